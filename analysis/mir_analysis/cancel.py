@@ -1,0 +1,30 @@
+"""Lets a front end interrupt a long query.
+
+Analyses call `checkpoint` only where their caches are consistent, so an interrupted query can be
+asked again and goes on from where it stopped.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Cancelled(BaseException):
+    """Not an `Exception`, so that the handlers that contain our own bugs let it through."""
+
+
+_should_stop: ContextVar[Callable[[], bool]] = ContextVar("should_stop", default=bool)
+
+
+def checkpoint() -> None:
+    if _should_stop.get()():
+        raise Cancelled
+
+
+@contextmanager
+def interruptible(should_stop: Callable[[], bool]) -> Iterator[None]:
+    token = _should_stop.set(should_stop)
+    try:
+        yield
+    finally:
+        _should_stop.reset(token)

@@ -1,0 +1,1 @@
+"""Analyses that follow the control flow."""

@@ -1,0 +1,1 @@
+"""Features as plain dataclasses, for the front ends to convert."""

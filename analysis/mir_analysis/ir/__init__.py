@@ -1,0 +1,1 @@
+"""Functions and their registers, put together from syntax and a target."""

@@ -1,0 +1,64 @@
+"""What a check reports. Each module declares the codes that it gives, next to the check."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from mir_analysis.text import Span
+
+
+class Severity(StrEnum):
+    """An error is what LLVM 22's llc refuses to load. All else is at most a warning."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    INFORMATION = "information"
+    HINT = "hint"
+
+
+class Edit(NamedTuple):
+    """New text for a span. An `end` past the end of the line takes the line break too."""
+
+    span: Span
+    text: str
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+
+
+class Note(NamedTuple):
+    """Another place that helps to explain a problem."""
+
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A kind of problem. Users name it in their settings, so `name` never changes.
+
+    `example` is the smallest MIR that has the problem: the body of a function, or a whole file
+    if it has a `---` line. `flags` are the llc flags that choose its target.
+    """
+
+    name: str
+    summary: str
+    example: str
+    severity: Severity = Severity.ERROR
+    flags: str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"
+
+    def at(
+        self, span: Span, message: str, *, notes: Iterable[Note] = (), fixes: Iterable[Fix] = ()
+    ) -> "Problem":
+        return Problem(self, span, message, tuple(notes), tuple(fixes))
+
+
+class Problem(NamedTuple):
+    code: Code
+    span: Span
+    message: str
+    notes: tuple[Note, ...] = ()
+    fixes: tuple[Fix, ...] = ()

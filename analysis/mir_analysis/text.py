@@ -1,0 +1,35 @@
+"""Places in a text. Lines and columns start at 0, and a column counts code points."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+
+class Position(NamedTuple):
+    line: int
+    column: int
+
+
+class Range(NamedTuple):
+    start: Position
+    end: Position
+
+
+class Span(NamedTuple):
+    """Columns of one line, placed so that typing above it leaves it valid.
+
+    `row` counts from the first line of `anchor`: a chunk of a body, the key of one of the
+    function's YAML fields, `IR` for the embedded IR, or None for the file.
+    """
+
+    anchor: Hashable
+    row: int
+    start: int
+    end: int
+
+
+IR = "--- |"
+
+
+def split_lines(text: str) -> list[str]:
+    """Break at LF, CRLF and CR only, as editors do; `str.splitlines` knows five more."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -1,0 +1,1 @@
+"""The checks behind the diagnostics, one file for each family."""

@@ -1,0 +1,1 @@
+"""The front ends of mir-ls: protocols, threads and processes. No Python API is exported."""
