@@ -1,0 +1,31 @@
+"""Programs that some tests need. Without one they skip, but never in CI."""
+
+import os
+import shutil
+import sysconfig
+
+import pytest
+
+
+def required(program):
+    path = shutil.which(program)
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"{program} is not on the PATH")
+    return path
+
+
+@pytest.fixture(scope="session")
+def llc():
+    return required("llc-22")
+
+
+@pytest.fixture(scope="session")
+def nvim():
+    return required("nvim")
+
+
+@pytest.fixture(scope="session")
+def mir_ls():
+    """The command that is installed beside the Python that runs the tests."""
+    return shutil.which("mir-ls", path=sysconfig.get_path("scripts"))
