@@ -1,0 +1,131 @@
+"""The llc commands on a test's RUN lines. They are read, never run.
+
+Guarded by tests/syntax/test_run_lines.py.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mir_analysis.text import Span
+
+_MARKER = re.compile(r"(?<![\w-])RUN:")
+# Not shlex, which gives no columns and refuses a half-typed quote.
+_WORD = re.compile(r"""[|;]+|&&|(?:[^\s|;&'"]|&(?!&)|'[^']*+'?|"[^"]*+"?)++""")
+_LLC = re.compile(r"(?:.*[/\\])?%?llc(?:-[\d.]+|_dwarf)?(?:\.exe)?")
+_BEFORE_COMMAND = re.compile(r"not|env|--crash|[({]|%\{|%if|%else|\w+=.*")
+
+
+class Argument(NamedTuple):
+    """A word without its quotes. The span's row is the line of the file."""
+
+    text: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class RunLine:
+    """One call of llc. `span` is the word `llc`; `expects_failure` means `not llc`."""
+
+    span: Span
+    arguments: tuple[Argument, ...]
+    expects_failure: bool
+
+    @property
+    def line(self) -> int:
+        return self.span.row
+
+    def values(self, option: str) -> list[Argument]:
+        """Each value of an option, whether written `-option=x`, `--option=x` or `-option x`."""
+        found = []
+        for index, argument in enumerate(self.arguments):
+            name, equals, value = argument.text.partition("=")
+            if name not in (f"-{option}", f"--{option}"):
+                continue
+            if equals:
+                found.append(Argument(value, argument.span))
+            else:
+                found.extend(self.arguments[index + 1 : index + 2])
+        return found
+
+    def value(self, option: str) -> str | None:
+        """An option's last value, which is the one that counts."""
+        values = self.values(option)
+        return values[-1].text if values else None
+
+    def switch(self, option: str) -> bool:
+        """Whether a boolean option is on."""
+        is_on = False
+        for argument in self.arguments:
+            name, _, value = argument.text.partition("=")
+            if name in (f"-{option}", f"--{option}"):
+                is_on = value.lower() not in ("0", "false")
+        return is_on
+
+    @property
+    def triple(self) -> str | None:
+        return self.value("mtriple")
+
+    @property
+    def arch(self) -> str | None:
+        return self.value("march")
+
+    @property
+    def cpu(self) -> str | None:
+        return self.value("mcpu")
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(
+            name for value in self.values("mattr") for name in value.text.split(",") if name
+        )
+
+    @property
+    def abi(self) -> str | None:
+        return self.value("target-abi")
+
+    @property
+    def emit_call_site_info(self) -> bool:
+        return self.switch("emit-call-site-info")
+
+    @property
+    def debug_entry_values(self) -> bool:
+        return self.switch("debug-entry-values")
+
+
+def run_lines(lines: Iterable[tuple[int, str]]) -> list[RunLine]:
+    """The calls of llc, in order, given the numbers and texts of the lines that hold `RUN:`."""
+    return [call for command in _commands(lines) if (call := _llc_call(command))]
+
+
+def _commands(lines: Iterable[tuple[int, str]]) -> Iterator[list[Argument]]:
+    command: list[Argument] = []
+    for number, line in lines:
+        marker = _MARKER.search(line)
+        if not marker:
+            continue
+        script = line.rstrip()
+        for word in _WORD.finditer(script.removesuffix("\\"), marker.end()):
+            if word[0][0] in "|;" or word[0] == "&&":
+                yield command
+                command = []
+            else:
+                text = word[0].replace('"', "").replace("'", "")
+                command.append(Argument(text, Span(None, number, *word.span())))
+        if not script.endswith("\\"):
+            yield command
+            command = []
+    yield command
+
+
+def _llc_call(command: list[Argument]) -> RunLine | None:
+    previous = ""
+    for index, word in enumerate(command):
+        if _LLC.fullmatch(word.text):
+            expects_failure = any(before.text == "not" for before in command[:index])
+            return RunLine(word.span, tuple(command[index + 1 :]), expects_failure)
+        if not _BEFORE_COMMAND.fullmatch(word.text) and previous != "%if":
+            return None
+        previous = word.text
+    return None

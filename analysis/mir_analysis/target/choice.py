@@ -1,0 +1,201 @@
+"""Which target a function is for.
+
+Each of triple, CPU and features comes from the first place that gives it: the user's choice, the
+RUN line, the embedded IR. As in llc, a function's "target-cpu" beats the RUN line's -mcpu, and
+-mattr is applied after its "target-features". With no triple, the names in the text decide; llc
+would take the host, which says nothing about the file.
+
+Guarded by tests/test_target_choice.py.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
+from mir_analysis.syntax.run_lines import RunLine
+from mir_analysis.target.records import TargetSpec
+from mir_analysis.target.tables import Target, UnknownTarget, available_triples, load_target
+from mir_analysis.text import Span
+
+UNKNOWN_TARGET = Code(
+    "unknown-target",
+    "There are no tables for the triple or the CPU, so less is checked.",
+    "bb.0:\n  S_ENDPGM 0\n",
+    Severity.WARNING,
+    "-mtriple=amdgcn -mcpu=gfx9000",
+)
+
+_USER = "your choice"
+_RUN_LINE = "RUN line"
+_IR = "embedded IR"
+_NAMES = "names in the text"
+_TOP = Span(None, 0, 0, 0)
+
+# The values of -march that a triple spells in another way.
+_ARCHES = {"x86": "i386", "x86-64": "x86_64", "ppc32": "powerpc", "ppc32le": "powerpcle"}
+
+_SAMPLE_LINES = 500
+_REGISTER = re.compile(r"\$(?!noreg\b)(\w+)")
+_OPCODE = re.compile(r"(?:^|=) *+(?:[a-z-]++ ++)*+([a-z0-9]*+[A-Z]\w*+)(?![\w.:-])")
+_WAVE32_MASK = re.compile(r"implicit[\w -]{0,30}\$(?:exec|vcc)_lo\b|\$exec_lo = S_\w{1,30}_term\b")
+
+
+@dataclass(frozen=True, slots=True)
+class TargetOverride:
+    """The user's choice. `features` is spelt as -mattr's value; None leaves a part to the file."""
+
+    triple: str | None = None
+    cpu: str | None = None
+    features: str | None = None
+
+
+class TargetChoice(NamedTuple):
+    """`source` tells people where the triple came from.
+
+    `is_guess` means that the CPU and features may be wrong: what depends on them is no error.
+    Functions of one file give equal problems where the cause is the same.
+    """
+
+    target: Target | None
+    source: str
+    is_guess: bool = False
+    problems: tuple[Problem, ...] = ()
+
+
+class _Given(NamedTuple):
+    text: str
+    source: str
+    span: Span
+
+
+def choose_target(
+    override: TargetOverride,
+    run_line: RunLine | None,
+    module: IrModule | None,
+    function_name: str | None,
+    sample_lines: Callable[[], Iterable[str]],
+    folder: Path | None = None,
+) -> TargetChoice:
+    """`sample_lines` gives lines of MIR bodies, and is called only if nothing names a triple."""
+    function = module.function(function_name) if module and function_name else None
+    triple = _triple_in_file(run_line, module)
+    if override.triple:
+        if triple and not _same_backend(override.triple, triple.text, folder):
+            # The file's CPU and features mean nothing to another backend.
+            run_line = function = None
+        triple = _Given(override.triple, _USER, _TOP)
+    cpu = _cpu(override, run_line, function)
+    abi = run_line.abi if run_line else None
+    spec = TargetSpec("", "", _features(override, run_line, function), abi or "")
+    if triple:
+        return _load(spec, triple, cpu, folder)
+    return _guess(spec, cpu, list(islice(_code(sample_lines()), _SAMPLE_LINES)), folder)
+
+
+def _triple_in_file(run_line: RunLine | None, module: IrModule | None) -> _Given | None:
+    triple = _option(run_line, "mtriple")
+    if not triple and module and module.triple:
+        triple = _Given(module.triple, _IR, module.triple_span or _TOP)
+    arch = _option(run_line, "march")
+    if not arch:
+        return triple
+    name = _ARCHES.get(arch.text, arch.text)
+    old_name, dash, rest = (triple.text if triple else "").partition("-")
+    # -march=arm leaves the version of armv7 in place.
+    return triple if old_name.startswith(name + "v") else arch._replace(text=name + dash + rest)
+
+
+def _option(run_line: RunLine | None, option: str) -> _Given | None:
+    values = run_line.values(option) if run_line else []
+    # What lit substitutes for `%name` is not in the file.
+    if not values or not values[-1].text or "%" in values[-1].text:
+        return None
+    return _Given(values[-1].text, _RUN_LINE, values[-1].span)
+
+
+def _cpu(
+    override: TargetOverride, run_line: RunLine | None, function: IrFunction | None
+) -> _Given | None:
+    if override.cpu:
+        return _Given(override.cpu, _USER, _TOP)
+    if function and "target-cpu" in function.attributes:
+        return _Given(function.attributes["target-cpu"], _IR, function.span)
+    return _option(run_line, "mcpu")
+
+
+def _features(
+    override: TargetOverride, run_line: RunLine | None, function: IrFunction | None
+) -> tuple[str, ...]:
+    own = function.attributes.get("target-features", "") if function else ""
+    flags = ",".join(run_line.features) if run_line else ""
+    names = f"{own},{flags if override.features is None else override.features}".split(",")
+    # llc takes a feature without a sign as switched on.
+    return tuple(name if name[0] in "+-" else "+" + name for name in map(str.strip, names) if name)
+
+
+def _load(
+    spec: TargetSpec, triple: _Given, cpu: _Given | None, folder: Path | None
+) -> TargetChoice:
+    spec = replace(spec, triple=triple.text)
+    if cpu and (target := _try_load(replace(spec, cpu=cpu.text), folder)):
+        return TargetChoice(target, triple.source)
+    try:
+        generic = load_target(spec, folder)
+    except UnknownTarget as error:
+        message = f"{error}; only what holds on every target is checked"
+        return TargetChoice(None, triple.source, False, (UNKNOWN_TARGET.at(triple.span, message),))
+    if not cpu:
+        return TargetChoice(generic, triple.source)
+    message = (
+        f"'{cpu.text}' is not a known CPU of {triple.text}; using the generic one, as llc does"
+    )
+    return TargetChoice(generic, triple.source, True, (UNKNOWN_TARGET.at(cpu.span, message),))
+
+
+def _try_load(spec: TargetSpec, folder: Path | None) -> Target | None:
+    try:
+        return load_target(spec, folder)
+    except UnknownTarget:
+        return None
+
+
+def _same_backend(first: str, second: str, folder: Path | None) -> bool:
+    return first.partition("-")[0] == second.partition("-")[0]
+
+
+def _code(lines: Iterable[str]) -> Iterable[str]:
+    return filter(None, (line.partition(";")[0].strip() for line in lines))
+
+
+def _guess(
+    spec: TargetSpec, cpu: _Given | None, lines: list[str], folder: Path | None
+) -> TargetChoice:
+    registers = {name for line in lines for name in _REGISTER.findall(line)}
+    opcodes = {match[1] for line in lines if (match := _OPCODE.search(line))}
+    scores = {
+        triple: _fit(load_target(TargetSpec(triple), folder), registers, opcodes)
+        for triple in available_triples(folder)
+    }
+    best = max(scores.values(), default=0)
+    winners = [triple for triple, score in scores.items() if score == best]
+    if best <= 0 or len(winners) > 1:
+        return TargetChoice(None, "no target")
+    says_wave_size = any("wavefrontsize" in feature for feature in spec.features)
+    if winners[0].startswith("amdgcn") and not cpu and not says_wave_size:
+        size = 32 if any(map(_WAVE32_MASK.search, lines)) else 64
+        spec = replace(spec, features=(*spec.features, f"+wavefrontsize{size}"))
+    return _load(spec, _Given(winners[0], _NAMES, _TOP), cpu, folder)._replace(is_guess=True)
+
+
+def _fit(target: Target, registers: set[str], opcodes: set[str]) -> int:
+    """How many more of the names are the target's own than are unknown to it."""
+    score = sum(1 if target.register(name) else -1 for name in registers)
+    for name in opcodes:
+        opcode = target.opcode(name)
+        score += -1 if opcode is None else opcode.is_target_specific
+    return score
