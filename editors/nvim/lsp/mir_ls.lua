@@ -1,0 +1,8 @@
+require('mir_ls.hints').set_up()
+
+return {
+  cmd = { 'mir-ls', 'serve' },
+  filetypes = { 'mir' },
+  -- An edit costs the server a few milliseconds, so Neovim need not hold it back for 150.
+  flags = { debounce_text_changes = 20 },
+}

@@ -1,0 +1,26 @@
+"""The language server. It converts what `mir_analysis.ide` finds, and knows no MIR itself."""
+
+import gc
+import logging
+import sys
+
+from mir_analysis.snapshot import warm_up
+from mir_ls.lsp import features
+from mir_ls.lsp.server import Server
+
+__all__ = ["serve"]
+
+
+def serve() -> int:
+    """Serve one editor on standard input and output, and return the exit status."""
+    logging.basicConfig(level=logging.ERROR, format="mir-ls: %(message)s")
+    # The reader must take the GIL from a busy worker to interrupt it. By default that takes 5 ms,
+    # which is all the time that an edit has.
+    sys.setswitchinterval(0.0001)
+    server = Server(features.diagnostics_of)
+    features.register(server)
+    warm_up()
+    gc.freeze()
+    # Not `sys.stdin`: Python aborts at exit if a thread is still blocked on that.
+    stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+    return server.protocol.serve(stdin, sys.stdout.buffer)

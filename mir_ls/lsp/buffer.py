@@ -1,0 +1,69 @@
+"""An open document as the editor sees it: its version, its line ends and its units of columns.
+
+The analysis counts code points, Neovim UTF-8 bytes and VS Code UTF-16 units. Every position
+passes through here, in either direction.
+"""
+
+import re
+from bisect import bisect_left
+from itertools import accumulate
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from mir_analysis.snapshot import Document, Options
+from mir_analysis.text import Position, Range
+from mir_ls.lsp.protocol import Json
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Buffer:
+    def __init__(self, item: types.TextDocumentItem, options: Options, codec: PositionCodec):
+        self.uri = item.uri
+        self.version = item.version
+        self.document = Document(item.text, options)
+        self._count_units = codec.client_num_units
+        self._line_end = "\n"
+        self._note_line_end(item.text)
+
+    def change(self, change: types.TextDocumentContentChangeEvent) -> None:
+        if isinstance(change, types.TextDocumentContentChangePartial):
+            replaced = self.read_range(change.range)
+        else:
+            lines = self.document.lines
+            replaced = Range(Position(0, 0), Position(len(lines) - 1, len(lines[-1])))
+        self.document.edit(replaced, change.text)
+        self._note_line_end(change.text)
+
+    def _note_line_end(self, text: str) -> None:
+        if found := _LINE_END.search(text):
+            self._line_end = found[0]
+
+    def read_position(self, position: types.Position) -> Position:
+        """The nearest place that exists."""
+        lines = self.document.lines
+        if position.line >= len(lines):
+            return Position(len(lines) - 1, len(lines[-1]))
+        text, column = lines[position.line], position.character
+        if not text.isascii():
+            # pygls's own conversion puts a column past the end before the last character.
+            starts = list(accumulate(map(self._count_units, text[:column]), initial=0))
+            column = bisect_left(starts, column)
+        return Position(position.line, min(column, len(text)))
+
+    def read_range(self, given: types.Range) -> Range:
+        return Range(*sorted((self.read_position(given.start), self.read_position(given.end))))
+
+    def write_position(self, position: Position) -> Json:
+        line, column = position
+        lines = self.document.lines
+        if line < len(lines) and not lines[line].isascii():
+            column = self._count_units(lines[line][:column])
+        return {"line": line, "character": column}
+
+    def write_range(self, found: Range) -> Json:
+        return {"start": self.write_position(found.start), "end": self.write_position(found.end)}
+
+    def write_edit(self, replaced: Range, text: str) -> Json:
+        return {"range": self.write_range(replaced), "newText": text.replace("\n", self._line_end)}

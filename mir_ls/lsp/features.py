@@ -1,0 +1,139 @@
+"""Each feature of `mir_analysis.ide`, in the protocol's terms.
+
+Results are built as plain JSON: a screenful of hints takes several times longer to pass through
+lsprotocol's classes. tests/lsp reads every kind of result back through those classes.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+
+from mir_analysis.cancel import checkpoint
+from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, diagnostics
+from mir_analysis.ide.hints import hint_tooltip, pressure_hints
+from mir_analysis.ide.hover import hover
+from mir_analysis.problems import Severity
+from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.protocol import Json
+from mir_ls.lsp.server import Server
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.INFORMATION: types.DiagnosticSeverity.Information,
+    Severity.HINT: types.DiagnosticSeverity.Hint,
+}
+_QUICK_FIX = types.CodeActionKind.QuickFix
+
+
+def register(server: Server) -> None:
+    _on_buffer(server, types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hints)
+    _on_buffer(server, types.TEXT_DOCUMENT_HOVER, _hover)
+    actions = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX])
+    _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
+    server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
+
+
+def _on_buffer(
+    server: Server,
+    method: str,
+    query: Callable[[Server, Buffer, Any], object],
+    options: object = None,
+) -> None:
+    """Answer requests about a document, with null if it is not open or the query fails."""
+
+    @server.feature(method, options)
+    def answer(params: Any) -> object:
+        if buffer := server.buffers.get(params.text_document.uri):
+            with server.containing_errors():
+                return query(server, buffer, params)
+        return None
+
+
+def diagnostics_of(buffer: Buffer) -> list[Json]:
+    return [_diagnostic(buffer, found) for found in diagnostics(buffer.document)]
+
+
+def _diagnostic(buffer: Buffer, found: Diagnostic) -> Json:
+    checkpoint()
+    related = [
+        {
+            "location": {"uri": buffer.uri, "range": buffer.write_range(note.range)},
+            "message": note.message,
+        }
+        for note in found.related
+    ]
+    return {
+        "range": buffer.write_range(found.range),
+        "severity": _SEVERITIES[found.severity],
+        "code": found.code,
+        "source": "mir-ls",
+        "message": found.message,
+        **({"relatedInformation": related} if related else {}),
+    }
+
+
+def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams) -> list[Json]:
+    """The fixes on the lines asked about, so that the cursor need not be on the very token."""
+    if params.context.only and _QUICK_FIX not in params.context.only:
+        return []
+    start, end = buffer.read_range(params.range)
+    return [
+        {
+            "title": fix.title,
+            "kind": _QUICK_FIX,
+            "diagnostics": [_diagnostic(buffer, found)],
+            "edit": _workspace_edit(server, buffer, fix),
+        }
+        for found in diagnostics(buffer.document)
+        if found.range.start.line <= end.line and start.line <= found.range.end.line
+        for fix in found.fixes
+    ]
+
+
+def _workspace_edit(server: Server, buffer: Buffer, fix: QuickFix) -> Json:
+    edits = [buffer.write_edit(edit.range, edit.text) for edit in fix.edits]
+    if not server.client_can("workspace.workspace_edit.document_changes"):
+        return {"changes": {buffer.uri: edits}}
+    document = {"uri": buffer.uri, "version": buffer.version}
+    return {"documentChanges": [{"textDocument": document, "edits": edits}]}
+
+
+def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) -> list[Json]:
+    """Tooltips are costly, so they wait for `inlayHint/resolve`."""
+    if not server.settings.pressure_hints:
+        return []
+    start, end = buffer.read_range(params.range)
+    shared: Json = {"paddingLeft": True}
+    if "tooltip" in (
+        server.client_can("text_document.inlay_hint.resolve_support.properties") or ()
+    ):
+        shared["data"] = {"uri": buffer.uri, "version": buffer.version}
+    return [
+        {"position": buffer.write_position(hint.position), "label": hint.label, **shared}
+        for hint in pressure_hints(buffer.document, start.line, end.line)
+    ]
+
+
+def _resolve_hint(server: Server, hint: types.InlayHint) -> types.InlayHint:
+    data = hint.data if isinstance(hint.data, dict) else {}
+    buffer = server.buffers.get(str(data.get("uri")))
+    # After an edit, the hint's line may hold another instruction.
+    if buffer is None or buffer.version != data.get("version"):
+        return hint
+    with server.containing_errors():
+        if tooltip := hint_tooltip(buffer.document, buffer.read_position(hint.position).line):
+            hint.tooltip = types.MarkupContent(types.MarkupKind.Markdown, tooltip)
+    return hint
+
+
+def _hover(server: Server, buffer: Buffer, params: types.HoverParams) -> Json | None:
+    found = hover(buffer.document, buffer.read_position(params.position))
+    if found is None:
+        return None
+    formats = server.client_can("text_document.hover.content_format")
+    plain = formats and types.MarkupKind.Markdown not in formats
+    kind = types.MarkupKind.PlainText if plain else types.MarkupKind.Markdown
+    contents = {"kind": kind, "value": found.markdown}
+    return {"contents": contents, "range": buffer.write_range(found.range)}

@@ -1,0 +1,59 @@
+"""Who runs what, and when.
+
+There are two threads. The reader only decodes messages and submits them as tasks. The worker owns
+every document and all other state, and runs the tasks in the order in which they came, so a
+request sees exactly the edits that were sent before it and nothing needs a lock.
+
+With no task waiting, the worker turns to background jobs, the latest first. A new task interrupts
+the job at its next `cancel.checkpoint`. The job is run again afterwards, and the analysis's caches
+let it go on from where it stopped.
+
+Guarded by tests/lsp/test_reliability.py.
+"""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from queue import SimpleQueue
+
+from mir_analysis.cancel import Cancelled, interruptible
+
+Work = Callable[[], object]
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self._tasks: SimpleQueue[Work | None] = SimpleQueue()
+        self._jobs: dict[Hashable, Work] = {}
+
+    def submit(self, task: Work) -> None:
+        """From any thread."""
+        self._tasks.put(task)
+
+    def stop(self) -> None:
+        """From any thread: end `run` after the tasks that are waiting."""
+        self._tasks.put(None)
+
+    def in_background(self, key: Hashable, job: Work) -> None:
+        """From a task. This replaces an unfinished job with the same key."""
+        self.drop(key)
+        self._jobs[key] = job
+
+    def drop(self, key: Hashable) -> None:
+        self._jobs.pop(key, None)
+
+    def run(self) -> None:
+        """Be the worker."""
+        while True:
+            self._use_idle_time()
+            task = self._tasks.get()
+            if task is None:
+                return
+            task()
+
+    def _use_idle_time(self) -> None:
+        idle = self._tasks.empty
+        with suppress(Cancelled), interruptible(lambda: not idle()):
+            while self._jobs and idle():
+                key = next(reversed(self._jobs))
+                self._jobs[key]()
+                del self._jobs[key]

@@ -1,0 +1,178 @@
+"""A session with one editor: its open buffers, its settings, and when diagnostics are published.
+
+An error of our own is shown to the user once, and costs only the answer that it happened in.
+"""
+
+import gc
+import logging
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp._capabilities import get_capability
+from pygls.lsp.server import LanguageServer
+
+from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.protocol import Json, Protocol
+from mir_ls.settings import SECTION, Settings, read_settings
+
+_log = logging.getLogger(__name__)
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self, diagnose: Callable[[Buffer], list[Json]]) -> None:
+        super().__init__("mir-ls", version("mir-ls"), protocol_cls=Protocol)
+        self.buffers: dict[str, Buffer] = {}
+        self.settings = Settings()
+        self._diagnose = diagnose
+        self._initial_settings: object = None
+        self._complaints: list[str] = []
+        self._faults: set[object] = set()
+        handlers: dict[str, Callable[[Any], None]] = {
+            types.INITIALIZE: self._initialize,
+            types.INITIALIZED: self._initialized,
+            types.SHUTDOWN: self._shut_down,
+            types.WORKSPACE_DID_CHANGE_CONFIGURATION: self._configuration_changed,
+            types.TEXT_DOCUMENT_DID_OPEN: self._open,
+            types.TEXT_DOCUMENT_DID_CHANGE: self._change,
+            types.TEXT_DOCUMENT_DID_CLOSE: self._close,
+        }
+        for method, handler in handlers.items():
+            # pygls sets attributes on a handler, which a bound method does not allow.
+            self.feature(method)(partial(handler))
+
+    def client_can(self, capability: str) -> Any:
+        return get_capability(self.client_capabilities, capability)
+
+    # The session.
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        self._initial_settings = params.initialization_options
+        self._configure(None)
+        if params.process_id:
+            self.protocol.stop_with(params.process_id)
+
+    def _initialized(self, _: types.InitializedParams) -> None:
+        if self.client_can("workspace.did_change_configuration.dynamic_registration"):
+            method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
+            wanted = types.Registration(SECTION, method, {"section": SECTION})
+            self.client_register_capability(types.RegistrationParams([wanted]))
+        if self.client_can("workspace.configuration"):
+            self._ask_for_settings()
+
+    def _shut_down(self, _: None) -> None:
+        for uri in self.buffers:
+            self.protocol.scheduler.drop(uri)
+
+    # Settings.
+
+    def _configuration_changed(self, params: types.DidChangeConfigurationParams) -> None:
+        if self.client_can("workspace.configuration"):
+            self._ask_for_settings()
+        elif isinstance(params.settings, dict) and SECTION in params.settings:
+            self._configure(params.settings[SECTION])
+
+    def _ask_for_settings(self) -> None:
+        def answered(reply: Future[Any]) -> None:
+            if not reply.cancelled() and reply.exception() is None and reply.result():
+                self._configure(reply.result()[0])
+
+        question = types.ConfigurationParams([types.ConfigurationItem(section=SECTION)])
+        self.workspace_configuration(question).add_done_callback(answered)
+
+    def _configure(self, section: object) -> None:
+        settings, complaints = read_settings(self._initial_settings, section)
+        for complaint in dict.fromkeys(complaints):
+            if complaint not in self._complaints:
+                self._tell(types.MessageType.Warning, complaint)
+        self._complaints = complaints
+        if settings == self.settings:
+            return
+        self.settings = settings
+        for buffer in self.buffers.values():
+            buffer.document.options = settings.analysis
+            self._diagnose_soon(buffer)
+        if self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+
+    # Buffers.
+
+    def _open(self, params: types.DidOpenTextDocumentParams) -> None:
+        # A load makes a million objects that all stay, and the collector would visit them again
+        # and again. It rests until the first diagnostics are out.
+        gc.disable()
+        buffer = Buffer(params.text_document, self.settings.analysis, self.workspace.position_codec)
+        self.buffers[buffer.uri] = buffer
+        self._diagnose_soon(buffer)
+
+    def _change(self, params: types.DidChangeTextDocumentParams) -> None:
+        buffer = self.buffers.get(params.text_document.uri)
+        if buffer is None:
+            return
+        buffer.version = params.text_document.version
+        self._diagnose_soon(buffer)
+        for change in params.content_changes:
+            buffer.change(change)
+
+    def _close(self, params: types.DidCloseTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        self.buffers.pop(uri, None)
+        self.protocol.scheduler.drop(uri)
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self.protocol.scheduler.in_background(_free_closed_documents, _free_closed_documents)
+
+    def _diagnose_soon(self, buffer: Buffer) -> None:
+        self.protocol.scheduler.in_background(buffer.uri, partial(self._publish, buffer))
+
+    def _publish(self, buffer: Buffer) -> None:
+        found: list[Json] = []
+        with self.containing_errors():
+            found = self._diagnose(buffer)
+        params = {"uri": buffer.uri, "version": buffer.version, "diagnostics": found}
+        self.protocol.send_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
+
+    # Our own errors.
+
+    @contextmanager
+    def containing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._report(error)
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """pygls calls this while it handles the exception of which `error` is only a summary."""
+        self._report(sys.exception() or error)
+
+    def _report(self, error: BaseException) -> None:
+        places = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        fault = (type(error), *places[-1:])
+        if fault in self._faults:
+            return
+        self._faults.add(fault)
+        _log.error("internal error", exc_info=error)
+        self._tell(
+            types.MessageType.Error,
+            f"mir-ls hit a bug of its own, so some answers may be missing: {error!r}. "
+            "The editor's language server log has the details.",
+        )
+
+    def _tell(self, kind: types.MessageType, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, message))
+
+
+def _free_closed_documents() -> None:
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

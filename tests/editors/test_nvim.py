@@ -1,0 +1,153 @@
+"""The runtime directory and the server, in a real headless Neovim."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+RUNTIME = HERE.parents[1] / "editors" / "nvim"
+
+KERNEL = """\
+# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=none %s -o -
+---
+name: pair
+tracksRegLiveness: true
+body: |
+  bb.0:
+    %0:vreg_64 = IMPLICIT_DEF
+    %1:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
+    S_NOP 0, implicit %1
+    S_ENDPGM 0, implicit %0.sub1
+...
+"""
+MISSPELT = KERNEL.replace("V_MOV_B32_e32", "/* é😀 */ V_MOV_B32_e23")
+
+
+@pytest.fixture
+def edit(nvim, mir_ls, tmp_path):
+    """Open a text with the set-up from docs/editors.md, run some Lua, and give its report."""
+
+    def run(text, script, settings=""):
+        (tmp_path / "a file.mir").write_text(text, encoding="utf-8", newline="")
+        (tmp_path / "init.lua").write_text(
+            f"vim.opt.runtimepath:append([[{RUNTIME}]])\n{settings}\nvim.lsp.enable('mir_ls')\n"
+        )
+        (tmp_path / "script.lua").write_text(
+            f"dofile([[{HERE / 'driver.lua'}]])\nvim.cmd.edit('a file.mir')\n{script}", "utf-8"
+        )
+        homes = {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("STATE", "DATA", "CONFIG")}
+        path = os.pathsep.join([str(Path(mir_ls).parent), os.environ["PATH"]])
+        done = subprocess.run(
+            [nvim, "--clean", "--headless", "-n", "-u", "init.lua", "-l", "script.lua"],
+            cwd=tmp_path,
+            env=os.environ | homes | {"PATH": path},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=180,
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_diagnostic_marks_its_token_and_its_fix_mends_it(edit, line_end):
+    seen = edit(
+        MISSPELT.replace("\n", line_end),
+        """
+        local found = await('a diagnostic', function() return vim.diagnostic.get(0)[1] end)
+        local marked = vim.api.nvim_buf_get_text(0, found.lnum, found.col, found.end_lnum, found.end_col, {})
+        vim.api.nvim_win_set_cursor(0, { 8, 0 })
+        vim.lsp.buf.code_action({
+          apply = true,
+          filter = function(action) return action.title:find('V_MOV_B32_e32') end,
+        })
+        await('the fix', function() return #vim.diagnostic.get(0) == 0 end)
+        report({ marked = marked, severity = found.severity, mended = vim.fn.getline(8) })
+        """,
+    )
+    assert seen == {
+        "marked": ["V_MOV_B32_e23"],
+        "severity": 1,
+        "mended": "    %1:vgpr_32 = /* é😀 */ V_MOV_B32_e32 0, implicit $exec",
+    }
+
+
+def test_an_edit_changes_the_hints_on_other_lines(edit):
+    before, after = edit(
+        KERNEL,
+        """
+        local before = await_hint(8)
+        vim.cmd([[10substitute/%0.sub1/%0/]])
+        report({ before, await_hint(8, before) })
+        """,
+    )
+    assert "2" in before
+    assert "3" in after
+
+
+def test_hints_follow_the_window_in_a_long_buffer(edit):
+    seen = edit(
+        KERNEL.replace("    S_NOP 0, implicit %1\n", "    S_NOP 0, implicit %1\n" * 3000),
+        """
+        local top = await_hint(10)
+        local asked = #vim.lsp.inlay_hint.get({ bufnr = 0 })
+        vim.cmd('normal! 2500Gzz')
+        vim.api.nvim_exec_autocmds('WinScrolled', {})  -- A script never reaches the main loop.
+        report({ top = top, asked = asked, far = await_hint(2500) })
+        """,
+    )
+    assert seen["far"] == seen["top"]
+    assert seen["asked"] < 300
+
+
+def test_hover_shows_the_lanes_of_an_operand(edit):
+    shown = edit(
+        KERNEL,
+        """
+        await_hint(8)
+        vim.fn.search('%0.sub1')
+        vim.lsp.buf.hover()
+        local window = await('a hover', function() return vim.b.lsp_floating_preview end)
+        report(table.concat(vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false), '\\n'))
+        """,
+    )
+    assert "vreg_64" in shown
+    assert "sub1" in shown
+
+
+def test_settings_choose_the_target(edit):
+    line = edit(
+        KERNEL.replace("amdgcn-amd-amdhsa", "nonesuch").replace("S_NOP", "S_NOPE"),
+        """
+        report(await('an error', function()
+          return vim.diagnostic.get(0, { severity = 1, lnum = 8 })[1]
+        end).lnum)
+        """,
+        "vim.lsp.config('mir_ls', { settings = { ['mir-ls'] = { target = { triple = 'amdgcn' } } } })",
+    )
+    assert line == 8
+
+
+@pytest.mark.parametrize(
+    ("text", "is_ours"),
+    [
+        (KERNEL, True),
+        ("\ufeff" + KERNEL, True),
+        ("", True),
+        ("--- |\n  ; fn main\n...\n", True),
+        ("// MIR for `main` after built\n\nfn main() -> () {\n}\n", False),
+        ("fn main() -> () {\n    let mut _0: ();\n}\n", False),
+        (
+            "# A sieve\nm_sieve: module\n  export sieve\nsieve: func i32\n  endfunc\n  endmodule\n",
+            False,
+        ),
+    ],
+    ids=["llvm", "bom", "empty", "embedded-ir", "rust-dump", "rust", "mir-jit"],
+)
+def test_only_llvm_files_get_the_filetype(edit, text, is_ours):
+    assert edit(text, "report(vim.bo.filetype == 'mir')") == is_ours

@@ -1,0 +1,27 @@
+"""The real server, with an analysis that hangs or fails when the first line says so."""
+
+import sys
+
+from mir_analysis.cancel import checkpoint
+from mir_ls.lsp import features, serve
+
+
+def misbehaving(name):
+    real = getattr(features, name)
+
+    def query(document, *rest):
+        if document.lines[0] == f"# hang in {name}":
+            print("hanging", file=sys.stderr, flush=True)
+            while True:
+                checkpoint()
+        if document.lines[0] == f"# fail in {name}":
+            raise KeyError(rest)
+        return real(document, *rest)
+
+    return query
+
+
+features.hover = misbehaving("hover")
+features.diagnostics = misbehaving("diagnostics")
+features._code_actions = lambda *_: {b"not JSON"}
+sys.exit(serve())
