@@ -21,7 +21,7 @@ from mir_analysis.ir.header_schema import (
     check,
     unknown_key,
 )
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.problems import Code, Note, Problem, Severity
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.syntax.yaml_parser import Parsed, parse_field
@@ -159,7 +159,7 @@ class Header:
 
     @cached_property
     def _doubtful(self) -> set[str]:
-        broken = {key for key, parsed in self._fields.items() if parsed.problems}
+        broken = {key for key, parsed in self._fields.items() if _has_error(parsed)}
         return broken | _misspelt(self._fields)
 
 
@@ -177,6 +177,10 @@ def read_header(fields: Mapping[str, str]) -> Header:
     return Header(parsed, registers, tuple(problems))
 
 
+def _has_error(parsed: Parsed) -> bool:
+    return any(problem.code.severity is Severity.ERROR for problem in parsed.problems)
+
+
 def _misspelt(keys: Iterable[str]) -> set[str]:
     """The fields that unknown keys were probably meant to be."""
     unknown = (key for key in keys if key not in FUNCTION_FIELDS)
@@ -189,7 +193,7 @@ def _read_field(key: str, text: str) -> Parsed:
 
 def _read_any_field(key: str, text: str) -> Parsed:
     if key not in FUNCTION_FIELDS:
-        span = Span(key, 0, max(text.find(key), 0), max(text.find(key), 0) + len(key))
+        span = Span(key, 0, 0, len(key))
         problem = unknown_key(key, span, "a function", FUNCTION_FIELDS)
         return Parsed(Node(Kind.EMPTY, span), (problem,))
     parsed = parse_field(key, text)
@@ -208,12 +212,14 @@ def _read_registers(text: str) -> tuple[Registers, Parsed]:
 
 
 def _checked(key: str, parsed: Parsed, definitions: Iterable[Node]) -> Parsed:
-    problems = [*parsed.problems, *_redefinitions(key, definitions)]
-    for problem in check(key, parsed.node, FUNCTION_FIELDS[key]):
+    wrong_shapes = [
+        problem
+        for problem in check(key, parsed.node, FUNCTION_FIELDS[key])
         # What a syntax error has swallowed is not missing.
-        if parsed.is_complete or problem.span != parsed.node.span:
-            problems.append(problem)
-    return parsed._replace(problems=tuple(problems))
+        if parsed.is_complete or problem.span != parsed.node.span
+    ]
+    problems = (*parsed.problems, *wrong_shapes, *_redefinitions(key, definitions))
+    return parsed._replace(problems=problems)
 
 
 def _definitions(key: str, node: Node) -> tuple[Node, ...]:

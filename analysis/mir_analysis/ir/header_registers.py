@@ -1,7 +1,7 @@
 """The `registers:` field, which has a line for each of perhaps 100,000 virtual registers.
 
-Lines in llc's own layout are read by one regular expression, some 100 times faster than by the
-YAML parser, and get a tree only when asked. The answers are the same either way.
+Lines in llc's own layout are read by one regular expression, far faster than by the YAML
+parser, and get a tree only when asked. The answers are the same either way.
 
 Guarded by tests/ir/test_header.py.
 """
@@ -14,7 +14,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from mir_analysis.syntax.yaml_nodes import Kind, Node
-from mir_analysis.syntax.yaml_parser import Parsed, join_parts, parse_field
+from mir_analysis.syntax.yaml_parser import YAML_SYNTAX, Parsed, join_parts, parse_field
 from mir_analysis.text import Span
 
 _KEY = "registers"
@@ -68,7 +68,7 @@ class Registers(Mapping[str, VirtualRegister]):
         self.preferred = dict(zip(compress(self._names, hints), filter(None, hints), strict=True))
         self.flags: dict[str, tuple[Node, ...]] = {}
         self._nodes: dict[str, Node] = {}
-        self.parsed = join_parts(list(self._parse_gaps()))
+        self.parsed = join_parts(list(self._parse_gaps(len(start[1]) if start else 0)))
         self._repeats = len(self._names) - len(self.classes)
         for node in self.parsed.node.items:
             self._add(node)
@@ -101,18 +101,14 @@ class Registers(Mapping[str, VirtualRegister]):
         nodes = [self._node_at(row) for rows in shared for row in rows]
         return sorted([*nodes, *self.parsed.node.items], key=lambda node: node.span.row)
 
-    def _parse_gaps(self) -> Iterator[Parsed]:
+    def _parse_gaps(self, column: int) -> Iterator[Parsed]:
         """Parse what lies between the usual lines. Gap N follows N of them."""
         head, extra_rows = self._gaps[0], self._gaps[0].count("\n")
         yield parse_field(_KEY, head)
         for index in compress(range(1, len(self._gaps)), self._gaps[1:]):
             gap = self._gaps[index]
             parsed = parse_field(_KEY, "_:" + gap, index + extra_rows)
-            if parsed.node.kind in (Kind.SCALAR, Kind.MAPPING):
-                parsed = parsed._replace(
-                    node=Node(Kind.SEQUENCE, parsed.node.span, items=(parsed.node,))
-                )
-            yield parsed
+            yield _as_continuation(parsed, column)
             extra_rows += gap.count("\n")
 
     def _add(self, node: Node) -> None:
@@ -150,3 +146,12 @@ class Registers(Mapping[str, VirtualRegister]):
 
     def _node_at(self, row: int) -> Node:
         return parse_field(_KEY, "_:\n" + self._lines[row], row - 1).node.items[0]
+
+
+def _as_continuation(parsed: Parsed, column: int) -> Parsed:
+    """Object to text between usual lines that does not carry on their list."""
+    node = parsed.node
+    if node.kind is Kind.EMPTY or (node.kind is Kind.SEQUENCE and node.span.start == column):
+        return parsed
+    message = "expected an entry that starts with '- ', indented as those above"
+    return Parsed(node, (*parsed.problems, YAML_SYNTAX.at(node.span, message)), is_complete=False)

@@ -238,8 +238,9 @@ _CALL_SITE = Record(
         "calleeTypeIds": ListOf(integer(64)),
     },
 )
+_FALSE = Scalar("false (LLVM cannot load such constants)", lambda node: node.boolean is False)
 _CONSTANT = Record(
-    {"id": UNSIGNED}, {"value": STRING, "alignment": ALIGNMENT, "isTargetSpecific": BOOLEAN}
+    {"id": UNSIGNED}, {"value": STRING, "alignment": ALIGNMENT, "isTargetSpecific": _FALSE}
 )
 _JUMP_TABLE = Record(
     {

@@ -55,9 +55,14 @@ def parse_field(key: str, text: str, first_row: int = 0) -> Parsed:
     if whole.is_complete:
         return whole
     parts = [_parse(key, "_:\n" + part, first_row + row - 1) for row, part in _entries(text)]
-    if all(part.is_complete for part in parts):
+    if not parts:
         return whole
-    return join_parts(parts)
+    joined = join_parts(parts)
+    return (
+        joined._replace(problems=whole.problems, is_complete=False)
+        if joined.is_complete
+        else joined
+    )
 
 
 def join_parts(parts: list[Parsed]) -> Parsed:
@@ -113,7 +118,7 @@ class _Parser:
             key = self.key()
             node = self.value_below(key, 0)
             if self.token.kind != _END:
-                raise self.expected("a new key at the start of a line, or matching indentation")
+                raise self.leftover()
         except _SyntaxError as error:
             problem = YAML_SYNTAX.at(self.span(error.token), error.message)
             return Parsed(Node(Kind.EMPTY, self.span(first)), (problem,), is_complete=False)
@@ -131,6 +136,11 @@ class _Parser:
         if self.token.kind == _END:
             return _SyntaxError(self.previous, f"expected {what} after this")
         return _SyntaxError(self.token, f"expected {what}")
+
+    def leftover(self) -> _SyntaxError:
+        if self.token.row == self.previous.row:
+            return self.expected("the end of the line; in YAML a comment starts with '#'")
+        return self.expected("an entry of the same form and indentation as those above")
 
     def at_key(self) -> bool:
         return self.token.kind in _SCALARS and self.following.kind == ":"
@@ -150,14 +160,12 @@ class _Parser:
         if token.start <= owner.start and not is_flush_list:
             return Node(Kind.EMPTY, self.span(owner))
         self.limit(depth)
-        if token.row == owner.row and owner.kind != "-":
-            return self.value(depth)
         if token.kind == "-":
             items = []
             while self.token.kind == "-" and self.token.start == token.start:
                 items.append(self.value_below(self.take(), depth + 1))
             return Node(Kind.SEQUENCE, self.span(token), items=tuple(items))
-        if not self.at_key():
+        if not self.at_key() or (token.row == owner.row and owner.kind != "-"):
             return self.value(depth)
         entries: dict[str, Node] = {}
         while self.token.start == token.start:
@@ -182,8 +190,7 @@ class _Parser:
         while not self.closes("}"):
             key = self.key()
             self.add(entries, key, self.value_in_braces(key, depth))
-            if self.token.kind not in (",", "}") and not self.at_key():
-                raise self.expected("',' or '}'")
+            self.separator("}")
         return Node(Kind.MAPPING, self.span(opening), entries=entries)
 
     def value_in_braces(self, key: Token, depth: int) -> Node:
@@ -202,8 +209,7 @@ class _Parser:
         items = []
         while not self.closes("]"):
             items.append(self.pair(depth) if self.at_key() else self.value(depth))
-            if self.token.kind not in (",", "]"):
-                raise self.expected("',' or ']'")
+            self.separator("]")
         return Node(Kind.SEQUENCE, self.span(opening), items=tuple(items))
 
     def pair(self, depth: int) -> Node:
@@ -211,6 +217,12 @@ class _Parser:
         key = self.key()
         value = self.value(depth)._replace(key_span=self.span(key))
         return Node(Kind.MAPPING, self.span(key), entries={key.text: value})
+
+    def separator(self, bracket: str) -> None:
+        if self.token.kind == ":":
+            raise _SyntaxError(self.previous, "expected ',' between this value and the next key")
+        if self.token.kind not in (",", bracket):
+            raise self.expected(f"',' or '{bracket}'")
 
     def closes(self, bracket: str) -> bool:
         while self.token.kind == ",":

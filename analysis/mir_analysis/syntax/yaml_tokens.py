@@ -17,7 +17,7 @@ ERROR = "error"
 
 
 class Token(NamedTuple):
-    """`kind` is the punctuation itself or a constant above. An ERROR's `text` says what is wrong."""
+    """`kind` is punctuation or a constant above. An ERROR's `text` says what is wrong."""
 
     kind: str
     row: int
@@ -85,4 +85,6 @@ def all_tokens(text: str, first_row: int) -> Iterator[Token]:
         row, start = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
         fallback = f"this is not valid YAML: {error.problem}"
         message = _SCANNER_ERRORS.get(error.context or "", fallback)
+        if (error.problem or "").startswith("mapping values"):
+            message = "a key cannot stand here; check this line's indentation and spaces"
         yield Token(ERROR, first_row + row, start, max(start + 1, len(lines[row])), message)
