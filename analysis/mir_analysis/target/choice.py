@@ -10,16 +10,20 @@ Guarded by tests/test_target_choice.py.
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
 from mir_analysis.target.records import TargetSpec
-from mir_analysis.target.tables import Target, UnknownTarget, available_triples, load_target
+from mir_analysis.target.storage import SHIPPED_FOLDER, SUFFIX, TableFile
+from mir_analysis.target.tables import Target, UnknownTarget, backends, load_target
 from mir_analysis.text import Span
 
 UNKNOWN_TARGET = Code(
@@ -39,6 +43,8 @@ _TOP = Span(None, 0, 0, 0)
 # The values of -march that a triple spells in another way.
 _ARCHES = {"x86": "i386", "x86-64": "x86_64", "ppc32": "powerpc", "ppc32le": "powerpcle"}
 
+# GENERIC_OP_END in TargetOpcodes.def: every backend has the opcodes up to this one.
+_LAST_SHARED_OPCODE = "G_UBFX"
 _SAMPLE_LINES = 500
 _REGISTER = re.compile(r"\$(?!noreg\b)(\w+)")
 _OPCODE = re.compile(r"(?:^|=) *+(?:[a-z-]++ ++)*+([a-z0-9]*+[A-Z]\w*+)(?![\w.:-])")
@@ -85,7 +91,7 @@ def choose_target(
     function = module.function(function_name) if module and function_name else None
     triple = _triple_in_file(run_line, module)
     if override.triple:
-        if triple and not _same_backend(override.triple, triple.text, folder):
+        if triple and _backend(override.triple, folder) != _backend(triple.text, folder):
             # The file's CPU and features mean nothing to another backend.
             run_line = function = None
         triple = _Given(override.triple, _USER, _TOP)
@@ -94,7 +100,7 @@ def choose_target(
     spec = TargetSpec("", "", _features(override, run_line, function), abi or "")
     if triple:
         return _load(spec, triple, cpu, folder)
-    return _guess(spec, cpu, list(islice(_code(sample_lines()), _SAMPLE_LINES)), folder)
+    return _guess(spec, cpu, sample_lines(), folder)
 
 
 def _triple_in_file(run_line: RunLine | None, module: IrModule | None) -> _Given | None:
@@ -134,68 +140,72 @@ def _features(
     own = function.attributes.get("target-features", "") if function else ""
     flags = ",".join(run_line.features) if run_line else ""
     names = f"{own},{flags if override.features is None else override.features}".split(",")
-    # llc takes a feature without a sign as switched on.
-    return tuple(name if name[0] in "+-" else "+" + name for name in map(str.strip, names) if name)
+    return tuple(filter(None, map(str.strip, names)))
 
 
 def _load(
     spec: TargetSpec, triple: _Given, cpu: _Given | None, folder: Path | None
 ) -> TargetChoice:
-    spec = replace(spec, triple=triple.text)
-    if cpu and (target := _try_load(replace(spec, cpu=cpu.text), folder)):
-        return TargetChoice(target, triple.source)
     try:
-        generic = load_target(spec, folder)
+        target = load_target(replace(spec, triple=triple.text, cpu=cpu.text if cpu else ""), folder)
     except UnknownTarget as error:
-        message = f"{error}; only what holds on every target is checked"
+        message = f"{error}. Only what holds on every target is checked"
         return TargetChoice(None, triple.source, False, (UNKNOWN_TARGET.at(triple.span, message),))
-    if not cpu:
-        return TargetChoice(generic, triple.source)
-    message = (
-        f"'{cpu.text}' is not a known CPU of {triple.text}; using the generic one, as llc does"
-    )
-    return TargetChoice(generic, triple.source, True, (UNKNOWN_TARGET.at(cpu.span, message),))
+    if not cpu or target.knows_cpu:
+        return TargetChoice(target, triple.source)
+    message = f"'{cpu.text}' is not a CPU that LLVM {target.llvm_version} knows for {target.arch}"
+    if names := nearest(cpu.text, target.names("cpu")):
+        message += f" (did you mean '{names[0]}'?)"
+    problem = UNKNOWN_TARGET.at(cpu.span, f"{message}. Like llc, mir-ls ignores it")
+    return TargetChoice(target, triple.source, True, (problem,))
 
 
-def _try_load(spec: TargetSpec, folder: Path | None) -> Target | None:
+def _backend(triple: str, folder: Path | None) -> str | None:
     try:
-        return load_target(spec, folder)
+        return load_target(TargetSpec(triple), folder).backend
     except UnknownTarget:
         return None
 
 
-def _same_backend(first: str, second: str, folder: Path | None) -> bool:
-    return first.partition("-")[0] == second.partition("-")[0]
-
-
-def _code(lines: Iterable[str]) -> Iterable[str]:
-    return filter(None, (line.partition(";")[0].strip() for line in lines))
-
-
 def _guess(
-    spec: TargetSpec, cpu: _Given | None, lines: list[str], folder: Path | None
+    spec: TargetSpec, cpu: _Given | None, lines: Iterable[str], folder: Path | None
 ) -> TargetChoice:
-    registers = {name for line in lines for name in _REGISTER.findall(line)}
-    opcodes = {match[1] for line in lines if (match := _OPCODE.search(line))}
-    scores = {
-        triple: _fit(load_target(TargetSpec(triple), folder), registers, opcodes)
-        for triple in available_triples(folder)
-    }
+    statements = (line.partition(";")[0].strip() for line in lines)
+    sample = list(islice(filter(None, statements), _SAMPLE_LINES))
+    registers = {name for line in sample for name in _REGISTER.findall(line)}
+    opcodes = {match[1] for line in sample if (match := _OPCODE.search(line))}
+    scores = {target: _fit(target, registers, opcodes) for target in _one_per_backend(folder)}
     best = max(scores.values(), default=0)
-    winners = [triple for triple, score in scores.items() if score == best]
+    winners = [target for target, score in scores.items() if score == best]
     if best <= 0 or len(winners) > 1:
         return TargetChoice(None, "no target")
-    says_wave_size = any("wavefrontsize" in feature for feature in spec.features)
-    if winners[0].startswith("amdgcn") and not cpu and not says_wave_size:
-        size = 32 if any(map(_WAVE32_MASK.search, lines)) else 64
+    arch = winners[0].arch
+    if arch == "amdgcn" and not cpu and not any("wavefrontsize" in f for f in spec.features):
+        size = 32 if any(map(_WAVE32_MASK.search, sample)) else 64
         spec = replace(spec, features=(*spec.features, f"+wavefrontsize{size}"))
-    return _load(spec, _Given(winners[0], _NAMES, _TOP), cpu, folder)._replace(is_guess=True)
+    return _load(spec, _Given(arch, _NAMES, _TOP), cpu, folder)._replace(is_guess=True)
+
+
+@cache
+def _one_per_backend(folder: Path | None) -> list[Target]:
+    """Each backend's plainest 64-bit architecture, whose registers include the others'."""
+    targets = []
+    for backend in backends(folder):
+        # A table that cannot be read is reported when a file asks for it by name.
+        with suppress(UnknownTarget):
+            table = TableFile((folder or SHIPPED_FOLDER) / f"{backend}{SUFFIX}")
+            arches = [arch for (arch,) in table.query("SELECT DISTINCT arch FROM spelling")]
+            plainest = min(arches, key=lambda arch: ("64" not in arch, len(arch), arch))
+            targets.append(load_target(TargetSpec(plainest), folder))
+    return targets
 
 
 def _fit(target: Target, registers: set[str], opcodes: set[str]) -> int:
     """How many more of the names are the target's own than are unknown to it."""
+    last_shared = target.opcode(_LAST_SHARED_OPCODE)
+    first_own = last_shared.id + 1 if last_shared else 0
     score = sum(1 if target.register(name) else -1 for name in registers)
     for name in opcodes:
         opcode = target.opcode(name)
-        score += -1 if opcode is None else opcode.is_target_specific
+        score += opcode.id >= first_own if opcode else -1
     return score
