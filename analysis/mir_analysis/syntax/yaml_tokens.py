@@ -68,6 +68,15 @@ def all_tokens(text: str, first_row: int) -> Iterator[Token]:
     text = _AWKWARD.sub("\ufffd", text.replace("\t", " "))
     lines = text.split("\n")
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    marks = {
+        yaml.BlockEntryToken: "-",
+        yaml.ValueToken: ":",
+        yaml.FlowEntryToken: ",",
+        yaml.FlowSequenceStartToken: "[",
+        yaml.FlowSequenceEndToken: "]",
+        yaml.FlowMappingStartToken: "{",
+        yaml.FlowMappingEndToken: "}",
+    }
     try:
         for token in yaml.scan(text, loader):
             row, start = token.start_mark.line, token.start_mark.column
@@ -78,8 +87,8 @@ def all_tokens(text: str, first_row: int) -> Iterator[Token]:
             elif isinstance(token, yaml.AliasToken):
                 message = "LLVM does not follow YAML aliases; write the value out"
                 yield Token(ERROR, first_row + row, start, end, message)
-            elif token.id in ("-", ":", ",", "[", "]", "{", "}"):
-                yield Token(token.id, first_row + row, start, end)
+            elif type(token) in marks:
+                yield Token(marks[type(token)], first_row + row, start, end)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         row, start = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
