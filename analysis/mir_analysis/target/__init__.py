@@ -1,0 +1,1 @@
+"""What is known about each of LLVM's targets: generated tables, and rules written by hand."""

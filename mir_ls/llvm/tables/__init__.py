@@ -1,0 +1,1 @@
+"""Makes the target tables from an installed LLVM. docs/tables.md describes them."""

@@ -1,0 +1,48 @@
+// The names by which a user picks a subtarget: architectures, CPUs and features.
+
+#include "probe.h"
+
+#include "llvm/MC/TargetRegistry.h"
+
+namespace tables {
+
+// LLVM's own names come first, then those of the given spellings that it understands.
+Array describeArchitectures(ArrayRef<StringRef> Spellings) {
+  Array Known;
+  auto Add = [&](StringRef Spelling, Triple TT) {
+    std::string Error;
+    if (const Target *Backend = TargetRegistry::lookupTarget("", TT, Error))
+      Known.push_back(Object{{"spelling", Spelling.str()},
+                             {"triple_spelling", TT.getArchName().str()},
+                             {"backend", StringRef(Backend->getBackendName()).lower()},
+                             {"arch", Triple::getArchTypeName(TT.getArch())},
+                             {"subarch", int(TT.getSubArch())}});
+  };
+  for (int Arch = 1; Arch <= Triple::LastArchType; ++Arch) {
+    StringRef Name = Triple::getArchTypeName(Triple::ArchType(Arch));
+    Add(Name, Triple(Name));
+  }
+  for (const Target &Backend : TargetRegistry::targets()) {
+    Triple TT;
+    TT.setArch(Triple::getArchTypeForLLVMName(Backend.getName()));
+    Add(Backend.getName(), TT);
+  }
+  for (StringRef Spelling : Spellings)
+    Add(Spelling, Triple(Spelling));
+  return Known;
+}
+
+Object describeProcessors(Probe &P) {
+  Array CPUs, Features;
+  for (const SubtargetSubTypeKV &CPU : P.ST->getAllProcessorDescriptions())
+    CPUs.push_back(CPU.Key);
+  for (const SubtargetFeatureKV &Feature : P.ST->getAllProcessorFeatures()) {
+    FeatureBitset Implied = Feature.Implies.getAsBitset();
+    Features.push_back(
+        Object{{"name", Feature.Key},
+               {"bit", Feature.Value},
+               {"implies", bitSet(Implied.size(), [&](unsigned I) { return Implied[I]; })}});
+  }
+  return Object{{"cpus", std::move(CPUs)}, {"features", std::move(Features)}};
+}
+} // namespace tables
