@@ -33,3 +33,9 @@ IR = "--- |"
 def split_lines(text: str) -> list[str]:
     """Break at LF, CRLF and CR only, as editors do; `str.splitlines` knows five more."""
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def has_content(line: str, comment_marks: str = "#;") -> bool:
+    """Whether a line is neither blank nor a comment. YAML's mark is `#`, and a body's `;`."""
+    code = line.lstrip()
+    return bool(code) and code[0] not in comment_marks

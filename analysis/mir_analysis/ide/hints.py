@@ -1,0 +1,126 @@
+"""Pressure hints: at the end of each instruction and label, with a tooltip on demand.
+
+A hint counts what is live at the instruction by the upward tracker, physical registers included.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mir_analysis.flow.models import Model
+from mir_analysis.flow.pressure import Point, Pressure, Tracker
+from mir_analysis.flow.scales import Load
+from mir_analysis.ide import markdown
+from mir_analysis.ide.live_sets import live_table, totals
+from mir_analysis.ir.blocks import Block
+from mir_analysis.snapshot import Document
+from mir_analysis.text import Position
+from mir_analysis.unit import Unit
+
+PEAK_MARK = "▲"
+
+
+class Hint(NamedTuple):
+    position: Position
+    label: str
+
+
+def pressure_hints(
+    document: Document, first_line: int, last_line: int, tracker: Tracker = Tracker.UPWARD
+) -> list[Hint]:
+    hints = []
+    for unit, index, line, point in _points(document, first_line, last_line, tracker):
+        pressure = unit.pressure
+        shown = [
+            f for f in pressure.model.files if f in pressure.peaks or f in pressure.model.usual
+        ]
+        peaks = _peaks_at(pressure, index, point) if tracker is Tracker.UPWARD else []
+        label = _label(pressure.model, point.at, shown, peaks)
+        if label:
+            statements = unit.function.chunks[index].lines[point.step.row].statements
+            column = max(
+                len(document.lines[line].partition(";")[0].rstrip()), statements[-1].layout.end
+            )
+            hints.append(
+                Hint(Position(line, column), label if point.step.instruction else f"in {label}")
+            )
+    return hints
+
+
+def hint_tooltip(document: Document, line: int) -> str | None:
+    """Markdown for the hint on a line, if it has one."""
+    for unit, index, _, point in _points(document, line, line):
+        block = unit.function.block_of_chunk[index]
+        if block and not point.step.instruction:
+            return describe_block(unit, block)
+        return _describe_instruction(unit.pressure, index, point)
+    return None
+
+
+def describe_block(unit: Unit, block: Block) -> str:
+    pressure, liveness, blocks = unit.pressure, unit.liveness, unit.function.blocks
+    model = pressure.model
+
+    def names(indices: list[int]) -> str:
+        return ", ".join(blocks[index].name for index in indices) or "none"
+
+    implied = "" if block.lists_successors or not block.successors else " (implied)"
+    rows = [("from", names(block.predecessors)), ("to", names(block.successors) + implied)]
+    if model.files:
+        rows += [
+            ("live in", totals(model, pressure.block_in(block))),
+            ("live out", totals(model, pressure.block_out(block))),
+            ("through", totals(model, pressure.weigh(liveness.block_through(block)))),
+        ]
+    first = block.chunks[0]
+    _, live = liveness.around(first, liveness.locals[first].summary.steps[0])
+    listed = live_table(liveness, live)
+    return markdown.paragraphs(
+        f"**{block.name}**", markdown.table(rows), "Live in:" if listed else "", listed
+    )
+
+
+def _points(
+    document: Document, first_line: int, last_line: int, tracker: Tracker = Tracker.UPWARD
+) -> Iterator[tuple[Unit, int, int, Point]]:
+    """Each with its chunk's index and its line. Of several on a line, only the last."""
+    for unit in document.units:
+        for index in unit.chunks_between(first_line, last_line):
+            chunk, start = unit.function.chunks[index], unit.chunk_line(index)
+            for row, point in {p.step.row: p for p in unit.pressure.points(index, tracker)}.items():
+                has_place = point.step.instruction or chunk.label
+                if has_place and first_line <= start + row <= last_line:
+                    yield unit, index, start + row, point
+
+
+def _peaks_at(pressure: Pressure, index: int, point: Point) -> list[str]:
+    peaks = pressure.peaks.items()
+    return [file for file, peak in peaks if peak.chunk == index and peak.step is point.step]
+
+
+def _label(model: Model, load: Load, files: list[str], peaks: list[str]) -> str:
+    count = model.counters.count
+    return " ".join(
+        [f"{model.files[file]}:{count(load, file)}{PEAK_MARK * (file in peaks)}" for file in files]
+    )
+
+
+def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str | None:
+    model, liveness = pressure.model, pressure.liveness
+    if not model.files:
+        return None
+    before, after = liveness.around(index, point.step)
+    after_load = sum(liveness.scale(name).weigh(mask) for name, mask in after.items())
+    peaks = [
+        f"{PEAK_MARK} **{file} peak**: {pressure.peaks[file].registers}, first reached here."
+        for file in _peaks_at(pressure, index, point)
+    ]
+    rows = [("before", point.before), ("at", point.at), ("after", after_load)]
+    # Show the side of the instruction that accounts for the figure.
+    side, live = ("before", before) if point.at == point.before != after_load else ("after", after)
+    listed = live_table(liveness, live)
+    return markdown.paragraphs(
+        *peaks,
+        markdown.table((when, totals(model, load)) for when, load in rows),
+        f"Live {side}:" if listed else "",
+        listed,
+    )

@@ -1,0 +1,98 @@
+"""A body's blocks and the edges between them, implicit successors included."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Kind, Label, LiveIns, Operand, Successors
+from mir_analysis.target.tables import Target
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """Blocks are known by `index`, their place in the text; `chunks` indexes the function's.
+
+    Instructions above the first label make a block without one.
+    """
+
+    index: int
+    label: Label | None
+    chunks: range
+    successors: list[int] = field(default_factory=list)
+    predecessors: list[int] = field(default_factory=list)
+    live_ins: tuple[Operand, ...] = ()
+    lists_successors: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"bb.{self.label.number}" if self.label else "bb"
+
+
+class _Edges(NamedTuple):
+    """`listed` is None with no `successors:` line, and `is_barrier` with no instruction."""
+
+    listed: list[int] | None
+    branched_to: list[int]
+    is_barrier: bool | None
+    live_ins: tuple[Operand, ...]
+
+
+def build_blocks(
+    chunks: Sequence[Chunk], target: Target | None
+) -> tuple[list[Block], dict[int, int]]:
+    """The blocks, and the index of the first one that has each number."""
+    starts = [index for index, chunk in enumerate(chunks) if chunk.label]
+    if any(chunk.statements for chunk in chunks[: starts[0] if starts else None]):
+        starts.insert(0, 0)
+    blocks = [
+        Block(index, chunks[start].label, range(start, end))
+        for index, (start, end) in enumerate(zip(starts, [*starts[1:], len(chunks)], strict=False))
+    ]
+    numbered = {block.label.number: block.index for block in reversed(blocks) if block.label}
+    for block in blocks:
+        edges = _edges(chunks[block.chunks.start], target)
+        for index in block.chunks[1:]:
+            edges = _joined(edges, _edges(chunks[index], target))
+        block.live_ins = edges.live_ins
+        block.lists_successors = edges.listed is not None
+        numbers = edges.branched_to if edges.listed is None else edges.listed
+        successors = [numbered[number] for number in numbers if number in numbered]
+        if edges.listed is None and not edges.is_barrier and block is not blocks[-1]:
+            successors.append(block.index + 1)
+        block.successors = list(dict.fromkeys(successors))
+        for successor in block.successors:
+            blocks[successor].predecessors.append(block.index)
+    return blocks, numbered
+
+
+def _joined(first: _Edges, second: _Edges) -> _Edges:
+    return _Edges(
+        first.listed if second.listed is None else (first.listed or []) + second.listed,
+        first.branched_to + second.branched_to,
+        first.is_barrier if second.is_barrier is None else second.is_barrier,
+        first.live_ins + second.live_ins,
+    )
+
+
+@per_chunk
+def _edges(chunk: Chunk, target: Target | None) -> _Edges:
+    lists = [node for _, node in chunk.statements if type(node) is Successors]
+    live_ins = [op for _, node in chunk.statements if type(node) is LiveIns for op in node.operands]
+    branched_to: list[int] = []
+    last = None
+    for bundle in chunk.bundles():
+        head = bundle[0][1]
+        # As in LLVM's guessSuccessors, a branch inside a bundle adds no edge.
+        if "%bb." in head.line and head.opcode not in PHIS:
+            branched_to += [op.value or 0 for op in head.operands if op.kind is Kind.BLOCK]
+        if head.opcode not in DEBUG and head.opcode != "PSEUDO_PROBE":
+            last = bundle
+    opcodes = [target.opcode(node.opcode) for _, node in last] if last and target else []
+    return _Edges(
+        [op.value or 0 for node in lists for op in node.operands] if lists else None,
+        branched_to,
+        any(opcode and opcode.is_barrier for opcode in opcodes) if last else None,
+        tuple(live_ins),
+    )

@@ -1,0 +1,217 @@
+"""A document: its text, its functions, and where their results sit in the text.
+
+An edit inside a body changes that body's chunks and nothing else. Any other edit has the file
+outlined again, which keeps every body, context and analysis whose text is unchanged.
+
+A document is not thread-safe. Guarded by tests/test_incremental.py.
+"""
+
+import re
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from mir_analysis import limits
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.header import Header, read_header
+from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.syntax import grammar
+from mir_analysis.syntax.body import Body, Chunk
+from mir_analysis.syntax.llvm_ir import IrModule
+from mir_analysis.syntax.outline import Outline, Section, outline
+from mir_analysis.syntax.run_lines import RunLine, run_lines
+from mir_analysis.target.choice import TargetChoice, TargetOverride, choose_target
+from mir_analysis.text import IR, Position, Range, Span, has_content, split_lines
+from mir_analysis.unit import Unit
+
+TOO_LARGE = Code(
+    "too-large",
+    f"The file has more than {limits.FILE_CHARACTERS:,} characters, and is not read.",
+    "",
+    Severity.WARNING,
+)
+
+# Rust's mid-level IR and the MIR JIT's text, which share the extension.
+_FOREIGN = re.compile(
+    r"// (WARNING: This output format|MIR for)|(fn|const|static|promoted\[\d+\] in) \S"
+    r"|\s*\w+:\s+(module\s*$|(func|proto)\b)|\s*end(func|module)\b"
+)
+_SAMPLE_LINES = 500
+
+
+@dataclass(frozen=True)
+class Options:
+    target: TargetOverride = field(default_factory=TargetOverride)
+
+
+def warm_up() -> None:
+    """Does now what the first document would otherwise wait for."""
+    grammar.parser()
+
+
+class Document:
+    def __init__(self, text: str, options: Options | None = None) -> None:
+        self.lines = split_lines(text)
+        self._options = options or Options()
+        self._outline = Outline()
+        self._module: IrModule | None = None
+        self._run_lines: list[RunLine] = []
+        self._units: list[Unit] = []
+        self._is_stale = True
+        # The lines from which the target was guessed, if it was.
+        self._sample: list[str] | None = None
+
+    @property
+    def options(self) -> Options:
+        return self._options
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        self._is_stale |= options != self._options
+        self._options = options
+
+    def edit(self, replaced: Range, text: str) -> None:
+        start, end = sorted(map(self._clamped, replaced))
+        old = self.lines[start.line : end.line + 1]
+        new = split_lines(old[0][: start.column] + text + old[-1][end.column :])
+        self.lines[start.line : end.line + 1] = new
+        self._is_stale = self._is_stale or not self._edit_body(start.line, old, new)
+
+    @property
+    def units(self) -> list[Unit]:
+        """The functions, in order."""
+        self._refresh()
+        return self._units
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Those of the file, as opposed to those of a function."""
+        self._refresh()
+        return self._outline.problems
+
+    @property
+    def run_lines(self) -> list[RunLine]:
+        self._refresh()
+        return self._run_lines
+
+    @property
+    def is_mir(self) -> bool:
+        self._refresh()
+        if self._outline.ir_text or any("body" in unit.section.rows for unit in self._units):
+            return True
+        return not any(_FOREIGN.match(line[:200]) for line in self.lines[:_SAMPLE_LINES])
+
+    def unit_at(self, line: int) -> Unit | None:
+        return next((unit for unit in reversed(self.units) if unit.section.line <= line), None)
+
+    def locate(self, span: Span, unit: Unit | None = None) -> Range:
+        """`unit` is the function from whose results the span comes."""
+        line = span.row
+        if span.anchor == IR:
+            line += self._outline.ir_line
+        elif unit and isinstance(span.anchor, Chunk):
+            line += unit.chunk_line(unit.index_of(span.anchor))
+        elif unit and isinstance(span.anchor, str):
+            line += unit.section.line + unit.section.rows.get(span.anchor, 0)
+        start, end = Position(line, span.start), Position(line, span.end)
+        takes_break = line + 1 < len(self.lines) and span.end > len(self.lines[line])
+        return Range(
+            self._clamped(start), Position(line + 1, 0) if takes_break else self._clamped(end)
+        )
+
+    def _clamped(self, position: Position) -> Position:
+        if position.line >= len(self.lines):
+            return Position(len(self.lines) - 1, len(self.lines[-1]))
+        return Position(position.line, min(position.column, len(self.lines[position.line])))
+
+    def _edit_body(self, line: int, old: list[str], new: list[str]) -> bool:
+        """Applies an edit that cannot change the outline, and says whether this was one."""
+        sections = self._outline.sections
+        section = next((section for section in reversed(sections) if section.line <= line), None)
+        if section is None or not section.has_literal_body or self._outline.problems:
+            return False
+        row, growth = line - section.body_line, len(new) - len(old)
+        if (
+            row < 0
+            or row + len(old) > len(section.body.texts)
+            or any(map(section.starts_field, new))
+            or any("RUN:" in text for text in (*old, *new))
+            or any(run.line > line for run in self._run_lines)
+            or sum(map(len, new)) > limits.LINE_CHARACTERS
+        ):
+            return False
+        section.body.replace(row, row + len(old), new)
+        for key, key_row in section.rows.items():
+            section.rows[key] += growth * (section.line + key_row > line)
+        for later in sections:
+            later.line += growth * (later.line > line)
+        return self._sample is None or self._sample == self._sample_of(sections)
+
+    def _refresh(self) -> None:
+        if not self._is_stale:
+            return
+        if sum(map(len, self.lines)) > limits.FILE_CHARACTERS:
+            message = f"mir-ls reads files of up to {limits.FILE_CHARACTERS:,} characters"
+            self._outline = Outline(problems=[TOO_LARGE.at(Span(None, 0, 0, 0), message)])
+        else:
+            self._outline = outline(self.lines)
+        ir_text = self._outline.ir_text
+        if self._module is None or self._module.text != ir_text:
+            self._module = IrModule(ir_text) if ir_text else None
+        self._run_lines = run_lines(pair for pair in enumerate(self.lines) if "RUN:" in pair[1])
+        self._units = self._rebuilt_units()
+        self._is_stale = False
+
+    def _rebuilt_units(self) -> list[Unit]:
+        sections = self._outline.sections
+        earlier = _matched(sections, self._units)
+        headers = [
+            old.context.header
+            if old and old.section.fields == section.fields
+            else read_header(section.fields)
+            for section, old in zip(sections, earlier, strict=True)
+        ]
+        run_line = self._run_lines[0] if self._run_lines else None
+        stand_ins = frozenset(header.name or "" for header in headers if self._module is None)
+        choices: dict[str | None, TargetChoice] = {}
+        self._sample = None
+        units = []
+        for section, header, old in zip(sections, headers, earlier, strict=True):
+            choice = self._choice(header, run_line, choices)
+            context = Context(header, choice, self._module, run_line, stand_ins)
+            if old is None:
+                units.append(Unit(section, context))
+                continue
+            body = old.section.body
+            is_same = body.texts == section.body.texts
+            section.body = body if is_same else Body(section.body.texts, body)
+            old.section = section
+            old.context = old.context if old.context.is_like(context) else context
+            units.append(old)
+        return units
+
+    def _choice(
+        self, header: Header, run_line: RunLine | None, made: dict[str | None, TargetChoice]
+    ) -> TargetChoice:
+        """Without IR, all of a file's functions have one target, which is chosen once."""
+
+        def sample() -> list[str]:
+            self._sample = self._sample or self._sample_of(self._outline.sections)
+            return self._sample
+
+        name = header.name if self._module else None
+        if name not in made:
+            made[name] = choose_target(self._options.target, run_line, self._module, name, sample)
+        return made[name]
+
+    @staticmethod
+    def _sample_of(sections: list[Section]) -> list[str]:
+        texts = chain.from_iterable(section.body.texts for section in sections)
+        return list(islice(filter(has_content, texts), _SAMPLE_LINES))
+
+
+def _matched(sections: list[Section], units: list[Unit]) -> list[Unit | None]:
+    """For each section, the unit that it most likely was before the edit; no unit twice."""
+    if len(sections) == len(units):
+        return list(units)
+    by_name = {unit.section.fields.get("name"): unit for unit in units}
+    return [by_name.pop(section.fields.get("name"), None) for section in sections]

@@ -1,0 +1,112 @@
+"""Runs the lark grammar over one line, and gives templates for its statements."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import lark
+
+from mir_analysis.syntax import templates
+from mir_analysis.syntax.nodes import Kind, Layout, Part, Token
+from mir_analysis.syntax.templates import OperandTemplate, Template
+
+_PUNCTUATION = frozenset({"(", ")", ",", ":", "::", "=", "."})
+
+
+def parse(line: str) -> tuple[Template, ...]:
+    """Raises `lark.UnexpectedInput`."""
+    return cast("tuple[Template, ...]", parser().parse(line))
+
+
+@cache
+def parser() -> lark.Lark:
+    grammar = Path(__file__).with_name("mir.lark").read_text(encoding="utf-8")
+    return lark.Lark(grammar, parser="lalr", keep_all_tokens=True, transformer=_Builder())
+
+
+class Piece(NamedTuple):
+    """An operand, a mark or a memory operand. `tokens` are in the line's columns."""
+
+    rule: str
+    part: Part
+    tokens: list[Token]
+    template: OperandTemplate | None
+
+
+_Child = lark.Token | Piece
+
+
+def _token(token: lark.Token) -> Token:
+    start = cast("int", token.start_pos)
+    return Token(token.type, start, start + len(token))
+
+
+def piece(rule: str, children: Sequence[lark.Token], kind: Kind | None = None) -> Piece:
+    start, end = _token(children[0]).start, _token(children[-1]).end
+    tokens = [_token(child) for child in children if child not in _PUNCTUATION]
+    own = tuple([Token(role, first - start, last - start) for role, first, last in tokens])
+    template = None
+    if kind is not None:
+        words = frozenset([str(child) for child in children if child.type == "REGISTER_FLAG"])
+        flags = templates.register_flags(words, rule == "result")
+        template = templates.operand_template(kind, own, flags)
+    return Piece(rule, Part(start, end, own), tokens, template)
+
+
+def layout(children: Sequence[_Child], head: str) -> tuple[Layout, list[OperandTemplate]]:
+    """`head` is the role of the token that names the statement."""
+    pieces = [child for child in children if isinstance(child, Piece)]
+    tokens = tuple(_tokens(children))
+    first, last = children[0], children[-1]
+    made = Layout(
+        start=first.part.start if isinstance(first, Piece) else _token(first).start,
+        end=last.part.end if isinstance(last, Piece) else _token(last).end,
+        tokens=tokens,
+        head=next(token for token in tokens if token.role == head),
+        operands=tuple([p.part for p in pieces if p.template is not None]),
+        results=sum([p.rule == "result" for p in pieces]),
+        flags=frozenset(
+            [str(c) for c in children if isinstance(c, str) and c.type == "INSTRUCTION_FLAG"]
+        ),
+        marks=tuple([p.part for p in pieces if p.rule == "mark"]),
+        memory=tuple([p.part for p in pieces if p.rule == "memory"]),
+    )
+    return made, [p.template for p in pieces if p.template is not None]
+
+
+def _tokens(children: Iterable[_Child]) -> Iterable[Token]:
+    for child in children:
+        if isinstance(child, Piece):
+            yield from child.tokens
+        elif child not in _PUNCTUATION:
+            yield _token(child)
+
+
+class _Builder(lark.Transformer[lark.Token, tuple[Template, ...]]):
+    """lark calls the method that has a rule's name as it reduces the rule: no tree is made."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        kinds: dict[str, Kind | None] = {kind.value: kind for kind in Kind}
+        kinds |= {"result": Kind.REGISTER, "livein": Kind.REGISTER, "successor": Kind.BLOCK}
+        for rule, kind in (kinds | {"mark": None, "memory": None}).items():
+            setattr(self, rule, lambda children, rule=rule, kind=kind: piece(rule, children, kind))
+
+    def start(self, children: list[Template | lark.Token]) -> tuple[Template, ...]:
+        return tuple(
+            templates.brace(_token(child)) if isinstance(child, lark.Token) else child
+            for child in children
+        )
+
+    def instruction(self, children: list[_Child]) -> Template:
+        return templates.instruction(*layout(children, "OPCODE"))
+
+    def label(self, children: list[_Child]) -> Template:
+        return templates.label(layout(children, "LABEL")[0])
+
+    def successors(self, children: list[_Child]) -> Template:
+        return templates.listing(*layout(children, "SUCCESSORS"))
+
+    def liveins(self, children: list[_Child]) -> Template:
+        return templates.listing(*layout(children, "LIVEINS"))

@@ -1,0 +1,121 @@
+"""Splits a file into its YAML documents and their top-level fields, by lines alone.
+
+libyaml refuses many files that llc loads, and would take seconds over a large one. This never
+fails: a line that starts no document and no field belongs to the field above it.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from mir_analysis.problems import Code, Problem
+from mir_analysis.syntax.body import Body
+from mir_analysis.text import Span, has_content
+
+BAD_DOCUMENT = Code(
+    "bad-document",
+    "Text stands outside any function's fields, or a field is repeated or malformed.",
+    "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\nS_NOP 0\n",
+)
+
+_MARKER = re.compile(r"(?:---|\.\.\.)(?:[ \t]|$)")
+_IR_MARKER = re.compile(r"---[ \t]+\|")
+_KEY = re.compile(r"""( *)(["']?)([A-Za-z_][-\w]*)\2[ \t]*:(?:[ \t]|$)""")
+_BLOCK_SCALAR = re.compile(r"[ \t]*\|[-+0-9]*[ \t]*(?:#.*)?")
+
+
+@dataclass
+class Section:
+    """One function's document. `rows` has each key's row, counted from `line`.
+
+    `fields` has the text of each field but the body, from its key to the next one.
+    """
+
+    line: int
+    indent: int
+    rows: dict[str, int] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
+    body: Body = field(default_factory=lambda: Body([]))
+    has_literal_body: bool = False
+
+    @property
+    def body_line(self) -> int:
+        return self.line + self.rows.get("body", 0) + 1
+
+    def starts_field(self, text: str) -> bool:
+        """Whether a line would end the field above it."""
+        key = _KEY.match(text)
+        return bool(_MARKER.match(text) or (key and len(key[1]) <= self.indent))
+
+
+@dataclass
+class Outline:
+    sections: list[Section] = field(default_factory=list)
+    ir_line: int = 0
+    ir_text: str = ""
+    problems: list[Problem] = field(default_factory=list)
+
+    def complain(self, line: int, text: str, message: str) -> None:
+        start = len(text) - len(text.lstrip())
+        self.problems.append(BAD_DOCUMENT.at(Span(None, line, start, len(text.rstrip())), message))
+
+
+def outline(lines: list[str]) -> Outline:
+    found = Outline()
+    section = None
+    is_astray = False
+    line = 0
+    while line < len(lines):
+        text = lines[line].removeprefix("\ufeff") if line == 0 else lines[line]
+        end = line + 1
+        if _IR_MARKER.match(text):
+            end = _read_ir(found, lines, line)
+            section = None
+        elif _MARKER.match(text):
+            section, is_astray = None, False
+        elif key := _KEY.match(text):
+            if section is None:
+                section = Section(line, len(key[1]))
+                found.sections.append(section)
+            end = _field_end(section, lines, end)
+            _add_field(found, section, key, line, [text, *lines[line + 1 : end]])
+        elif has_content(text, "#") and not text.startswith("%YAML") and not is_astray:
+            found.complain(line, text, "expected `name:` or another field, `---` or a `#` comment")
+            is_astray = True
+        line = end
+    return found
+
+
+def _read_ir(found: Outline, lines: list[str], start: int) -> int:
+    ends = (line for line in range(start + 1, len(lines)) if lines[line].startswith(("-", ".")))
+    end = next((line for line in ends if _MARKER.match(lines[line])), len(lines))
+    if found.ir_text or found.sections:
+        found.complain(start, lines[start], "only the first document of a file may hold IR")
+    else:
+        found.ir_line, found.ir_text = start, "\n".join(lines[start:end]).removeprefix("\ufeff")
+    return end
+
+
+def _field_end(section: Section, lines: list[str], start: int) -> int:
+    inside = (" " * (section.indent + 1), "#")
+    for line in range(start, len(lines)):
+        if not lines[line].startswith(inside) and section.starts_field(lines[line]):
+            return line
+    return len(lines)
+
+
+def _add_field(
+    found: Outline, section: Section, key: re.Match[str], line: int, texts: list[str]
+) -> None:
+    name = key[3]
+    if name in section.rows:
+        hint = "; is a `---` missing above it?" if name == "name" else ""
+        found.complain(line, key[0], f"this function already has a `{name}` field{hint}")
+        return
+    section.rows[name] = line - section.line
+    if name != "body":
+        section.fields[name] = "\n".join(texts)
+        return
+    section.body = Body(texts[1:])
+    section.has_literal_body = bool(_BLOCK_SCALAR.fullmatch(texts[0], key.end()))
+    if not section.has_literal_body and any(has_content(text, "#") for text in texts[1:]):
+        found.complain(line, texts[0], "expected `body: |`, which keeps the lines below apart")

@@ -1,0 +1,79 @@
+"""One function of a document, with its analyses kept from one edit to the next.
+
+Each analysis is computed when first asked for, from its previous result. A result is stored only
+once complete, so a cancelled query leaves nothing to clean up.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from mir_analysis.flow.liveness import Liveness
+from mir_analysis.flow.pressure import Pressure
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.function import Function
+from mir_analysis.problems import Problem
+from mir_analysis.syntax.body import Chunk
+from mir_analysis.syntax.outline import Section
+from mir_analysis.verify.engine import verify
+
+_Result = TypeVar("_Result")
+
+
+class Unit:
+    def __init__(self, section: Section, context: Context) -> None:
+        self.section = section
+        self.context = context
+        self._function: Function | None = None
+        self._results: dict[str, tuple[Function, Any]] = {}
+        self._places: tuple[tuple[Chunk, ...], dict[Chunk, int]] = ((), {})
+
+    @property
+    def name(self) -> str | None:
+        return self.context.header.name
+
+    @property
+    def function(self) -> Function:
+        old, chunks = self._function, self.section.body.chunks
+        if old and old.chunks is chunks and old.context is self.context:
+            return old
+        self._function = Function(self.context, chunks, old)
+        return self._function
+
+    @property
+    def liveness(self) -> Liveness:
+        return self._current("liveness", lambda old: Liveness(self.function, old))
+
+    @property
+    def pressure(self) -> Pressure:
+        return self._current("pressure", lambda old: Pressure(self.liveness, old))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._current("problems", lambda _: verify(self.function))
+
+    def _current(self, name: str, update: Callable[[_Result | None], _Result]) -> _Result:
+        function = self.function
+        made_for, result = self._results.get(name, (None, None))
+        if made_for is not function:
+            result = update(result)
+            self._results[name] = (function, result)
+        return cast("_Result", result)
+
+    def chunk_line(self, index: int) -> int:
+        """The line of the file at which the chunk with this index starts."""
+        return self.section.body_line + self.section.body.starts[index]
+
+    def index_of(self, chunk: Chunk) -> int:
+        chunks = self.section.body.chunks
+        if self._places[0] is not chunks:
+            self._places = (chunks, {chunk: index for index, chunk in enumerate(chunks)})
+        return self._places[1][chunk]
+
+    def chunks_between(self, first_line: int, last_line: int) -> range:
+        """The indices of the chunks that have any of these lines of the file."""
+        body, start = self.section.body, self.section.body_line
+        if last_line < start or first_line >= start + len(body.texts) or not body.texts:
+            return range(0)
+        return range(
+            body.index_at(max(0, first_line - start)), body.index_at(last_line - start) + 1
+        )

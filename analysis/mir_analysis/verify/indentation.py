@@ -1,0 +1,64 @@
+"""The body as a YAML block: its first line sets the indentation that all the others need."""
+
+from collections.abc import Iterator
+
+from mir_analysis.ir.function import Function
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.text import Span, has_content
+
+INDENTATION = Code(
+    "indentation",
+    "A line's indentation takes it out of the body, or a comment has the wrong mark for its place.",
+    "---\nname: f\nbody: |\n    bb.0:\n  S_ENDPGM 0\n...\n",
+)
+
+
+def check_indentation(function: Function) -> Iterator[Problem]:
+    """Lost or tabbed indentation is one mistake, however many lines it touches."""
+    texts = (text for chunk in function.chunks for text in chunk.texts)
+    first = next((text for text in texts if has_content(text, "#")), None)
+    if first is None:
+        return
+    indent = max(1, len(first) - len(first.lstrip(" ")))
+    ender = None
+    for chunk in function.chunks:
+        problem, ender = _scan(chunk, indent, ender)
+        if problem:
+            yield problem
+            return
+
+
+@per_chunk
+def _scan(chunk: Chunk, indent: int, ender: Span | None) -> tuple[Problem | None, Span | None]:
+    """`ender` is the `#` comment, left of the body, that has ended it for YAML."""
+    spaces = " " * indent
+    for row, text in enumerate(chunk.texts):
+        code = text.lstrip()
+        is_inside = text.startswith(spaces)
+        if not code or (is_inside and not ender and code[0] != "#"):
+            continue
+        span = Span(chunk, row, len(text) - len(code), len(text.rstrip()))
+        if code[0] != "#":
+            return _ends_the_body(ender) if ender else _too_far_left(span, text, indent), None
+        if is_inside and not ender:
+            return _wrong_mark(span), None
+        ender = ender or span
+    return None, ender
+
+
+def _wrong_mark(span: Span) -> Problem:
+    fix = Fix("Start the comment with `;`", (Edit(span._replace(end=span.start + 1), ";"),))
+    return INDENTATION.at(span, "inside a body a comment starts with `;`", fixes=[fix])
+
+
+def _ends_the_body(comment: Span) -> Problem:
+    message = "a `#` comment ends the body, but more MIR follows; indent it and start it with `;`"
+    return INDENTATION.at(comment, message)
+
+
+def _too_far_left(span: Span, text: str, indent: int) -> Problem:
+    if "\t" in text[:indent]:
+        return INDENTATION.at(span, "YAML indents with spaces, and this line starts with a tab")
+    spaces = "one space" if indent == 1 else f"{indent} spaces, like its first line"
+    return INDENTATION.at(span, f"every line of the body must be indented by at least {spaces}")

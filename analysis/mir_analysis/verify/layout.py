@@ -1,0 +1,102 @@
+"""Syntax: lines that do not parse, and lines that stand where they may not."""
+
+from collections.abc import Iterator
+
+from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.function import Function
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem
+from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Brace, Instruction, LiveIns, Statement, Successors
+from mir_analysis.text import Span
+
+SYNTAX = Code("syntax", "A line of a body does not parse.", "bb.0:\n  S_NOP 0 1\n")
+MISPLACED = Code(
+    "misplaced-line",
+    "A line parses but may not stand here: above the first label, or a list below an instruction.",
+    "bb.0:\n  S_NOP 0\n  liveins: $vgpr0\n",
+)
+BRACES = Code(
+    "bundle-braces", "A bundle's braces nest or do not pair up.", "bb.0:\n  BUNDLE {\n    S_NOP 0\n"
+)
+DUPLICATE_BLOCK = Code("duplicate-block", "Two blocks have one number.", "bb.0:\nbb.0:\n")
+
+
+def head_span(chunk: Chunk, row: int, statement: Statement) -> Span:
+    """Of the opcode, label or keyword."""
+    return Span(chunk, row, statement.layout.head.start, statement.layout.head.end)
+
+
+def check_layout(function: Function) -> Iterator[Problem]:
+    for chunk in function.chunks:
+        yield from _own_problems(chunk)
+    for block in function.blocks:
+        yield from _check_label(function, block)
+        is_begun = False
+        for index in block.chunks:
+            chunk = function.chunks[index]
+            yield from _late_lists(chunk, is_begun)
+            is_begun = is_begun or any(not node.is_broken for _, node in chunk.instructions)
+
+
+@per_chunk
+def _own_problems(chunk: Chunk) -> list[Problem]:
+    problems = list(_check_braces(chunk))
+    for row, (_, mistake) in enumerate(chunk.lines):
+        if mistake:
+            fixes = []
+            if mistake.insertion:
+                column, text = mistake.insertion
+                fixes = [Fix(f"Insert `{text}`", (Edit(Span(chunk, row, column, column), text),))]
+            span = Span(chunk, row, mistake.start, mistake.end)
+            problems.append(SYNTAX.at(span, mistake.message, fixes=fixes))
+    return problems
+
+
+def _check_braces(chunk: Chunk) -> Iterator[Problem]:
+    opened: list[Span] = []
+    for row, node in chunk.statements:
+        if type(node) is not Brace:
+            continue
+        span = head_span(chunk, row, node)
+        if node.opens:
+            if opened:
+                note = Note(opened[-1], "the outer bundle opens here")
+                yield BRACES.at(span, "a bundle cannot open inside another", notes=[note])
+            opened.append(span)
+        elif opened:
+            opened.pop()
+        else:
+            yield BRACES.at(span, "this `}` closes no bundle")
+    if opened:
+        yield BRACES.at(opened[0], "this bundle needs a `}` before its block ends")
+
+
+def _check_label(function: Function, block: Block) -> Iterator[Problem]:
+    chunk = function.chunks[block.chunks[0]]
+    if block.label is None:
+        chunk = next(chunk for chunk in function.chunks if chunk.statements)
+        row, node = chunk.statements[0]
+        if not chunk.lines[row].mistake:
+            span = Span(chunk, row, node.layout.start, node.layout.end)
+            yield MISPLACED.at(span, "expected a block label, such as `bb.0:`, above this line")
+        return
+    first = function.blocks[function.block_numbered[block.label.number]]
+    if first is not block:
+        earlier = function.chunks[first.chunks[0]]
+        yield DUPLICATE_BLOCK.at(
+            head_span(chunk, *chunk.statements[0]),
+            f"there is already a block {block.name}",
+            notes=[Note(head_span(earlier, *earlier.statements[0]), "the first one is here")],
+        )
+
+
+@per_chunk
+def _late_lists(chunk: Chunk, is_begun: bool) -> list[Problem]:
+    problems = []
+    for row, node in chunk.statements:
+        if type(node) is Instruction:
+            is_begun = is_begun or not node.is_broken
+        elif is_begun and isinstance(node, LiveIns | Successors):
+            message = "this list must stand above the first instruction of its block"
+            problems.append(MISPLACED.at(head_span(chunk, row, node), message))
+    return problems

@@ -1,0 +1,28 @@
+"""The message and the quick fixes for a name that nothing has."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.spelling import nearest
+from mir_analysis.target.tables import Kind, Target
+from mir_analysis.text import Span
+
+#: What is wrong with a name, whichever span has it.
+Complaint = Callable[[Span], Problem]
+
+
+def complaint(code: Code, message: str, meant: Sequence[str] = (), sigil: str = "") -> Complaint:
+    """`meant` has the likely names, best first. With `sigil`, each replaces the whole span."""
+    names = [sigil + name for name in meant]
+    question = f"; did you mean `{names[0]}`?" if names else ""
+    return lambda span: code.at(
+        span,
+        message + question,
+        fixes=[Fix(f"Change to `{name}`", (Edit(span, name),)) for name in names],
+    )
+
+
+@lru_cache(maxsize=4096)
+def nearest_in_tables(target: Target, word: str, *kinds: Kind) -> list[str]:
+    return nearest(word, [name for kind in kinds for name in target.names(kind)])

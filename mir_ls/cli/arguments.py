@@ -1,0 +1,55 @@
+"""The commands and their flags. A command named `x` is run by `mir_ls.cli.x.run`."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked: importing the metadata reader costs 40 ms."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"mir-ls {version('mir-ls')}")
+        parser.exit()
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="mir-ls",
+        description="A language server and analyser for LLVM Machine IR.",
+        epilog="Exit status: 0 done; 1 an input has errors; 2 a wrong call or an unreadable file.",
+        allow_abbrev=False,
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    serve = command("serve", "run the language server on standard input and output")
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+
+    _add_inputs(command("check", "report errors and warnings"), ("text", "json"))
+
+    pressure = command("pressure", "show liveness and register pressure")
+    _add_inputs(pressure, ("text", "json", "llc"))
+    pressure.add_argument(
+        "--tracker",
+        choices=("upward", "downward"),
+        default="upward",
+        help="which of LLVM's trackers to follow (default: upward)",
+    )
+    return top
+
+
+def _add_inputs(command: argparse.ArgumentParser, formats: Sequence[str]) -> None:
+    command.add_argument("files", nargs="+", metavar="FILE", help="a .mir file, or - for stdin")
+    command.add_argument(
+        "--format", choices=formats, default="text", help="how to print it (default: text)"
+    )
+    target = command.add_argument_group("target (by default, that of the file's first RUN line)")
+    target.add_argument("--mtriple", metavar="TRIPLE", help="as for llc: amdgcn-amd-amdhsa")
+    target.add_argument("--mcpu", metavar="CPU", help="as for llc: gfx90a")
+    target.add_argument("--mattr", metavar="FEATURES", help="as for llc: --mattr=+a,-b")
