@@ -14,7 +14,7 @@ _ALIASES = """
     i386 i486 i586 i686 i786 i886 i986 amd64 x86_64h arm64e arm64ec aarch64_lfi xscale xscaleeb
     powerpcspe ppc ppc32 ppcle ppc32le ppu ppc64 ppc64le systemz sparc64 mipseb mipsallegrex
     mipsallegrexel mipsisa32r6 mipsr6 mipsisa32r6el mipsr6el mips64eb mipsn32 mipsisa64r6 mips64r6
-    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le
+    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le arm64eb
 """
 _ARM_PROFILES = "t e te tej j k kz z zk t2 m sm hl l a r em s ve m.base m.main"
 
@@ -24,7 +24,7 @@ _PLATFORMS = {
     "amdgcn": ("amd-amdhsa",),
     "arm": (_DARWIN, _WINDOWS, "unknown-linux-gnueabi", "none-eabi"),
     "mips": ("unknown-linux-gnuabin32",),
-    "powerpc": (_LINUX, "ibm-aix"),
+    "ppc": (_LINUX, "ibm-aix"),
     "systemz": ("ibm-zos",),
     "x86": (_DARWIN, _WINDOWS, _LINUX, "unknown-linux-gnux32"),
 }
@@ -96,8 +96,11 @@ def find_backends(generator: Generator) -> dict[str, Backend]:
             found[name].append(entry)
     for name, entries in sorted(found.items()):
         backend = backends[name] = Backend(name, {}, {})
+        # 0 stands for an architecture's plain name, though LLVM reads "aarch64" as ARMv8.
+        plain: dict[str, int] = {}
         for entry in entries:
-            architecture = Architecture(entry["arch"], entry["subarch"])
+            is_plain = entry["subarch"] == plain.setdefault(entry["arch"], entry["subarch"])
+            architecture = Architecture(entry["arch"], 0 if is_plain else entry["subarch"])
             backend.spellings.setdefault(entry["spelling"], architecture)
             backend.triple_spellings.setdefault(architecture, entry["triple_spelling"])
     return backends
