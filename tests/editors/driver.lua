@@ -5,7 +5,7 @@ function _G.await(what, probe)
     found = probe()
     return found and true or false
   end
-  assert(vim.wait(60000, done, 10), 'gave up waiting for ' .. what)
+  assert(vim.wait(30000, done, 10), 'gave up waiting for ' .. what)
   return found
 end
 

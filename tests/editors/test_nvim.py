@@ -10,20 +10,8 @@ import pytest
 HERE = Path(__file__).parent
 RUNTIME = HERE.parents[1] / "editors" / "nvim"
 
-KERNEL = """\
-# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=none %s -o -
----
-name: pair
-tracksRegLiveness: true
-body: |
-  bb.0:
-    %0:vreg_64 = IMPLICIT_DEF
-    %1:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
-    S_NOP 0, implicit %1
-    S_ENDPGM 0, implicit %0.sub1
-...
-"""
-MISSPELT = KERNEL.replace("V_MOV_B32_e32", "/* é😀 */ V_MOV_B32_e23")
+KERNEL = (HERE.parent / "lsp" / "pair.mir").read_text(encoding="utf-8")
+MISSPELT = KERNEL.replace("V_MOV_B32_e32", "V_MOV_B32_e23")
 
 
 @pytest.fixture
@@ -44,6 +32,7 @@ def edit(nvim, mir_ls, tmp_path):
             [nvim, "--clean", "--headless", "-n", "-u", "init.lua", "-l", "script.lua"],
             cwd=tmp_path,
             env=os.environ | homes | {"PATH": path},
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             timeout=180,
@@ -64,7 +53,7 @@ def test_a_diagnostic_marks_its_token_and_its_fix_mends_it(edit, line_end):
         vim.api.nvim_win_set_cursor(0, { 8, 0 })
         vim.lsp.buf.code_action({
           apply = true,
-          filter = function(action) return action.title:find('V_MOV_B32_e32') end,
+          filter = function(action) return action.title:find('V_MOV_B32_e32%f[^%w_]') end,
         })
         await('the fix', function() return #vim.diagnostic.get(0) == 0 end)
         report({ marked = marked, severity = found.severity, mended = vim.fn.getline(8) })

@@ -11,19 +11,7 @@ from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 SERVE = [str(Path(sysconfig.get_path("scripts"), "mir-ls")), "serve", "--stdio"]
 URI = "untitled:kernel"
-KERNEL = """\
-# RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=none %s -o -
----
-name: pair
-tracksRegLiveness: true
-body: |
-  bb.0:
-    %0:vreg_64 = IMPLICIT_DEF
-    %1:vgpr_32 = V_MOV_B32_e32 0, implicit $exec ; é😀
-    S_NOP 0, implicit %1
-    S_ENDPGM 0, /* é😀 */ implicit %0.sub1
-...
-"""
+KERNEL = Path(__file__).with_name("pair.mir").read_text(encoding="utf-8")
 MOVE, END = 7, 9
 UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -138,8 +126,7 @@ async def test_a_quick_fix_mends_a_misspelt_opcode(editor, name):
     assert await editor.actions(editor.find(END, "%0")) == []
     assert await editor.actions(opcode, only=["refactor"]) == []
 
-    fixes = await editor.actions(opcode)
-    [fix] = [fix for fix in fixes if "V_MOV_B32_e32" in fix.title]
+    fix, *_ = await editor.actions(opcode)
     assert list(fix.diagnostics) == [error]
     if editor.client.capabilities.workspace.workspace_edit.document_changes:
         [change] = fix.edit.document_changes

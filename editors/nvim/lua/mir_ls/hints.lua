@@ -40,10 +40,24 @@ local function follow_windows(buffer)
   end
 end
 
+--- Neovim draws a line once for each version of the text, so an answer for the lines that a window
+--- has since left would leave the new ones bare.
+local function latest_only(handler, buffer)
+  local turn = (vim.b[buffer].mir_ls_turn or 0) + 1
+  vim.b[buffer].mir_ls_turn = turn
+  return function(...)
+    if vim.api.nvim_buf_is_valid(buffer) and vim.b[buffer].mir_ls_turn == turn then
+      handler(...)
+    end
+  end
+end
+
 local function narrow_requests(client)
   local request = client.request
   function client:request(method, params, handler, buffer)
-    if method == 'textDocument/inlayHint' and (buffer or 0) > 0 then
+    -- A request with a handler of its own is some plugin's.
+    if method == 'textDocument/inlayHint' and not handler and (buffer or 0) > 0 then
+      handler = latest_only(self.handlers[method] or vim.lsp.handlers[method], buffer)
       vim.b[buffer].mir_ls_hinted = nil
       if vim.api.nvim_buf_line_count(buffer) > LONG then
         params = narrowed(params, buffer)
