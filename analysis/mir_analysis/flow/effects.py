@@ -8,7 +8,7 @@ down to the class only when weighed or shown. The physical registers count as on
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.opcodes import DEBUG, PHIS, early_clobbers
 from mir_analysis.syntax.body import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.tables import Target
@@ -33,13 +33,17 @@ class Step(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """`phi_inputs` has the lanes that PHIs read at the end of the block with each number."""
+    """`phi_inputs` has the lanes that PHIs read at the end of the block with each number.
+
+    `piecemeal` has the registers of which some step writes only a part.
+    """
 
     steps: list[Step]
     exposed: dict[str, LaneMask]
     killed: dict[str, LaneMask]
     defined: dict[str, LaneMask]
     phi_inputs: dict[int, dict[str, LaneMask]]
+    piecemeal: set[str]
 
 
 def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
@@ -56,7 +60,7 @@ def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
 @per_chunk
 def summarize(chunk: Chunk, target: Target | None, entry: Write | None) -> Summary:
     """`entry` is what entering the block does to the physical registers, for its first chunk."""
-    summary = Summary([], {}, {}, {}, {})
+    summary = Summary([], {}, {}, {}, {}, set())
     if entry:
         # Listed live-ins are read here, so that they are live out of every predecessor.
         _add_step(
@@ -70,43 +74,43 @@ def summarize(chunk: Chunk, target: Target | None, entry: Write | None) -> Summa
         row, head = bundle[0]
         if head.opcode in DEBUG and len(bundle) == 1:
             continue
-        operands: Sequence[Operand] = head.operands
-        if len(bundle) > 1:
-            operands = [
-                op for _, node in bundle if node.opcode not in DEBUG for op in node.operands
-            ]
-        reads, writes = _accesses(operands, target)
+        reads, writes = _accesses(head, target)
+        for _, member in bundle[1:]:
+            if member.opcode not in DEBUG:
+                more_reads, more_writes = _accesses(member, target)
+                reads += more_reads
+                # A BUNDLE header repeats the results of its members.
+                writes = _merged(writes + more_writes)
         if head.opcode in PHIS:
             _add_phi_inputs(summary, head, target)
             reads = []
-        if len(bundle) > 1:
-            # A BUNDLE header repeats the results of its members.
-            writes = _merged(writes)
         _add_step(summary, row, head, reads, writes)
     return summary
 
 
 def _accesses(
-    operands: Sequence[Operand], target: Target | None
+    instruction: Instruction, target: Target | None
 ) -> tuple[list[tuple[str, LaneMask]], list[Write]]:
     reads: list[tuple[str, LaneMask]] = []
     writes: list[Write] = []
     physical: list[Write] = []
-    for operand in operands:
+    early = early_clobbers(instruction.opcode, target)
+    for position, operand in enumerate(instruction.operands):
         if operand.kind is not Kind.REGISTER:
             if operand.kind is Kind.REGISTER_MASK and target:
                 physical.append((PHYSICAL, 0, clobbered_units(operand, target), False))
             continue
         flags, lanes = operand.flags, operand_lanes(operand, target)
         is_read = not (flags.is_undef or flags.is_internal or flags.is_debug)
+        is_early = flags.is_early_clobber or position in early
         if not operand.is_virtual:
             if lanes and flags.is_def:
-                physical.append((PHYSICAL, lanes, lanes, flags.is_early_clobber))
+                physical.append((PHYSICAL, lanes, lanes, is_early))
             elif lanes and is_read:
                 reads.append((PHYSICAL, lanes))
         elif flags.is_def:
             lost = ALL_LANES if flags.is_undef else lanes or 0
-            writes.append((operand.name, lanes or ALL_LANES, lost, flags.is_early_clobber))
+            writes.append((operand.name, lanes or ALL_LANES, lost, is_early))
             if lanes is None and is_read:
                 # Some unknown part is written, and the rest must survive.
                 reads.append((operand.name, ALL_LANES))
@@ -129,14 +133,20 @@ def clobbered_units(mask: Operand, target: Target) -> LaneMask:
 
 
 def _merged(writes: list[Write]) -> list[Write]:
-    """One write for each register, or two where only some of its lanes are early-clobber."""
+    """One write for each register, and a second for the lanes that are not early-clobber."""
     if len(writes) < 2:
         return writes
-    merged: dict[tuple[str, bool], tuple[LaneMask, LaneMask]] = {}
+    merged: dict[str, tuple[LaneMask, LaneMask, LaneMask]] = {}
     for name, lanes, lost, is_early in writes:
-        old_lanes, old_lost = merged.get((name, is_early), (0, 0))
-        merged[name, is_early] = (old_lanes | lanes, old_lost | lost)
-    return [(name, lanes, lost, is_early) for (name, is_early), (lanes, lost) in merged.items()]
+        all_lanes, all_lost, early = merged.get(name, (0, 0, 0))
+        merged[name] = (all_lanes | lanes, all_lost | lost, early | lanes * is_early)
+    result = []
+    for name, (lanes, lost, early) in merged.items():
+        if early:
+            result.append((name, early, lost, True))
+        if lanes & ~early or not early:
+            result.append((name, lanes & ~early, lost, False))
+    return result
 
 
 def _add_phi_inputs(summary: Summary, phi: Instruction, target: Target | None) -> None:
@@ -155,7 +165,7 @@ def _add_step(
     accesses: list[tuple[str, LaneMask]],
     writes: list[Write],
 ) -> None:
-    steps, exposed, killed, defined, _ = summary
+    steps, exposed, killed, defined, _, piecemeal = summary
     reads = []
     for name, lanes in accesses:
         from_above = lanes & ~killed.get(name, 0)
@@ -167,4 +177,6 @@ def _add_step(
         defined[name] = defined.get(name, 0) & ~lost
     for name, lanes, _, _ in writes:
         defined[name] |= lanes
+        if lanes != ALL_LANES:
+            piecemeal.add(name)
     steps.append(Step(row, instruction, reads, writes))

@@ -1,8 +1,8 @@
 """Which lanes of which registers are live where, as in LLVM's LiveIntervals with subranges.
 
-A lane is live where some path ahead reads it and some path behind has written it. The second half
-matters because reading a partly written tuple is legal. A PHI reads each input at the end of its
-predecessor. With `tracksRegLiveness`, a block's `liveins` decide its physical registers.
+A lane is live where some path ahead reads it. In a register that is written piecemeal, some path
+behind must also have written it, because reading a partly written tuple is legal. A PHI reads
+each input at the end of its predecessor. With `tracksRegLiveness`, a block's `liveins` decide its physical registers.
 
 The graph's nodes are chunks. After an edit only the chunks that changed are summarized again, and
 the graph is solved again only if a summary or an edge changed.
@@ -12,6 +12,7 @@ Guarded by tests/flow/test_liveness.py and tests/test_incremental.py.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 from mir_analysis.flow.dataflow import postorder, propagate
@@ -45,6 +46,7 @@ class _Transfer(NamedTuple):
     exposed: LaneSet
     killed: LaneSet
     defined: LaneSet
+    piecemeal: LaneSet
     phi_inputs: dict[int, LaneSet]
     touched: LaneSet
 
@@ -193,6 +195,7 @@ class Liveness:
             pack(summary.exposed),
             pack(summary.killed),
             pack(summary.defined),
+            pack(dict.fromkeys([PHYSICAL, *summary.piecemeal], ALL_LANES)),
             {number: pack(inputs) for number, inputs in summary.phi_inputs.items()},
             pack(dict.fromkeys(summary.exposed | summary.killed, ALL_LANES)),
         )
@@ -249,7 +252,7 @@ def _solve(function: Function, transfers: list[_Transfer], old: _Solution | None
     if (
         old
         and (old.successors, old.phi_inputs) == (successors, phi_inputs)
-        and all(a is b or a[1:4] == b[1:4] for a, b in zip(old.transfers, transfers, strict=True))
+        and all(a is b or a[1:5] == b[1:5] for a, b in zip(old.transfers, transfers, strict=True))
     ):
         return old._replace(transfers=transfers)
 
@@ -263,7 +266,12 @@ def _solve(function: Function, transfers: list[_Transfer], old: _Solution | None
     exposed = [transfer.exposed for transfer in transfers]
     defined = [transfer.defined for transfer in transfers]
     needed_out, needed_in = propagate(predecessors, order, phi_inputs, killed, exposed)
-    written_in, written_out = propagate(successors, order[::-1], [0] * len(order), killed, defined)
+    piecemeal = reduce(int.__or__, [transfer.piecemeal for transfer in transfers], 0)
+    whole = reduce(int.__or__, [*exposed, *phi_inputs], 0) & ~piecemeal
+    given = [0 if sources else whole for sources in predecessors]
+    if blocks:
+        given[blocks[0].chunks[0]] = whole
+    written_in, written_out = propagate(successors, order[::-1], given, killed, defined)
     live_in = list(map(int.__and__, needed_in, written_in))
     live_out = list(map(int.__and__, needed_out, written_out))
     return _Solution(successors, transfers, phi_inputs, live_in, live_out)
