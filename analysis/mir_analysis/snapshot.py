@@ -14,8 +14,11 @@ from mir_analysis import limits
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.header import Header, read_header
 from mir_analysis.problems import Code, Problem, Severity
-from mir_analysis.syntax import grammar
-from mir_analysis.syntax.body import Body, Chunk
+from mir_analysis.flow.models import model_for
+from mir_analysis.syntax.line import parse_line
+from mir_analysis.target.records import TargetSpec
+from mir_analysis.target.tables import load_target
+from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.outline import Outline, Section, outline
 from mir_analysis.syntax.run_lines import RunLine, run_lines
@@ -36,6 +39,13 @@ _FOREIGN = re.compile(
     r"|\s*\w+:\s+(module\s*$|(func|proto)\b)|\s*end(func|module)\b"
 )
 _SAMPLE_LINES = 500
+# lark compiles a lexer for each state that it first reaches.
+_WARM_UP = (
+    "bb.0 (%ir-block.0): successors: %bb.1(0x1), %bb.2",
+    "liveins: $a, $b",
+    "undef %0.a:b, dead %1:_(s1) = nsw A 0, %2.a, killed $a, @a + 1, %bb.0, implicit $b",
+    "A %stack.0, %subreg.a :: (volatile load (s32) from %ir.a + 4, align 4, addrspace 1)",
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +55,9 @@ class Options:
 
 def warm_up() -> None:
     """Does now what the first document would otherwise wait for."""
-    grammar.parser()
+    for line in _WARM_UP:
+        parse_line(line)
+    model_for(load_target(TargetSpec("amdgcn")))
 
 
 class Document:
@@ -181,9 +193,8 @@ class Document:
             if old is None:
                 units.append(Unit(section, context))
                 continue
-            body = old.section.body
-            is_same = body.texts == section.body.texts
-            section.body = body if is_same else Body(section.body.texts, body)
+            old.section.body.become(section.body.texts)
+            section.body = old.section.body
             old.section = section
             old.context = old.context if old.context.is_like(context) else context
             units.append(old)

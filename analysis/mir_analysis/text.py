@@ -32,7 +32,9 @@ IR = "--- |"
 
 def split_lines(text: str) -> list[str]:
     """Break at LF, CRLF and CR only, as editors do; `str.splitlines` knows five more."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")
 
 
 def has_content(line: str, comment_marks: str = "#;") -> bool:

@@ -12,7 +12,7 @@ from mir_analysis.flow.pressure import Pressure
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Problem
-from mir_analysis.syntax.body import Chunk
+from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
 from mir_analysis.verify.engine import verify
 
@@ -41,7 +41,8 @@ class Unit:
 
     @property
     def liveness(self) -> Liveness:
-        return self._current("liveness", lambda old: Liveness(self.function, old))
+        function = self.function
+        return self._current("liveness", lambda old: old.updated(function) if old else Liveness(function))
 
     @property
     def pressure(self) -> Pressure:

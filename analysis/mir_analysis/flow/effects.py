@@ -1,6 +1,6 @@
-"""Which lanes each instruction reads and writes, and what a whole chunk does to them.
+"""Which lanes an instruction reads and writes.
 
-A summary does not depend on any register's class, so "all lanes" is `ALL_LANES` here and is cut
+An effect does not depend on any register's class, so "all lanes" is `ALL_LANES` here and is cut
 down to the class only when weighed or shown. The physical registers count as one register,
 `PHYSICAL`, whose lanes are the target's register units.
 """
@@ -8,42 +8,90 @@ down to the class only when weighed or shown. The physical registers count as on
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mir_analysis.ir.opcodes import DEBUG, PHIS, early_clobbers
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.ir.opcodes import DEBUG, PHIS
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
+from mir_analysis.syntax.shapes import Sample
 from mir_analysis.target.tables import Target
 
 LaneMask = int
 ALL_LANES: LaneMask = -1
-PHYSICAL = "$"
+#: It is the last of every sketch's names.
+PHYSICAL = ""
 
-#: A register, the lanes read that this chunk wrote, and those that it must get from above.
-Read = tuple[str, LaneMask, LaneMask]
-#: A register, the lanes written, the lanes whose old value is lost, and whether early-clobber.
-Write = tuple[str, LaneMask, LaneMask, bool]
+#: A register's place among the instruction's names, and the lanes read.
+Read = tuple[int, LaneMask]
+#: The same place, the lanes written, those whose old value is lost, and whether early-clobber.
+Write = tuple[int, LaneMask, LaneMask, bool]
+
+_REMEMBERED_EFFECTS = 50_000
 
 
-class Step(NamedTuple):
-    """One instruction or bundle. `instruction` is None for the step that enters a block."""
+class Effect(NamedTuple):
+    """A PHI reads nothing where it stands."""
 
-    row: int
-    instruction: Instruction | None
     reads: Sequence[Read]
     writes: Sequence[Write]
 
 
-class Summary(NamedTuple):
-    """`phi_inputs` has the lanes that PHIs read at the end of the block with each number.
+class Effects(dict[Sample, Effect | None]):
+    """Each sample's effect, or None for a debug instruction.
 
-    `piecemeal` has the registers of which some step writes only a part.
+    `untracked` has the units of the registers, such as EXEC, that are taken to be always there.
     """
 
-    steps: list[Step]
-    exposed: dict[str, LaneMask]
-    killed: dict[str, LaneMask]
-    defined: dict[str, LaneMask]
-    phi_inputs: dict[int, dict[str, LaneMask]]
-    piecemeal: set[str]
+    def __init__(self, target: Target | None, untracked: LaneMask = 0) -> None:
+        self.target = target
+        self.untracked = untracked
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+
+    def __missing__(self, sample: Sample) -> Effect | None:
+        if len(self) > _REMEMBERED_EFFECTS:
+            self.clear()
+        instruction = sample.instruction
+        effect = self[sample] = None if instruction.opcode in DEBUG else self._effect(instruction)
+        return effect
+
+    def _effect(self, instruction: Instruction) -> Effect:
+        reads: list[Read] = []
+        writes: list[Write] = []
+        physical: list[Write] = []
+        units_read, place = 0, -1
+        for position, operand in enumerate(instruction.operands):
+            if operand.kind is Kind.REGISTER_MASK and self.target:
+                physical.append((-1, 0, clobbered_units(operand, self.target), False))
+            if operand.kind is not Kind.REGISTER:
+                continue
+            flags, lanes = operand.flags, operand_lanes(operand, self.target)
+            is_read = not (flags.is_undef or flags.is_internal or flags.is_debug)
+            is_early = flags.is_def and is_early_clobber(instruction, position, self.target)
+            place += operand.is_virtual
+            if not operand.is_virtual:
+                units = (lanes or 0) & ~self.untracked
+                if units and flags.is_def:
+                    physical.append((-1, units, units, is_early))
+                elif is_read:
+                    units_read |= units
+            elif flags.is_def:
+                lost = ALL_LANES if flags.is_undef else lanes or 0
+                writes.append((place, lanes or ALL_LANES, lost, is_early))
+                if lanes is None and is_read:
+                    # Some unknown part is written, and the rest must survive.
+                    reads.append((place, ALL_LANES))
+            elif is_read:
+                reads.append((place, lanes or ALL_LANES))
+        if units_read:
+            reads.append((-1, units_read))
+        return Effect(() if instruction.opcode in PHIS else reads, writes + merged(physical))
+
+
+def is_early_clobber(instruction: Instruction, position: int, target: Target | None) -> bool:
+    """An opcode can make a result early-clobber where the text does not say so."""
+    opcode = target.opcode(instruction.opcode) if target else None
+    expected = opcode.operands if opcode else ()
+    is_implied = position < len(expected) and expected[position].early_clobber
+    return is_implied or instruction.operands[position].flags.is_early_clobber
 
 
 def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
@@ -55,68 +103,6 @@ def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
         return ALL_LANES
     index = target.subreg_index(operand.subreg) if target else None
     return index.lane_mask if index else None
-
-
-@per_chunk
-def summarize(chunk: Chunk, target: Target | None, entry: Write | None) -> Summary:
-    """`entry` is what entering the block does to the physical registers, for its first chunk."""
-    summary = Summary([], {}, {}, {}, {}, set())
-    if entry:
-        # Listed live-ins are read here, so that they are live out of every predecessor.
-        _add_step(
-            summary,
-            chunk.statements[0][0] if chunk.label else 0,
-            None,
-            [(PHYSICAL, entry[1] & entry[2])],
-            [entry],
-        )
-    for bundle in chunk.bundles():
-        row, head = bundle[0]
-        if head.opcode in DEBUG and len(bundle) == 1:
-            continue
-        reads, writes = _accesses(head, target)
-        for _, member in bundle[1:]:
-            if member.opcode not in DEBUG:
-                more_reads, more_writes = _accesses(member, target)
-                reads += more_reads
-                # A BUNDLE header repeats the results of its members.
-                writes = _merged(writes + more_writes)
-        if head.opcode in PHIS:
-            _add_phi_inputs(summary, head, target)
-            reads = []
-        _add_step(summary, row, head, reads, writes)
-    return summary
-
-
-def _accesses(
-    instruction: Instruction, target: Target | None
-) -> tuple[list[tuple[str, LaneMask]], list[Write]]:
-    reads: list[tuple[str, LaneMask]] = []
-    writes: list[Write] = []
-    physical: list[Write] = []
-    early = early_clobbers(instruction.opcode, target)
-    for position, operand in enumerate(instruction.operands):
-        if operand.kind is not Kind.REGISTER:
-            if operand.kind is Kind.REGISTER_MASK and target:
-                physical.append((PHYSICAL, 0, clobbered_units(operand, target), False))
-            continue
-        flags, lanes = operand.flags, operand_lanes(operand, target)
-        is_read = not (flags.is_undef or flags.is_internal or flags.is_debug)
-        is_early = flags.is_early_clobber or position in early
-        if not operand.is_virtual:
-            if lanes and flags.is_def:
-                physical.append((PHYSICAL, lanes, lanes, is_early))
-            elif lanes and is_read:
-                reads.append((PHYSICAL, lanes))
-        elif flags.is_def:
-            lost = ALL_LANES if flags.is_undef else lanes or 0
-            writes.append((operand.name, lanes or ALL_LANES, lost, is_early))
-            if lanes is None and is_read:
-                # Some unknown part is written, and the rest must survive.
-                reads.append((operand.name, ALL_LANES))
-        elif is_read:
-            reads.append((operand.name, lanes or ALL_LANES))
-    return reads, writes + _merged(physical) if physical else writes
 
 
 def clobbered_units(mask: Operand, target: Target) -> LaneMask:
@@ -132,51 +118,18 @@ def clobbered_units(mask: Operand, target: Target) -> LaneMask:
     return ~preserved
 
 
-def _merged(writes: list[Write]) -> list[Write]:
+def merged(writes: list[Write]) -> list[Write]:
     """One write for each register, and a second for the lanes that are not early-clobber."""
     if len(writes) < 2:
         return writes
-    merged: dict[str, tuple[LaneMask, LaneMask, LaneMask]] = {}
-    for name, lanes, lost, is_early in writes:
-        all_lanes, all_lost, early = merged.get(name, (0, 0, 0))
-        merged[name] = (all_lanes | lanes, all_lost | lost, early | lanes * is_early)
+    by_place: dict[int, tuple[LaneMask, LaneMask, LaneMask]] = {}
+    for place, lanes, lost, is_early in writes:
+        all_lanes, all_lost, early = by_place.get(place, (0, 0, 0))
+        by_place[place] = (all_lanes | lanes, all_lost | lost, early | lanes * is_early)
     result = []
-    for name, (lanes, lost, early) in merged.items():
+    for place, (lanes, lost, early) in by_place.items():
         if early:
-            result.append((name, early, lost, True))
+            result.append((place, early, lost, True))
         if lanes & ~early or not early:
-            result.append((name, lanes & ~early, lost, False))
+            result.append((place, lanes & ~early, lost, False))
     return result
-
-
-def _add_phi_inputs(summary: Summary, phi: Instruction, target: Target | None) -> None:
-    for value, block in zip(phi.operands, phi.operands[1:], strict=False):
-        is_read = value.is_virtual and not (value.flags.is_undef or value.flags.is_def)
-        if is_read and block.kind is Kind.BLOCK:
-            inputs = summary.phi_inputs.setdefault(block.value or 0, {})
-            lanes = operand_lanes(value, target) or ALL_LANES
-            inputs[value.name] = inputs.get(value.name, 0) | lanes
-
-
-def _add_step(
-    summary: Summary,
-    row: int,
-    instruction: Instruction | None,
-    accesses: list[tuple[str, LaneMask]],
-    writes: list[Write],
-) -> None:
-    steps, exposed, killed, defined, _, piecemeal = summary
-    reads = []
-    for name, lanes in accesses:
-        from_above = lanes & ~killed.get(name, 0)
-        reads.append((name, lanes & defined.get(name, 0), from_above))
-        if from_above:
-            exposed[name] = exposed.get(name, 0) | from_above
-    for name, _, lost, _ in writes:
-        killed[name] = killed.get(name, 0) | lost
-        defined[name] = defined.get(name, 0) & ~lost
-    for name, lanes, _, _ in writes:
-        defined[name] |= lanes
-        if lanes != ALL_LANES:
-            piecemeal.add(name)
-    steps.append(Step(row, instruction, reads, writes))

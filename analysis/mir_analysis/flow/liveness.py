@@ -1,277 +1,225 @@
 """Which lanes of which registers are live where, as in LLVM's LiveIntervals with subranges.
 
-A lane is live where some path ahead reads it. In a register that is written piecemeal, some path
-behind must also have written it, because reading a partly written tuple is legal. A PHI reads
-each input at the end of its predecessor. With `tracksRegLiveness`, a block's `liveins` decide its physical registers.
+A PHI reads each input at the end of its predecessor. With `tracksRegLiveness`, a block's `liveins`
+decide its physical registers.
 
-The graph's nodes are chunks. After an edit only the chunks that changed are summarized again, and
-the graph is solved again only if a summary or an edge changed.
+The whole function is solved once. After an edit that keeps the control flow, only the chunks that
+changed are summarized again, and only the registers whose summaries changed are solved again.
 
 Guarded by tests/flow/test_liveness.py and tests/test_incremental.py.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
+from itertools import compress, count
+from operator import is_not
 from typing import NamedTuple
 
-from mir_analysis.flow.dataflow import postorder, propagate
-from mir_analysis.flow.effects import (
-    ALL_LANES,
-    PHYSICAL,
-    LaneMask,
-    Step,
-    Summary,
-    Write,
-    operand_lanes,
-    summarize,
-)
+from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects, LaneMask, operand_lanes
 from mir_analysis.flow.models import model_for
-from mir_analysis.flow.scales import Scale
-from mir_analysis.flow.slots import LaneSet, Slots
+from mir_analysis.flow.scales import Load, Scale
+from mir_analysis.flow.slots import Slots
+from mir_analysis.flow.solver import ChunkGraph, crossing_names, solve
+from mir_analysis.flow.summary import Lanes, Step, Summary, follow, summarize
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.registers import mentions
-from mir_analysis.syntax.body import Chunk, work_done
 
-Lanes = dict[str, LaneMask]
-#: A register, its live lanes below a point, and its live lanes above it.
-Change = tuple[str, LaneMask, LaneMask]
+# Past these numbers of registers, in one edit and in all, solving everything again is cheaper.
+_MOST_AT_ONCE = 24
+_MOST_IN_ALL = 400
 
 
-class _Transfer(NamedTuple):
-    """A summary as lane sets. `touched` covers every lane that its steps read or write."""
+class Local(NamedTuple):
+    """All that a walk up one chunk needs. It has only the registers that the chunk mentions."""
 
-    summary: Summary
-    exposed: LaneSet
-    killed: LaneSet
-    defined: LaneSet
-    piecemeal: LaneSet
-    phi_inputs: dict[int, LaneSet]
-    touched: LaneSet
+    steps: list[Step]
+    exit: Lanes
+    scales: Mapping[str, Scale]
+
+    def walk(self) -> Iterator[tuple[Step, Lanes, Lanes]]:
+        """Upward: each step, and the lanes of its registers that are live before and after it."""
+        live = dict(self.exit)
+        for step in reversed(self.steps):
+            _, names, effect = step
+            after = {name: live.get(name, 0) for name in names}
+            for place, _, lost, _ in effect.writes:
+                live[names[place]] = live.get(names[place], 0) & ~lost
+            for place, lanes in effect.reads:
+                live[names[place]] = live.get(names[place], 0) | lanes
+            yield step, {name: live.get(name, 0) for name in names}, after
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Local:
-    """All that a walk over one chunk needs: the same object for as long as that stays the same.
+class _Side(NamedTuple):
+    """The live lanes at the top, or at the bottom, of every chunk.
 
-    `entry` and `exit` have only the registers that the chunk mentions.
+    `edited` has the registers that were solved again since `sets` were made.
     """
 
-    summary: Summary
-    scales: Mapping[str, Scale]
-    entry: Lanes
-    exit: Lanes
+    slots: Slots
+    sets: list[bytes]
+    edited: dict[str, list[LaneMask]]
 
-    def walk(self) -> Iterator[tuple[Step, list[Change], list[Change]]]:
-        """Upward: each step, the lanes that its writes end, and those that its reads start."""
-        live, entry = dict(self.exit), self.entry
-        for step in reversed(self.summary.steps):
-            ended, started = [], []
-            for name, _, lost, _ in step.writes:
-                below = live.get(name, 0)
-                live[name] = above = below & ~lost
-                ended.append((name, below, above))
-            for name, written_here, from_above in step.reads:
-                below = live.get(name, 0)
-                above = below | written_here | from_above & entry.get(name, 0)
-                if above != below:
-                    live[name] = above
-                    started.append((name, below, above))
-            yield step, ended, started
+    def at(self, index: int, names: Collection[str] | None = None) -> Lanes:
+        live = self.slots.unpack(self.sets[index], self.slots.by_name if names is None else names)
+        for name, masks in self.edited.items():
+            live.pop(name, None)
+            if masks[index] and (names is None or name in names):
+                live[name] = masks[index]
+        return live
 
-
-class _Solution(NamedTuple):
-    successors: list[list[int]]
-    transfers: list[_Transfer]
-    phi_inputs: list[LaneSet]
-    live_in: list[LaneSet]
-    live_out: list[LaneSet]
+    def column(self, name: str) -> list[LaneMask]:
+        if name in self.edited or name not in self.slots.by_name:
+            return self.edited.get(name) or [0] * len(self.sets)
+        place = self.slots.by_name[name][0]
+        return [int.from_bytes(frozen[place], "little") for frozen in self.sets]
 
 
 class Liveness:
-    """`live_in`, `live_out` and `locals` have an entry for each of the function's chunks.
+    """`locals` has an entry for each chunk, and `exits` the load of all that is live out of it.
 
     Without `by_lane`, a register is live or dead as a whole, like LLVM's main live range.
     """
 
-    def __init__(
-        self, function: Function, earlier: "Liveness | None" = None, *, by_lane: bool = True
-    ) -> None:
-        if earlier and (earlier.function.context is not function.context or earlier._is_bloated):
-            earlier = None
-        self.function: Function = function
+    def __init__(self, function: Function, *, by_lane: bool = True) -> None:
+        self.function = function
         self.model = model_for(function.target)
-        self._solution: _Solution
-        self.slots: Slots
-        self.locals: list[Local]
-        self._first_size: int
+        self._effects = self.model.effects if by_lane else Effects(None)
+        self._graph = ChunkGraph(function)
+        self._summaries = self._summarize_all()
+        names = [*crossing_names(self._summaries)]
+        slots = Slots(zip(names, self._scales(names), strict=True))
+        tops, bottoms = solve(self._graph, self._summaries, slots.pack)
+        self._tops = _Side(slots, list(map(slots.frozen, tops)), {})
+        self._bottoms = _Side(slots, list(map(slots.frozen, bottoms)), {})
+        self.exits: list[Load] = list(map(slots.scale.weigh, bottoms))
+        self.locals = [self._local(index) for index in range(len(function.chunks))]
 
-        places = {chunk: i for i, chunk in enumerate(earlier.function.chunks)} if earlier else {}
-        summaries = _summaries(function, by_lane)
-        stale = self._assign_slots(summaries, earlier, places)
-        kept = [
-            place
-            if earlier
-            and (place := places.get(chunk)) is not None
-            and earlier.locals[place].summary is summary
-            and stale.isdisjoint(mentions(chunk).names)
-            else None
-            for chunk, summary in zip(function.chunks, summaries, strict=True)
-        ]
-        old = earlier._solution if earlier else None
-        transfers = [
-            old.transfers[place] if old and place is not None else self._transfer(summary)
-            for place, summary in zip(kept, summaries, strict=True)
-        ]
-        self._solution = _solve(function, transfers, old)
-        self.live_in, self.live_out = self._solution.live_in, self._solution.live_out
-        self.locals = [
-            earlier.locals[place]
-            if earlier and place is not None and self._looks_the_same(index, earlier, place)
-            else self._local(index)
-            for index, place in enumerate(kept)
-        ]
+    def updated(self, function: Function) -> "Liveness":
+        """For a later version of the function. This one stays as it is."""
+        changed = function.changed_since(self.function)
+        if changed is None:
+            return Liveness(function)
+        new = copy(self)
+        new.function = function
+        if function.blocks is self.function.blocks:
+            new._summaries = list(self._summaries)
+            for index in changed:
+                new._summaries[index] = new._summarize(index)
+        elif ChunkGraph(function).is_like(self._graph):
+            new._summaries = new._summarize_all()
+        else:
+            return Liveness(function)
+        stale = set(compress(count(), map(is_not, new._summaries, self._summaries)))
+        names = function.redeclared_since(self.function, changed)
+        redeclared = set(names)
+        for index in stale:
+            names |= _differences(self._summaries[index], new._summaries[index])
+        needed = {*crossing_names(new._summaries[index] for index in stale)}
+        crossing = [name for name in names if name in needed or self._has_crossed(name)]
+        if len(crossing) > _MOST_AT_ONCE or len(self._tops.edited) > _MOST_IN_ALL:
+            return Liveness(function)
+        for name in crossing:
+            new._solve_again(name, self.scale(name))
+        if touched := redeclared.union(crossing):
+            stale.update(
+                index for index, local in enumerate(self.locals) if not local.scales.keys().isdisjoint(touched)
+            )
+        new.locals = list(self.locals)
+        for index in stale:
+            new.locals[index] = new._local(index)
+        return new
 
     def scale(self, name: str) -> Scale:
         if name == PHYSICAL:
             return self.model.physical
-        return self.model.scale(self.function.registers[name])
+        return self.model.scales[self.function.registers[name]]
 
-    def lanes(self, lane_set: LaneSet) -> Lanes:
-        return self.slots.unpack(lane_set, self.slots.by_name)
+    def weigh(self, live: Lanes) -> Load:
+        return sum(scale[live[name]] for name, scale in zip(live, self._scales(live), strict=True))
 
-    def block_in(self, block: Block) -> LaneSet:
-        return self.live_in[block.chunks[0]]
+    def block_in(self, block: Block) -> Lanes:
+        return self._tops.at(block.chunks[0])
 
-    def block_out(self, block: Block) -> LaneSet:
-        return self.live_out[block.chunks[-1]]
+    def block_out(self, block: Block) -> Lanes:
+        return self._bottoms.at(block.chunks[-1])
 
-    def block_through(self, block: Block) -> LaneSet:
+    def block_through(self, block: Block) -> Lanes:
         """The lanes that keep one value from the top of the block to its end."""
-        lanes = self.block_in(block) & self.block_out(block)
+        top = self.block_in(block)
+        live = {name: mask & top.get(name, 0) for name, mask in self.block_out(block).items()}
         for index in block.chunks:
-            lanes &= ~self._solution.transfers[index].killed
-        return lanes
+            killed = self._summaries[index].killed
+            for name in live.keys() & killed.keys():
+                live[name] &= ~killed[name]
+        return {name: mask for name, mask in live.items() if mask}
 
-    def around(self, index: int, wanted: Step) -> tuple[Lanes, Lanes]:
-        """All the lanes live before and after a step of the chunk with this index."""
-        live = self.lanes(self.live_out[index])
-        for step, ended, started in self.locals[index].walk():
-            after = self._trimmed(live) if step is wanted else {}
-            live.update((name, above) for name, _, above in (*ended, *started))
-            if step is wanted:
-                return self._trimmed(live), after
-        raise ValueError("the step is not in this chunk")
+    def around(self, index: int, row: int, only: str | None = None) -> tuple[Lanes, Lanes]:
+        """The lanes live before and after the step on a row of the chunk with this index."""
+        live = self._bottoms.at(index, None if only is None else [only])
+        for (step_row, _, _), before, _ in self.locals[index].walk():
+            if step_row == row:
+                return self._trimmed(live | before), self._trimmed(live)
+            live |= before if only is None else {only: before.get(only, live.get(only, 0))}
+        raise ValueError("no step stands on this row")
 
     def _trimmed(self, live: Lanes) -> Lanes:
-        masks = ((name, mask & self.scale(name).lanes) for name, mask in live.items() if mask)
-        return {name: mask for name, mask in masks if mask}
+        pairs = zip(live.items(), self._scales(live), strict=True)
+        return {name: kept for (name, mask), scale in pairs if (kept := mask & scale.lanes)}
 
-    @property
-    def _is_bloated(self) -> bool:
-        """Whether edits have left so many unused slots that starting afresh pays."""
-        return self.slots.size > 2 * self._first_size + 4096
+    def _scales(self, names: Collection[str]) -> Iterable[Scale]:
+        scales = map(self.model.scales.__getitem__, self.function.registers.of_all(names))
+        return map({PHYSICAL: self.model.physical}.get, names, scales)
 
-    def _assign_slots(
-        self, summaries: list[Summary], earlier: "Liveness | None", places: dict[Chunk, int]
-    ) -> set[str]:
-        """Gives the registers whose slot or scale is new."""
-        slots = earlier.slots if earlier else Slots().adding({PHYSICAL: self.model.physical})
-        redeclared = self.function.redeclared_since(earlier.function) if earlier else set()
-        crossing = dict.fromkeys(redeclared & slots.by_name.keys())
-        for chunk, summary in zip(self.function.chunks, summaries, strict=True):
-            if chunk not in places:
-                for names in (summary.exposed, *summary.phi_inputs.values()):
-                    crossing.update({name: None for name in names if name not in slots.by_name})
-        self.slots = slots.adding({name: self.scale(name) for name in crossing})
-        self._first_size = earlier._first_size if earlier else self.slots.size
-        return redeclared | crossing.keys()
+    def _summarize_all(self) -> list[Summary]:
+        return [self._summarize(index) for index in range(len(self.function.chunks))]
 
-    def _transfer(self, summary: Summary) -> _Transfer:
-        pack = self.slots.pack
-        return _Transfer(
-            summary,
-            pack(summary.exposed),
-            pack(summary.killed),
-            pack(summary.defined),
-            pack(dict.fromkeys([PHYSICAL, *summary.piecemeal], ALL_LANES)),
-            {number: pack(inputs) for number, inputs in summary.phi_inputs.items()},
-            pack(dict.fromkeys(summary.exposed | summary.killed, ALL_LANES)),
-        )
+    def _summarize(self, index: int) -> Summary:
+        block = self.function.block_of_chunk[index]
+        entry = self._entry(block) if block and block.chunks[0] == index else None
+        return summarize(self.function.chunks[index], self._effects, entry)
 
-    def _looks_the_same(self, index: int, earlier: "Liveness", place: int) -> bool:
-        """Whether the registers that a chunk mentions are live around it as they were."""
-        touched = self._solution.transfers[index].touched
-        new_in, old_in = self.live_in[index], earlier.live_in[place]
-        new_out, old_out = self.live_out[index], earlier.live_out[place]
-        return (new_in is old_in or not (new_in ^ old_in) & touched) and (
-            new_out is old_out or not (new_out ^ old_out) & touched
-        )
+    def _entry(self, block: Block) -> Effect:
+        """What entering a block does to the physical registers."""
+        if not self.function.header.tracks_reg_liveness:
+            return Effect((), [] if block.index else [(0, ALL_LANES, ALL_LANES, False)])
+        units = 0
+        for operand in block.live_ins:
+            units |= operand_lanes(operand, self.function.target) or 0
+        # Live-ins are read here, so that they are live out of every predecessor.
+        return Effect([(0, units)] if units else (), [(0, units, ALL_LANES, False)])
+
+    def _has_crossed(self, name: str) -> bool:
+        return name in self._tops.slots.by_name or name in self._tops.edited
+
+    def _solve_again(self, name: str, old_scale: Scale) -> None:
+        scale = self.scale(name)
+        lanes = scale.lanes
+        tops, bottoms = solve(self._graph, self._summaries, lambda masks: masks.get(name, 0) & lanes)
+        self.exits = [
+            load + scale[new] - old_scale[old]
+            for load, new, old in zip(self.exits, bottoms, self._bottoms.column(name), strict=True)
+        ]
+        self._tops = self._tops._replace(edited=self._tops.edited | {name: tops})
+        self._bottoms = self._bottoms._replace(edited=self._bottoms.edited | {name: bottoms})
 
     def _local(self, index: int) -> Local:
-        summary = self._solution.transfers[index].summary
+        summary = self._summaries[index]
         names = summary.exposed | summary.killed
-        return Local(
-            summary,
-            {name: self.scale(name) for name in names},
-            self.slots.unpack(self.live_in[index], summary.exposed),
-            self.slots.unpack(self.live_out[index], names),
-        )
+        scales = dict(zip(names, self._scales(names), strict=True))
+        entry = self._tops.at(index, summary.exposed)
+        missing = {
+            name: unwritten
+            for name, lanes in summary.exposed.items()
+            if (unwritten := lanes & scales[name].lanes & ~entry.get(name, 0))
+        }
+        steps = follow(summary.steps, missing).steps if missing else summary.steps
+        return Local(steps, self._bottoms.at(index, names), scales)
 
 
-def _summaries(function: Function, by_lane: bool) -> list[Summary]:
-    target = function.target if by_lane else None
-    entries = {block.chunks[0]: _entry(function, block) for block in function.blocks}
-    return [summarize(chunk, target, entries.get(i)) for i, chunk in enumerate(function.chunks)]
-
-
-def _entry(function: Function, block: Block) -> Write:
-    """What entering a block does to the physical registers."""
-    if not function.header.tracks_reg_liveness:
-        return (PHYSICAL, 0 if block.index else ALL_LANES, 0, False)
-    units = 0
-    for operand in block.live_ins:
-        units |= operand_lanes(operand, function.target) or 0
-    return (PHYSICAL, units, ALL_LANES, False)
-
-
-def _solve(function: Function, transfers: list[_Transfer], old: _Solution | None) -> _Solution:
-    successors: list[list[int]] = [[] for _ in transfers]
-    phi_inputs = [0] * len(transfers)
-    blocks = function.blocks
-    for block in blocks:
-        successors[block.chunks[-1]] = [blocks[index].chunks[0] for index in block.successors]
-        for index in block.chunks:
-            if index + 1 in block.chunks:
-                successors[index] = [index + 1]
-            for number, lanes in transfers[index].phi_inputs.items():
-                source = function.block_numbered.get(number)
-                if source is not None and block.index in blocks[source].successors:
-                    phi_inputs[blocks[source].chunks[-1]] |= lanes
-    if (
-        old
-        and (old.successors, old.phi_inputs) == (successors, phi_inputs)
-        and all(a is b or a[1:5] == b[1:5] for a, b in zip(old.transfers, transfers, strict=True))
-    ):
-        return old._replace(transfers=transfers)
-
-    work_done["solve"] += 1
-    predecessors: list[list[int]] = [[] for _ in transfers]
-    for source, targets in enumerate(successors):
-        for target in targets:
-            predecessors[target].append(source)
-    order = postorder(successors, range(len(successors)))
-    killed = [transfer.killed for transfer in transfers]
-    exposed = [transfer.exposed for transfer in transfers]
-    defined = [transfer.defined for transfer in transfers]
-    needed_out, needed_in = propagate(predecessors, order, phi_inputs, killed, exposed)
-    piecemeal = reduce(int.__or__, [transfer.piecemeal for transfer in transfers], 0)
-    whole = reduce(int.__or__, [*exposed, *phi_inputs], 0) & ~piecemeal
-    given = [0 if sources else whole for sources in predecessors]
-    if blocks:
-        given[blocks[0].chunks[0]] = whole
-    written_in, written_out = propagate(successors, order[::-1], given, killed, defined)
-    live_in = list(map(int.__and__, needed_in, written_in))
-    live_out = list(map(int.__and__, needed_out, written_out))
-    return _Solution(successors, transfers, phi_inputs, live_in, live_out)
+def _differences(old: Summary, new: Summary) -> set[str]:
+    """The registers to which two versions of a chunk do different things."""
+    pairs = [(old.exposed, new.exposed), (old.killed, new.killed), (old.undefined, new.undefined)]
+    for number in old.phi_inputs.keys() | new.phi_inputs.keys():
+        pairs.append((old.phi_inputs.get(number, {}), new.phi_inputs.get(number, {})))
+    names = {name for before, after in pairs for name, _ in before.items() ^ after.items()}
+    return names | old.piecemeal ^ new.piecemeal

@@ -1,8 +1,9 @@
 """What a target counts as register pressure, and what each register adds to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
+from mir_analysis.flow.effects import Effects
 from mir_analysis.flow.scales import Counters, Load, Scale
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.target import amdgpu_files
@@ -12,6 +13,14 @@ from mir_analysis.target.tables import Target
 # The width of LLVM's LaneBitmask, for a register whose class is unknown.
 _ANY_LANES = (1 << 64) - 1
 _WIDEST_TYPE = 1 << 16
+
+
+class _Scales(dict[RegisterInfo, Scale]):
+    def __init__(self, make: Callable[[RegisterInfo], Scale]) -> None:
+        self._make = make
+
+    def __missing__(self, info: RegisterInfo) -> Scale:
+        return self.setdefault(info, self._make(info))
 
 
 class Model:
@@ -29,7 +38,8 @@ class Model:
         self.counters = Counters([*files, *counters])
         self.counted_registers: list[tuple[str, Register]] = []
         self.physical = Scale.of((1 << len(target.units)) - 1 if target else 0, ())
-        self.scale = lru_cache(maxsize=1024)(self._scale)
+        self.scales = _Scales(self._scale)
+        self.effects = Effects(target)
 
     def report(self, load: Load) -> dict[str, int]:
         """The counts under the keys that the JSON gives them."""
@@ -53,14 +63,11 @@ class AmdgpuModel(Model):
         self.usual = ("SGPR", "VGPR")
         self._target = target
         one = self.counters.one
-        self.counted_registers = [
-            (file, register)
-            for file in amdgpu_files.FILES
-            for register in amdgpu_files.numbered_registers(target, file)
-        ]
+        self.counted_registers = amdgpu_files.numbered_registers(target)
         loads = {file: one(file.upper()) + one(f"physical_{file}") for file in amdgpu_files.FILES}
         groups = [(register.units, loads[file]) for file, register in self.counted_registers]
         self.physical = Scale.of(self.physical.lanes, groups)
+        self.effects = Effects(target, amdgpu_files.ambient_units(target))
 
     def report(self, load: Load) -> dict[str, int]:
         count = self.counters.count

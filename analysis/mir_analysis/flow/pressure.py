@@ -11,15 +11,18 @@ Guarded by tests/flow/test_pressure.py.
 """
 
 from enum import StrEnum
-from functools import cached_property, reduce
+from functools import cached_property
+from itertools import compress, count
+from operator import add, is_not
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import PHYSICAL, Step
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness, Local
-from mir_analysis.flow.scales import Counters, Load
-from mir_analysis.flow.slots import LaneSet
+from mir_analysis.flow.models import Model
+from mir_analysis.flow.scales import Load
+from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ir.blocks import Block
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 
 
 class Tracker(StrEnum):
@@ -28,9 +31,9 @@ class Tracker(StrEnum):
 
 
 class Point(NamedTuple):
-    """For the step that enters a block, both loads are those at the top of the block."""
+    """On the row `ENTRY`, both loads are those at the top of the block."""
 
-    step: Step
+    row: int
     before: Load
     at: Load
 
@@ -40,108 +43,115 @@ class Peak(NamedTuple):
 
     registers: int
     chunk: int
-    step: Step
+    row: int
 
 
 class _Profile(NamedTuple):
-    points: list[tuple[Step, Load, Load]]
+    """`loads` has, upward, three for each step: before it, with its results, and with its inputs
+    and early-clobber results. `rise` is how far the model's files get above the chunk's exit."""
+
+    loads: list[Load]
     exit: Load
-    highest: Load
+    rise: Load
 
 
 class Pressure:
     def __init__(self, liveness: Liveness, earlier: "Pressure | None" = None) -> None:
-        self.liveness = liveness
+        self.liveness: Liveness = liveness
         self.model = liveness.model
-        self._chunks = liveness.function.chunks
-        self._profiles = [
-            _profile(chunk, local, self.model.counters)
-            for chunk, local in zip(self._chunks, liveness.locals, strict=True)
-        ]
-        self._exits: list[Load]
-        if earlier and earlier.liveness.live_out is liveness.live_out:
-            self._exits = earlier._exits
+        chunks, locals_ = liveness.function.chunks, liveness.locals
+        self._profiles: list[_Profile]
+        if earlier and len(earlier._profiles) == len(chunks):
+            self._profiles = list(earlier._profiles)
+            for index in compress(count(), map(is_not, locals_, earlier.liveness.locals)):
+                self._profiles[index] = _profile(chunks[index], locals_[index], self.model)
         else:
-            self._exits = [self.weigh(lanes) for lanes in liveness.live_out]
-
-    def weigh(self, lanes: LaneSet) -> Load:
-        return self.liveness.slots.scale.weigh_once(lanes)
+            self._profiles = [_profile(*pair, self.model) for pair in zip(chunks, locals_, strict=True)]
 
     def points(self, index: int, tracker: Tracker = Tracker.UPWARD) -> list[Point]:
         """One for each step of the chunk with this index, in order."""
-        base = self._base(index)
-        points = [
-            Point(s, base + before, base + at) for s, before, at in self._profiles[index].points
-        ]
-        if tracker is Tracker.DOWNWARD:
-            growth = _growth_by_results(self.liveness.locals[index])
-            return [p._replace(at=p.before + more) for p, more in zip(points, growth, strict=True)]
-        return points
+        local, (loads, exit_load, _) = self.liveness.locals[index], self._profiles[index]
+        base = self.liveness.exits[index] - exit_load
+        befores = loads[::3]
+        if tracker is Tracker.UPWARD:
+            ats = list(map(self.model.counters.highest, loads[1::3], loads[2::3]))
+        else:
+            ats = list(map(add, befores, _growth_by_results(local)))
+        rows = zip(local.steps, reversed(befores), reversed(ats), strict=True)
+        return [Point(step[0], base + before, base + at) for step, before, at in rows]
 
     def block_in(self, block: Block) -> Load:
-        first = block.chunks[0]
-        return self._base(first) + self._profiles[first].points[0][1]
+        return self.points(block.chunks[0])[0].before
 
     def block_out(self, block: Block) -> Load:
-        return self._exits[block.chunks[-1]]
+        return self.liveness.exits[block.chunks[-1]]
 
     @cached_property
     def peaks(self) -> dict[str, Peak]:
-        """For each of the model's files that the function uses at all."""
-        count = self.model.counters.count
+        """For each of the model's files that the function's instructions use at all."""
+        counters = self.model.counters
         highest = [
-            self._base(index) + profile.highest if profile.highest >= 0 else 0
-            for index, profile in enumerate(self._profiles)
+            load + profile.rise if profile.rise >= 0 else 0
+            for load, profile in zip(self.liveness.exits, self._profiles, strict=True)
         ]
         peaks = {}
         for file in self.model.files:
-            counts = [count(load, file) for load in highest]
+            counts = counters.isolated(highest, file)
             if most := max(counts, default=0):
                 index = counts.index(most)
-                steps = (p.step for p in self.points(index) if count(p.at, file) == most)
-                peaks[file] = Peak(most, index, next(step for step in steps if step.instruction))
+                points = [point for point in self.points(index) if point.row != ENTRY]
+                place = counters.isolated([point.at for point in points], file).index(most)
+                peaks[file] = Peak(counters.count(most, file), index, points[place].row)
         return peaks
-
-    def _base(self, index: int) -> Load:
-        return self._exits[index] - self._profiles[index].exit
 
 
 @per_chunk
-def _profile(_chunk: Chunk, local: Local, counters: Counters) -> _Profile:
-    """`highest` is -1 for a chunk with no instruction."""
-    scales, highest = local.scales, counters.highest
-    now = exit_load = sum([scales[name].weigh(mask) for name, mask in local.exit.items()])
-    points = []
-    for step, ended, started in local.walk():
-        if step.instruction is None:
-            points.append((step, now, now))
-            continue
+def _profile(_chunk: Chunk, local: Local, model: Model) -> _Profile:
+    """`Local.walk` and the weighing in one loop: this is a third of the time to open a file."""
+    steps, live, scales = local.steps, dict(local.exit), local.scales
+    now = exit_load = sum([scales[name][mask] for name, mask in live.items()])
+    loads: list[Load] = []
+    for row, names, (reads, writes) in reversed(steps):
+        if row == ENTRY:
+            loads += (now, now, now)
+            break
         results = early = 0
-        for (name, below, above), (_, lanes, _, is_early) in zip(ended, step.writes, strict=True):
-            weigh = scales[name].weigh
-            now += weigh(above) - weigh(below)
+        for place, lanes, lost, is_early in writes:
+            name = names[place]
+            scale = scales[name]
+            below = live.get(name, 0)
+            live[name] = above = below & ~lost
+            now += scale[above] - scale[below]
             # LLVM charges a whole register for each result, even for half of one that is live.
-            load = weigh(above | lanes) - weigh(above) if name is PHYSICAL else weigh(lanes)
+            load = scale[lanes] if name != PHYSICAL else scale[above | lanes] - scale[above]
             results += load
-            early += load if is_early else 0
+            if is_early:
+                early += load
         results += now
-        for name, below, above in started:
-            weigh = scales[name].weigh
-            now += weigh(above) - weigh(below)
-        points.append((step, now, highest(results, now + early)))
-    points.reverse()
-    loads = {at for step, _, at in points if step.instruction}
-    return _Profile(points, exit_load, reduce(highest, loads) if loads else -1)
+        for place, lanes in reads:
+            name = names[place]
+            below = live.get(name, 0)
+            if (above := below | lanes) != below:
+                live[name] = above
+                scale = scales[name]
+                now += scale[above] - scale[below]
+        loads += (now, results, now + early if early else now)
+    reached = set(loads[: -3 if steps and steps[0][0] == ENTRY else None])
+    if not reached:
+        return _Profile(loads, exit_load, rise=-1)
+    counters = model.counters
+    rises = (max(counters.isolated(reached, f)) - counters.isolated([exit_load], f)[0] for f in model.files)
+    return _Profile(loads, exit_load, sum(rises))
 
 
 def _growth_by_results(local: Local) -> list[Load]:
+    """Upward."""
     growth = []
-    for step, ended, started in local.walk():
-        live = {name: above for name, _, above in (*ended, *started)}
+    for (row, names, effect), live, _ in local.walk():
         load = 0
-        for name, lanes, _, _ in step.writes if step.instruction else ():
-            weigh = local.scales[name].weigh
-            load += weigh(live[name] | lanes) - weigh(live[name])
+        for place, lanes, _, _ in effect.writes if row != ENTRY else ():
+            name = names[place]
+            load += local.scales[name][live[name] | lanes] - local.scales[name][live[name]]
             live[name] |= lanes
         growth.append(load)
-    return growth[::-1]
+    return growth

@@ -6,14 +6,14 @@ the same class serves one register and all of a function's registers laid side b
 """
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 
 from mir_analysis.flow.effects import LaneMask
 
 Load = int
 
-_BITS = 32
+_BITS = 30
 _FIELD = (1 << _BITS) - 1
+_REMEMBERED_MASKS = 4096
 
 
 class Counters:
@@ -29,6 +29,10 @@ class Counters:
     def count(self, load: Load, name: str) -> int:
         return load >> self._shifts[name] & _FIELD
 
+    def isolated(self, loads: Iterable[Load], name: str) -> list[Load]:
+        """The loads with all other counters at zero, so that they compare by this one."""
+        return list(map((_FIELD << self._shifts[name]).__and__, loads))
+
     def highest(self, first: Load, second: Load) -> Load:
         """The larger count for every counter at once."""
         first_wins = ((first | self._guards) - second) & self._guards
@@ -36,18 +40,27 @@ class Counters:
         return first & chosen | second & ~chosen
 
 
-class Scale:
+class Scale(dict[LaneMask, Load]):
     """Lanes come in groups of adjacent bits. A group with any lane live costs its whole load.
 
     `tops` has, for each load, the highest bit of every group that costs it; `rest` has the other
-    bits of all groups. Lanes in no group cost nothing.
+    bits of all groups. Lanes in no group cost nothing. `scale[mask]` is `weigh`, remembered.
     """
+
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
 
     def __init__(self, lanes: LaneMask, tops: Mapping[Load, int], rest: int) -> None:
         self.lanes = lanes
         self.tops = tops
         self.rest = rest
-        self.weigh = lru_cache(maxsize=512)(self.weigh_once)
+        self.width = max([1, lanes, *tops.values()]).bit_length() + 7 >> 3
+
+    def __missing__(self, mask: LaneMask) -> Load:
+        if len(self) > _REMEMBERED_MASKS:
+            self.clear()
+        load = self[mask] = self.weigh(mask)
+        return load
 
     @classmethod
     def of(cls, lanes: LaneMask, groups: Iterable[tuple[LaneMask, Load]]) -> "Scale":
@@ -60,17 +73,7 @@ class Scale:
             rest |= top - (mask & -mask)
         return cls(lanes, tops, rest)
 
-    def joined(self, others: Iterable[tuple[int, "Scale"]]) -> "Scale":
-        """This scale, with each of the others shifted up by its offset."""
-        lanes, tops, rest = self.lanes, dict(self.tops), self.rest
-        for offset, other in others:
-            lanes |= other.lanes << offset
-            rest |= other.rest << offset
-            for load, bits in other.tops.items():
-                tops[load] = tops.get(load, 0) | bits << offset
-        return Scale(lanes, tops, rest)
-
-    def weigh_once(self, mask: LaneMask) -> Load:
+    def weigh(self, mask: LaneMask) -> Load:
         mask &= self.lanes
         # Adding all ones to a group's lower bits carries into its top bit if any of them is set.
         used = (mask & self.rest) + self.rest | mask

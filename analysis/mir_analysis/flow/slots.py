@@ -1,62 +1,56 @@
-"""Lays the registers that cross chunks side by side, so that a set of live lanes is one integer.
+"""Lays registers side by side, so that a set of live lanes is one integer.
 
-Most registers live within a few lines and never get a slot.
+Only the registers that cross chunks get a slot. Each slot starts on a byte, so that one register
+can be read from a set's bytes without shifting the whole.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from itertools import count
 
 from mir_analysis.flow.effects import LaneMask
-from mir_analysis.flow.scales import Scale
+from mir_analysis.flow.scales import Load, Scale
 
 LaneSet = int
 
 
-class Slot(NamedTuple):
-    """Starts on a byte, so that it can be read without shifting the whole set."""
-
-    start: int
-    end: int
-    scale: Scale
-
-
-class Slots(NamedTuple):
-    """Never changed. Slots that an edit leaves unused are kept, so old sets stay readable."""
-
-    by_name: Mapping[str, Slot] = {}
-    size: int = 0
-    scale: Scale = Scale.of(0, ())
-
-    def adding(self, scales: Mapping[str, Scale]) -> "Slots":
-        """With a fresh slot for each of these registers, whether or not it had one."""
-        if not scales:
-            return self
-        added, size = {}, self.size
-        for name, scale in scales.items():
-            start, size = size, size + (_width(scale) + 7) // 8
-            added[name] = Slot(start, size, scale)
-        whole = self.scale.joined((8 * slot.start, slot.scale) for slot in added.values())
-        return Slots({**self.by_name, **added}, size, whole)
+class Slots:
+    def __init__(self, scales: Iterable[tuple[str, Scale]]) -> None:
+        alike: dict[Scale, list[str]] = {}
+        for name, scale in scales:
+            alike.setdefault(scale, []).append(name)
+        self.by_name: dict[str, tuple[slice, Scale]] = {}
+        self.size = lanes = rest = 0
+        tops: dict[Load, int] = {}
+        for scale, names in alike.items():
+            width = scale.width
+            for name, start in zip(names, count(self.size, width), strict=False):
+                self.by_name[name] = (slice(start, start + width), scale)
+            # Multiplying by this repeats a pattern of bits once for each of these registers.
+            each = int.from_bytes(b"\1".ljust(width, b"\0") * len(names), "little") << 8 * self.size
+            lanes |= scale.lanes * each
+            rest |= scale.rest * each
+            for load, bits in scale.tops.items():
+                tops[load] = tops.get(load, 0) | bits * each
+            self.size += width * len(names)
+        self.scale = Scale(lanes, tops, rest)
 
     def pack(self, masks: Mapping[str, LaneMask]) -> LaneSet:
         """Leaves out the registers that have no slot."""
-        packed = bytearray(self.size)
-        for name in masks:
-            if slot := self.by_name.get(name):
-                lanes = masks[name] & slot.scale.lanes
-                packed[slot.start : slot.end] = lanes.to_bytes(slot.end - slot.start, "little")
+        slots, packed = self.by_name, bytearray(self.size if masks else 0)
+        for name in filter(slots.__contains__, masks):
+            place, scale = slots[name]
+            packed[place] = (masks[name] & scale.lanes).to_bytes(scale.width, "little")
         return int.from_bytes(packed, "little")
 
-    def unpack(self, lanes: LaneSet, names: Iterable[str]) -> dict[str, LaneMask]:
+    def frozen(self, lanes: LaneSet) -> bytes:
+        """The form that `unpack` reads."""
+        return lanes.to_bytes((lanes.bit_length() + 7) // 8, "little")
+
+    def unpack(self, frozen: bytes, names: Iterable[str]) -> dict[str, LaneMask]:
         """Those of `names` that have a lane in the set."""
-        packed = lanes.to_bytes((lanes.bit_length() + 7) // 8, "little")
-        found = {}
-        for name in names:
-            slot = self.by_name.get(name)
-            if slot and (mask := int.from_bytes(packed[slot.start : slot.end], "little")):
-                found[name] = mask
-        return found
-
-
-def _width(scale: Scale) -> int:
-    return max([scale.lanes, *scale.tops.values()]).bit_length()
+        slots, read = self.by_name, int.from_bytes
+        return {
+            name: mask
+            for name in filter(slots.__contains__, names)
+            if (mask := read(frozen[slots[name][0]], "little"))
+        }

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mir_analysis.ir.opcodes import DEBUG, PHIS
-from mir_analysis.syntax.body import Chunk, per_chunk
-from mir_analysis.syntax.nodes import Kind, Label, LiveIns, Operand, Successors
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Instruction, Kind, Label, LiveIns, Operand, Successors
 from mir_analysis.target.tables import Target
 
 
@@ -44,7 +44,7 @@ def build_blocks(
 ) -> tuple[list[Block], dict[int, int]]:
     """The blocks, and the index of the first one that has each number."""
     starts = [index for index, chunk in enumerate(chunks) if chunk.label]
-    if any(chunk.statements for chunk in chunks[: starts[0] if starts else None]):
+    if any(c.landmarks or c.sketches for c in chunks[: starts[0] if starts else None]):
         starts.insert(0, 0)
     blocks = [
         Block(index, chunks[start].label, range(start, end))
@@ -67,6 +67,11 @@ def build_blocks(
     return blocks, numbered
 
 
+def same_edges(old: Chunk, new: Chunk, target: Target | None) -> bool:
+    """Whether one chunk can replace another and leave all blocks as they are."""
+    return old.label == new.label and _edges(old, target) == _edges(new, target)
+
+
 def _joined(first: _Edges, second: _Edges) -> _Edges:
     return _Edges(
         first.listed if second.listed is None else (first.listed or []) + second.listed,
@@ -78,21 +83,30 @@ def _joined(first: _Edges, second: _Edges) -> _Edges:
 
 @per_chunk
 def _edges(chunk: Chunk, target: Target | None) -> _Edges:
-    lists = [node for _, node in chunk.statements if type(node) is Successors]
-    live_ins = [op for _, node in chunk.statements if type(node) is LiveIns for op in node.operands]
-    branched_to: list[int] = []
-    last = None
-    for bundle in chunk.bundles():
-        head = bundle[0][1]
-        # As in LLVM's guessSuccessors, a branch inside a bundle adds no edge.
-        if "%bb." in head.line and head.opcode not in PHIS:
-            branched_to += [op.value or 0 for op in head.operands if op.kind is Kind.BLOCK]
-        if head.opcode not in DEBUG and head.opcode != "PSEUDO_PROBE":
-            last = bundle
-    opcodes = [target.opcode(node.opcode) for _, node in last] if last and target else []
+    lists = [node for _, node in chunk.landmarks if type(node) is Successors]
+    live_ins = [op for _, node in chunk.landmarks if type(node) is LiveIns for op in node.operands]
+    # As in LLVM's guessSuccessors, a branch inside a bundle adds no edge.
+    heads = [group[0] for group in chunk.grouped(chunk.instructions)] if chunk.bundles else None
+    branched_to = [
+        op.value or 0
+        for _, node in heads or chunk.landmarks
+        if type(node) is Instruction and node.opcode not in PHIS
+        for op in node.operands
+        if op.kind is Kind.BLOCK
+    ]
     return _Edges(
         [op.value or 0 for node in lists for op in node.operands] if lists else None,
         branched_to,
-        any(opcode and opcode.is_barrier for opcode in opcodes) if last else None,
+        _ends_in_barrier(chunk, target),
         tuple(live_ins),
     )
+
+
+def _ends_in_barrier(chunk: Chunk, target: Target | None) -> bool | None:
+    for place in reversed(range(len(chunk.sketches))):
+        bundle = next((b for b in chunk.bundles if place in b), range(place, place + 1))
+        names = [chunk.sketches[member][2].instruction.opcode for member in bundle]
+        if names[0] not in DEBUG and names[0] != "PSEUDO_PROBE":
+            opcodes = [target.opcode(name) for name in names] if target else []
+            return any(opcode and opcode.is_barrier for opcode in opcodes)
+    return None

@@ -3,14 +3,17 @@
 Where the text disagrees with itself, the first mention wins.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.types import Type, parse_type
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.records import Bank, RegisterClass
+from mir_analysis.target.tables import Target
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,57 +38,82 @@ class RegisterInfo:
         return self.register_class is not None or self.is_generic
 
 
-class Mentions(NamedTuple):
-    """The virtual registers of a chunk, and the classes and types that it gives them."""
+class Annotations(NamedTuple):
+    """The first class and the first type that a chunk gives each register."""
 
-    names: frozenset[str]
     classes: dict[str, str]
     types: dict[str, str]
 
 
 @per_chunk
-def mentions(chunk: Chunk) -> Mentions:
-    operands = [op for _, node in chunk.instructions for op in node.operands if op.is_virtual]
-    operands.reverse()
-    return Mentions(
-        frozenset([op.name for op in operands]),
-        {op.name: op.class_name for op in operands if op.class_name},
-        {op.name: op.type for op in operands if op.type},
+def annotations(chunk: Chunk) -> Annotations:
+    upward = chunk.sketches[::-1]
+    return Annotations(
+        {names[place]: name for _, names, sample in upward for place, name in sample.classes},
+        {names[place]: name for _, names, sample in upward for place, name in sample.types},
     )
 
 
-class VirtualRegisters:
-    """`registers["%0"]` answers for any name, mentioned or not."""
+class _Infos(dict[tuple[str | None, str | None], RegisterInfo]):
+    """By class name and type."""
 
-    def __init__(
-        self, context: Context, chunks: Iterable[Chunk], earlier: "VirtualRegisters | None"
-    ) -> None:
-        self._context = context
-        self._declared = context.header.registers
-        self._infos: dict[tuple[str, str], RegisterInfo] = {}
-        if earlier and earlier._context is context:
-            self._infos = earlier._infos
-        self._classes: dict[str, str] = {}
-        self._types: dict[str, str] = {}
-        for found in reversed([mentions(chunk) for chunk in chunks]):
-            self._classes.update(found.classes)
-            self._types.update(found.types)
+    def __init__(self, target: Target | None) -> None:
+        self._target = target
 
-    def __getitem__(self, name: str) -> RegisterInfo:
-        class_name = self._declared.classes.get(name) or self._classes.get(name, "")
-        key = (class_name, self._types.get(name, ""))
-        return self._infos.get(key) or self._resolve(*key)
-
-    def _resolve(self, class_name: str, type_text: str) -> RegisterInfo:
-        target = self._context.target
+    def __missing__(self, key: tuple[str | None, str | None]) -> RegisterInfo:
+        target, class_name = self._target, key[0] or ""
         register_class = target.register_class(class_name) if target else None
         bank = target.bank(class_name) if target and not register_class else None
-        type_ = parse_type(type_text) if type_text else None
+        type_ = parse_type(key[1]) if key[1] else None
         size = register_class.size_bits if register_class else None
         if type_ and target and not register_class:
             size = type_.size_bits(target.pointer_size)
         # A type alone makes a register generic.
         shown = class_name or ("_" if type_ else "")
-        info = RegisterInfo(shown, register_class, bank, type_, size)
-        self._infos[class_name, type_text] = info
+        info = self[key] = RegisterInfo(shown, register_class, bank, type_, size)
         return info
+
+
+_infos_for = lru_cache(maxsize=64)(_Infos)
+
+
+class VirtualRegisters:
+    """`registers["%0"]` answers for any name, mentioned or not. Never changed once made."""
+
+    def __init__(self, context: Context, chunks: Sequence[Chunk]) -> None:
+        self._declared = context.header.registers.classes
+        self._infos = _infos_for(context.target)
+        self._classes: dict[str, str] = {}
+        self._types: dict[str, str] = {}
+        # What edits have changed since: copying the large dictionaries would take milliseconds.
+        self._edited: dict[str, RegisterInfo] = {}
+        for found in reversed([annotations(chunk) for chunk in chunks]):
+            self._classes.update(found.classes)
+            self._types.update(found.types)
+        self._classes.update(self._declared)
+
+    def __getitem__(self, name: str) -> RegisterInfo:
+        return self._edited.get(name) or self._infos[self._classes.get(name), self._types.get(name)]
+
+    def of_all(self, names: Collection[str]) -> Iterable[RegisterInfo]:
+        """The same as looking each one up, several times faster."""
+        keys = zip(map(self._classes.get, names), map(self._types.get, names), strict=True)
+        return map(self._edited.get, names, map(self._infos.__getitem__, keys))
+
+    def updated(self, names: Iterable[str], chunks: Sequence[Chunk]) -> "VirtualRegisters":
+        """For a body in which only these registers' annotations have changed."""
+        new = copy(self)
+        new._edited = dict(self._edited)
+        found = [annotations(chunk) for chunk in chunks]
+        for name in names:
+            classes = (each.classes[name] for each in found if name in each.classes)
+            types = (each.types[name] for each in found if name in each.types)
+            key = self._declared.get(name) or next(classes, None), next(types, None)
+            new._edited[name] = self._infos[key]
+        return new
+
+
+def reannotated(old: Chunk, new: Chunk) -> set[str]:
+    """The registers to which two versions of a chunk give different classes or types."""
+    pairs = zip(annotations(old), annotations(new), strict=True)
+    return {name for before, after in pairs for name, _ in before.items() ^ after.items()}

@@ -1,167 +1,125 @@
-"""A function's body as chunks of parsed lines: the unit that every analysis caches by.
+"""A function's body as chunks, of which an edit replaces only those that it touches.
 
-Invariant: a chunk never changes and does not know where it sits. A block's label starts a chunk,
-and no bundle spans two. Where else the cuts fall depends on the edits made, so no result may.
+Invariant: a block's label starts a chunk, and no bundle spans two. Where else the cuts fall
+depends on the edits made, so no result may.
 
 Guarded by tests/test_incremental.py.
 """
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, wraps
-from itertools import accumulate
-from typing import Any, TypeVar, TypeVarTuple, cast
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from math import isqrt
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.syntax.line import parse_line
-from mir_analysis.syntax.nodes import Brace, Instruction, Label, Line, Statement
+from mir_analysis.syntax.chunk import Chunk, work_done
+from mir_analysis.syntax.line import shapes_of
+from mir_analysis.syntax.nodes import Brace, Label, Statement
+from mir_analysis.syntax.shapes import Shape
 
-CHUNK_LINES = 64
-
-#: How often each piece of cached work was done, by name. Tests prove reuse with it.
-work_done: Counter[str] = Counter()
-
-_Key = TypeVarTuple("_Key")
-_Result = TypeVar("_Result")
-
-
-class Chunk:
-    def __init__(self, texts: Sequence[str], lines: Sequence[Line]) -> None:
-        self.texts = texts
-        self.lines = lines
-        self.statements: list[tuple[int, Statement]] = [
-            (row, statement) for row, line in enumerate(lines) for statement in line.statements
-        ]
-        first = self.statements[0][1] if self.statements else None
-        self.label = first if isinstance(first, Label) else None
-        self.memo: dict[object, tuple[object, Any]] = {}
-
-    @cached_property
-    def instructions(self) -> list[tuple[int, Instruction]]:
-        return [(row, node) for row, node in self.statements if type(node) is Instruction]
-
-    def bundles(self) -> list[Sequence[tuple[int, Instruction]]]:
-        """The instructions, those in braces grouped with the one that opens them.
-
-        A brace that is never closed groups nothing.
-        """
-        groups: list[Sequence[tuple[int, Instruction]]] = []
-        head = None
-        for row, node in self.statements:
-            if type(node) is Instruction:
-                groups.append(((row, node),))
-            elif type(node) is Brace and node.opens:
-                head = len(groups) - 1 if head is None else head
-            elif type(node) is Brace and head is not None:
-                groups[head:] = [[member for group in groups[head:] for member in group]]
-                head = None
-        return groups
-
-    @property
-    def ends_in_bundle(self) -> bool:
-        braces = (node.opens for _, node in reversed(self.statements) if type(node) is Brace)
-        return next(braces, False)
-
-
-def per_chunk(compute: Callable[[Chunk, *_Key], _Result]) -> Callable[[Chunk, *_Key], _Result]:
-    """Keeps the latest result on the chunk. The other arguments must be all that it depends on."""
-
-    @wraps(compute)
-    def cached(chunk: Chunk, *key: *_Key) -> _Result:
-        entry = chunk.memo.get(compute)
-        if entry is None or entry[0] != key:
-            checkpoint()
-            work_done[compute.__name__] += 1
-            entry = chunk.memo[compute] = (key, compute(chunk, *key))
-        return cast("_Result", entry[1])
-
-    return cached
+LEAST_CHUNK_LINES = 48
+_LINES_BETWEEN_CHECKPOINTS = 512
 
 
 class Body:
     """The lines after `body: |`, parsed when first asked for."""
 
-    def __init__(self, texts: list[str], earlier: "Body | None" = None) -> None:
-        """Lines that `earlier` has parsed are not parsed again."""
+    def __init__(self, texts: list[str]) -> None:
         self.texts = texts
-        self._parsed: dict[str, Line] = earlier.parsed_lines() if earlier else {}
-        self._chunks: tuple[Chunk, ...] | None = None
         self.starts: list[int] = []
+        self._shapes: list[Shape] = []
+        self._chunks: tuple[Chunk, ...] | None = None
 
     @property
     def chunks(self) -> tuple[Chunk, ...]:
         """`starts` then has the row of each, and after them the number of rows."""
-        if self._chunks is None:
-            for start in range(0, len(self.texts), 1024):
-                checkpoint()
-                _parse(self.texts[start : start + 1024], self._parsed)
-            self._store(tuple(_cut(self.texts, self._parsed)))
-            self._parsed = {}
-        return cast("tuple[Chunk, ...]", self._chunks)
+        if self._chunks is not None:
+            return self._chunks
+        while (done := len(self._shapes)) < len(self.texts):
+            checkpoint()
+            self._shapes += _parse(self.texts[done : done + _LINES_BETWEEN_CHECKPOINTS])
+        return self._store(tuple(self._cut(0, len(self.texts))))
 
     def index_at(self, row: int) -> int:
         """The chunk that has this row."""
         return min(len(self.chunks), bisect_right(self.starts, row)) - 1
 
-    def parsed_lines(self) -> dict[str, Line]:
-        return _known(self._chunks) if self._chunks else self._parsed
+    def become(self, texts: list[str]) -> None:
+        """Replaces the lines between the first and the last that differ."""
+        if texts == self.texts:
+            return
+        start = _common_length(self.texts, texts)
+        kept = _common_length(self.texts[start:][::-1], texts[start:][::-1])
+        self.replace(start, len(self.texts) - kept, texts[start : len(texts) - kept])
 
     def replace(self, start: int, end: int, texts: list[str]) -> None:
-        """Puts `texts` in place of rows `start` to `end`, exclusive; there is at least one."""
+        """Puts `texts` in place of the rows from `start` up to `end`."""
         self.texts[start:end] = texts
         chunks = self._chunks
-        if chunks is None:
+        if not chunks:
+            del self._shapes[start:]
+            self._chunks = None
             return
-        first, last = self.index_at(start), self.index_at(end - 1)
+        self._shapes[start:end] = _parse(texts)
+        first, last = self.index_at(start), self.index_at(max(start, end - 1))
         if first and chunks[first - 1].ends_in_bundle:
             first -= 1
         growth = len(texts) - (end - start)
-        known = _known(chunks[first : last + 1])
-        _parse(texts, known)
         while True:
-            made = list(
-                _cut(self.texts[self.starts[first] : self.starts[last + 1] + growth], known)
-            )
+            made = list(self._cut(self.starts[first], self.starts[last + 1] + growth))
             rest = chunks[last + 1 :]
-            if not (made[-1].ends_in_bundle and rest and rest[0].label is None):
+            if not (made and made[-1].ends_in_bundle and rest and rest[0].label is None):
                 break
             # An open brace reaches to the end of its block at most.
-            more = next((i for i, chunk in enumerate(rest) if chunk.label), len(rest))
-            known |= _known(rest[:more])
-            last += more
+            last += next((i for i, chunk in enumerate(rest) if chunk.label), len(rest))
         self._store((*chunks[:first], *made, *rest))
 
-    def _store(self, chunks: tuple[Chunk, ...]) -> None:
+    def _store(self, chunks: tuple[Chunk, ...]) -> tuple[Chunk, ...]:
         self._chunks = chunks
         self.starts = list(accumulate([len(chunk.texts) for chunk in chunks], initial=0))
+        return chunks
+
+    def _cut(self, start: int, end: int) -> Iterator[Chunk]:
+        texts, shapes = self.texts, self._shapes
+        landmarks = [
+            (row, node)
+            for row in range(start, end)
+            if not shapes[row].is_plain
+            for node in shapes[row].line(texts[row]).statements
+        ]
+        # An edit costs one chunk's lines plus a little for every chunk: the root balances the two.
+        size = max(LEAST_CHUNK_LINES, isqrt(len(texts)) * LEAST_CHUNK_LINES // 64)
+        rows = [row for row, _ in landmarks]
+        for first, last in pairwise(_cuts(start, end, landmarks, size)):
+            own = landmarks[bisect_right(rows, first - 1) : bisect_right(rows, last - 1)]
+            yield Chunk(texts[first:last], shapes[first:last], [(r - first, n) for r, n in own])
 
 
-def _known(chunks: Iterable[Chunk]) -> dict[str, Line]:
-    known: dict[str, Line] = {}
-    for chunk in chunks:
-        known.update(zip(chunk.texts, chunk.lines, strict=True))
-    return known
+def _parse(texts: list[str]) -> list[Shape]:
+    work_done["lines parsed"] += len(texts)
+    return shapes_of(texts)
 
 
-def _parse(texts: Iterable[str], known: dict[str, Line]) -> None:
-    fresh = {text: parse_line(text) for text in texts if text not in known}
-    work_done["parse_line"] += len(fresh)
-    known.update(fresh)
+def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
+    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
 
 
-def _cut(texts: list[str], known: Mapping[str, Line]) -> Iterator[Chunk]:
-    """A chunk may grow to twice the usual size, so that an edit seldom changes their number."""
-    lines = [known[text] for text in texts]
-    start, in_bundle = 0, False
-    for row, line in enumerate(lines):
-        is_label = bool(line.statements) and type(line.statements[0]) is Label
-        is_full = row - start >= CHUNK_LINES and len(lines) - row >= CHUNK_LINES and not in_bundle
-        if row > start and (is_label or is_full):
-            yield Chunk(texts[start:row], lines[start:row])
-            start, in_bundle = row, False
-        for statement in line.statements:
-            if type(statement) is Brace:
-                in_bundle = statement.opens
-    if start < len(lines):
-        yield Chunk(texts[start:], lines[start:])
+def _cuts(start: int, end: int, landmarks: list[tuple[int, Statement]], size: int) -> list[int]:
+    """A chunk may grow to twice `size` lines, so that an edit seldom changes their number."""
+    labels = [row for row, node in landmarks if type(node) is Label]
+    in_bundles: set[int] = set()
+    opened = None
+    for row, node in landmarks:
+        if opened is not None and type(node) is Label:
+            in_bundles.update(range(opened + 1, row))
+            opened = None
+        elif type(node) is Brace and node.opens and opened is None:
+            opened = row
+        elif type(node) is Brace and not node.opens and opened is not None:
+            in_bundles.update(range(opened + 1, row + 1))
+            opened = None
+    in_bundles.update(range(end if opened is None else opened + 1, end))
+    edges = sorted({start, *labels, end})
+    inner = (row for a, b in pairwise(edges) for row in range(a + size, b - size + 1, size))
+    return sorted({*edges, *inner} - in_bundles)

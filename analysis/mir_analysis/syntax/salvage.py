@@ -9,7 +9,7 @@ import re
 import lark
 
 from mir_analysis.syntax import grammar, templates
-from mir_analysis.syntax.nodes import Kind, Statement, Token
+from mir_analysis.syntax.nodes import Kind, Token
 
 _OPAQUE = re.compile(r'"[^"]*"?|;.*|::.*')
 _LABEL = re.compile(r"\s*(?P<LABEL>bb\.[0-9]+(?:\.[-\w.$]*)?)", re.ASCII)
@@ -26,21 +26,21 @@ _OPERAND = re.compile(
 )
 
 
-def salvage(line: str) -> tuple[Statement, ...]:
+def salvage(line: str) -> list[templates.Template]:
     code = _OPAQUE.sub(lambda match: " " * len(match[0]), line)
     if match := _LABEL.match(code):
-        return (templates.label(grammar.layout(_tokens(match), "LABEL")[0])(line),)
+        return [templates.label(grammar.layout(_tokens(match), "LABEL")[0])]
     if match := _LISTING.match(code):
         [keyword] = _tokens(match)
         wanted = "block" if keyword.type == "SUCCESSORS" else "register"
         listed = [piece for piece in _operands(code, 0) if piece.rule == wanted]
-        return (templates.listing(*grammar.layout([keyword, *listed], keyword.type))(line),)
+        return [templates.listing(*grammar.layout([keyword, *listed], keyword.type))]
     made = [_instruction(code)]
     text = line.partition(";")[0].rstrip()
     if text.endswith(("{", "}")):
         role = "OPEN" if text[-1] == "{" else "CLOSE"
         made.append(templates.brace(Token(role, len(text) - 1, len(text))))
-    return tuple(template(line) for template in made)
+    return made
 
 
 def _instruction(code: str) -> templates.Template:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Problem
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.text import Span, has_content
 
 INDENTATION = Code(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Brace, Instruction, LiveIns, Statement, Successors
 from mir_analysis.text import Span
 

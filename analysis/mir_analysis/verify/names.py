@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Problem
-from mir_analysis.syntax.body import Chunk, per_chunk
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import unquote
 from mir_analysis.syntax.nodes import Label
 from mir_analysis.text import Span

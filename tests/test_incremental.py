@@ -1,0 +1,171 @@
+"""An edit redoes only what depends on it, and gives what a fresh open gives."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mir_analysis.cancel import Cancelled, interruptible
+from mir_analysis.flow.pressure import Tracker
+from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.ide.hints import hint_tooltip, pressure_hints
+from mir_analysis.ide.pressure_report import block_pressures
+from mir_analysis.snapshot import Document
+from mir_analysis.syntax import body
+from mir_analysis.syntax.body import work_done
+from mir_analysis.text import Position, Range
+
+EXAMPLE = (Path(__file__).parent.parent / "examples/dot-product.mir").read_text()
+SECOND = """\
+---
+name: second
+tracksRegLiveness: true
+registers:
+  - { id: 0, class: vreg_64_align2 }
+body: |
+  bb.0:
+    successors: %bb.1, %bb.2
+    liveins: $vgpr0_vgpr1
+    undef %0.sub0 = COPY $vgpr0 ; é😀
+    BUNDLE implicit-def %1:vgpr_32, implicit %0, implicit $exec {
+      %1 = V_MOV_B32_e32 %0.sub0, implicit $exec
+    }
+    S_CBRANCH_EXECZ %bb.2, implicit $exec
+  bb.1:
+    liveins: $vgpr1
+    %0.sub1 = COPY $vgpr1
+  bb.2:
+    %2:vgpr_32 = PHI %1, %bb.0, %0.sub1, %bb.1
+    S_ENDPGM 0, implicit %0, implicit %2
+alignment: 4
+...
+"""
+TEXT = EXAMPLE + SECOND
+FRAGMENTS = [
+    *TEXT.splitlines(keepends=True),
+    *["\n", " ", "{", "}", " {\n", "#", ";", "%0", ".sub1", "undef ", "1", ":", "\r\n", "é", "_96"],
+    *["  bb.3:\n", "    S_BRANCH %bb.0\n", "    S_NOP 0, implicit %a\n", "--- |\n", "    }\n"],
+]
+
+
+def everything(document):
+    lines = range(len(document.lines))
+    return (
+        diagnostics(document),
+        pressure_hints(document, 0, len(lines)),
+        [hint_tooltip(document, line) for line in lines[::5]],
+        [block_pressures(unit, Tracker.DOWNWARD) for unit in document.units],
+    )
+
+
+def replace(document, line, count, text):
+    document.edit(Range(Position(line, 0), Position(line + count, 0)), text)
+
+
+@st.composite
+def edits(draw):
+    line = draw(st.integers(0, TEXT.count("\n") + 2))
+    column = draw(st.sampled_from([0, 0, 0, 2, 4, 9, 14, 200]))
+    end = draw(
+        st.sampled_from(
+            [(line, column), (line, column + 1), (line + 1, 0), (line + 1, column), (line + 4, 0)]
+        )
+    )
+    text = draw(st.just("") | st.sampled_from(FRAGMENTS))
+    return Range(Position(line, column), Position(*end)), text, draw(st.booleans())
+
+
+@settings(max_examples=250, derandomize=True, deadline=None)
+@given(st.lists(edits(), min_size=1, max_size=8), st.sampled_from([1, 3, 64]))
+def test_any_series_of_edits_gives_what_a_fresh_open_gives(series, chunk_lines):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(body, "CHUNK_LINES", chunk_lines)
+        document = Document(TEXT)
+        everything(document)
+        for replaced, text, is_queried in series:
+            document.edit(replaced, text)
+            if is_queried:
+                everything(document)
+        edited = everything(document)
+    assert edited == everything(Document("\n".join(document.lines)))
+
+
+def long_function(name, blocks=20):
+    lines = [f"---\nname: {name}\nbody: |\n  bb.0:\n    %wide:vreg_1024_align2 = IMPLICIT_DEF"]
+    for block in range(1, blocks):
+        lines.append(f"  bb.{block}:\n    %{block}:vgpr_32 = V_MOV_B32_e32 {block}, implicit $exec")
+        lines.append(f"    S_NOP 0, implicit %{block}")
+    return "\n".join([*lines, "    S_ENDPGM 0\n...\n"])
+
+
+@pytest.fixture
+def opened():
+    run = "# RUN: llc -mtriple=amdgcn -mcpu=gfx90a\n"
+    document = Document(run + long_function("first") + long_function("second"))
+    work_after(document)
+    return document
+
+
+def work_after(document):
+    diagnostics(document)
+    pressure_hints(document, 0, len(document.lines))
+    work = +work_done
+    work_done.clear()
+    return work
+
+
+def test_a_local_edit_parses_its_lines_and_redoes_one_chunk(opened):
+    line = opened.lines.index("    S_NOP 0, implicit %10")
+    replace(opened, line, 0, "    %n:sreg_32 = S_MOV_B32 1\n    S_NOP 0, implicit %n\n")
+    work = work_after(opened)
+    assert work.pop("parse_line") == 2
+    assert "solve" not in work
+    assert set(work.values()) == {1}
+
+
+def test_a_longer_live_range_does_not_walk_the_chunks_that_it_passes_through(opened):
+    line = opened.lines.index("    S_NOP 0, implicit %10")
+    replace(opened, line, 0, "    S_NOP 0, implicit %wide\n")
+    work = work_after(opened)
+    assert (work["solve"], work["summarize"], work["_profile"]) == (1, 1, 2)
+    assert "V:33" in pressure_hints(opened, line - 3, line - 3)[0].label
+
+
+def test_a_new_class_redoes_the_chunks_that_mention_the_register(opened):
+    line = opened.lines.index("    S_NOP 0, implicit %10")
+    replace(opened, line, 0, "    S_NOP 0, implicit %wide\n")
+    work_after(opened)
+    replace(opened, 5, 1, "    %wide:vreg_64_align2 = IMPLICIT_DEF\n")
+    assert work_after(opened)["_profile"] == 2
+    assert "V:3" in pressure_hints(opened, line - 3, line - 3)[0].label
+
+
+def test_a_comment_above_the_functions_redoes_nothing(opened):
+    before = pressure_hints(opened, 0, 20)
+    replace(opened, 1, 0, "# a note\n")
+    assert not work_after(opened)
+    after = pressure_hints(opened, 1, 21)
+    assert [(h.position.line - 1, h.label) for h in after] == [
+        (h.position.line, h.label) for h in before
+    ]
+
+
+def test_a_new_field_parses_no_line_and_leaves_the_other_function_alone(opened):
+    other = opened.units[1].pressure
+    replace(opened, 3, 0, "alignment: 4\n")
+    assert "parse_line" not in work_after(opened)
+    assert opened.units[1].pressure is other
+
+
+def test_a_query_that_is_interrupted_again_and_again_still_ends_with_the_right_answer():
+    document = Document(TEXT)
+    for _ in range(500):
+        allowance = iter([False, False, False])
+        try:
+            with interruptible(lambda left=allowance: next(left, True)):
+                answer = everything(document)
+            break
+        except Cancelled:
+            answer = None
+    assert answer == everything(Document(TEXT))
