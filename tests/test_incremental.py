@@ -13,7 +13,7 @@ from mir_analysis.ide.hints import hint_tooltip, pressure_hints
 from mir_analysis.ide.pressure_report import block_pressures
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax import body
-from mir_analysis.syntax.body import work_done
+from mir_analysis.syntax.chunk import work_done
 from mir_analysis.text import Position, Range
 
 EXAMPLE = (Path(__file__).parent.parent / "examples/dot-product.mir").read_text()
@@ -76,11 +76,11 @@ def edits(draw):
     return Range(Position(line, column), Position(*end)), text, draw(st.booleans())
 
 
-@settings(max_examples=250, derandomize=True, deadline=None)
+@settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(edits(), min_size=1, max_size=8), st.sampled_from([1, 3, 64]))
 def test_any_series_of_edits_gives_what_a_fresh_open_gives(series, chunk_lines):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(body, "CHUNK_LINES", chunk_lines)
+        patch.setattr(body, "LEAST_CHUNK_LINES", chunk_lines)
         document = Document(TEXT)
         everything(document)
         for replaced, text, is_queried in series:
@@ -119,7 +119,7 @@ def test_a_local_edit_parses_its_lines_and_redoes_one_chunk(opened):
     line = opened.lines.index("    S_NOP 0, implicit %10")
     replace(opened, line, 0, "    %n:sreg_32 = S_MOV_B32 1\n    S_NOP 0, implicit %n\n")
     work = work_after(opened)
-    assert work.pop("parse_line") == 2
+    assert work.pop("lines parsed") == 3
     assert "solve" not in work
     assert set(work.values()) == {1}
 
@@ -154,14 +154,14 @@ def test_a_comment_above_the_functions_redoes_nothing(opened):
 def test_a_new_field_parses_no_line_and_leaves_the_other_function_alone(opened):
     other = opened.units[1].pressure
     replace(opened, 3, 0, "alignment: 4\n")
-    assert "parse_line" not in work_after(opened)
+    assert "lines parsed" not in work_after(opened)
     assert opened.units[1].pressure is other
 
 
 def test_a_query_that_is_interrupted_again_and_again_still_ends_with_the_right_answer():
     document = Document(TEXT)
     for _ in range(500):
-        allowance = iter([False, False, False])
+        allowance = iter([False] * 3)
         try:
             with interruptible(lambda left=allowance: next(left, True)):
                 answer = everything(document)

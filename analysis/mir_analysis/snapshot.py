@@ -11,18 +11,18 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from mir_analysis import limits
+from mir_analysis.flow.models import model_for
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.header import Header, read_header
 from mir_analysis.problems import Code, Problem, Severity
-from mir_analysis.flow.models import model_for
-from mir_analysis.syntax.line import parse_line
-from mir_analysis.target.records import TargetSpec
-from mir_analysis.target.tables import load_target
 from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.outline import Outline, Section, outline
 from mir_analysis.syntax.run_lines import RunLine, run_lines
 from mir_analysis.target.choice import TargetChoice, TargetOverride, choose_target
+from mir_analysis.target.records import TargetSpec
+from mir_analysis.target.tables import load_target
 from mir_analysis.text import IR, Position, Range, Span, has_content, split_lines
 from mir_analysis.unit import Unit
 
@@ -169,7 +169,9 @@ class Document:
         ir_text = self._outline.ir_text
         if self._module is None or self._module.text != ir_text:
             self._module = IrModule(ir_text) if ir_text else None
-        self._run_lines = run_lines(pair for pair in enumerate(self.lines) if "RUN:" in pair[1])
+        self._run_lines = run_lines(
+            [(n, line) for n, line in enumerate(self.lines) if "RUN:" in line]
+        )
         self._units = self._rebuilt_units()
         self._is_stale = False
 

@@ -42,7 +42,9 @@ class Unit:
     @property
     def liveness(self) -> Liveness:
         function = self.function
-        return self._current("liveness", lambda old: old.updated(function) if old else Liveness(function))
+        return self._current(
+            "liveness", lambda old: old.updated(function) if old else Liveness(function)
+        )
 
     @property
     def pressure(self) -> Pressure:

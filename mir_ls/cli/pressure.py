@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 
-from mir_analysis.flow.liveness import Lanes
 from mir_analysis.flow.pressure import Tracker
+from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.hints import pressure_hints
 from mir_analysis.ide.pressure_report import (

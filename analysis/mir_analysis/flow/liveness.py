@@ -122,7 +122,9 @@ class Liveness:
             new._solve_again(name, self.scale(name))
         if touched := redeclared.union(crossing):
             stale.update(
-                index for index, local in enumerate(self.locals) if not local.scales.keys().isdisjoint(touched)
+                index
+                for index, local in enumerate(self.locals)
+                if not local.scales.keys().isdisjoint(touched)
             )
         new.locals = list(self.locals)
         for index in stale:
@@ -194,7 +196,9 @@ class Liveness:
     def _solve_again(self, name: str, old_scale: Scale) -> None:
         scale = self.scale(name)
         lanes = scale.lanes
-        tops, bottoms = solve(self._graph, self._summaries, lambda masks: masks.get(name, 0) & lanes)
+        tops, bottoms = solve(
+            self._graph, self._summaries, lambda masks: masks.get(name, 0) & lanes
+        )
         self.exits = [
             load + scale[new] - old_scale[old]
             for load, new, old in zip(self.exits, bottoms, self._bottoms.column(name), strict=True)
@@ -219,7 +223,9 @@ class Liveness:
 def _differences(old: Summary, new: Summary) -> set[str]:
     """The registers to which two versions of a chunk do different things."""
     pairs = [(old.exposed, new.exposed), (old.killed, new.killed), (old.undefined, new.undefined)]
-    for number in old.phi_inputs.keys() | new.phi_inputs.keys():
-        pairs.append((old.phi_inputs.get(number, {}), new.phi_inputs.get(number, {})))
+    numbers = old.phi_inputs.keys() | new.phi_inputs.keys()
+    pairs += [
+        (old.phi_inputs.get(number, {}), new.phi_inputs.get(number, {})) for number in numbers
+    ]
     names = {name for before, after in pairs for name, _ in before.items() ^ after.items()}
     return names | old.piecemeal ^ new.piecemeal

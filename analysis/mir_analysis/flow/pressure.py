@@ -66,7 +66,9 @@ class Pressure:
             for index in compress(count(), map(is_not, locals_, earlier.liveness.locals)):
                 self._profiles[index] = _profile(chunks[index], locals_[index], self.model)
         else:
-            self._profiles = [_profile(*pair, self.model) for pair in zip(chunks, locals_, strict=True)]
+            self._profiles = [
+                _profile(*pair, self.model) for pair in zip(chunks, locals_, strict=True)
+            ]
 
     def points(self, index: int, tracker: Tracker = Tracker.UPWARD) -> list[Point]:
         """One for each step of the chunk with this index, in order."""
@@ -140,7 +142,10 @@ def _profile(_chunk: Chunk, local: Local, model: Model) -> _Profile:
     if not reached:
         return _Profile(loads, exit_load, rise=-1)
     counters = model.counters
-    rises = (max(counters.isolated(reached, f)) - counters.isolated([exit_load], f)[0] for f in model.files)
+    rises = (
+        max(counters.isolated(reached, f)) - counters.isolated([exit_load], f)[0]
+        for f in model.files
+    )
     return _Profile(loads, exit_load, sum(rises))
 
 

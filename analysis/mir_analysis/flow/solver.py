@@ -36,6 +36,8 @@ class ChunkGraph:
                 self.predecessors[target].append(source)
         self.order = postorder(self.successors, range(len(self.successors)))
         self.entries = [b.chunks[0] for b in blocks if not b.index or not b.predecessors]
+        reached = set(postorder(self.successors, self.entries))
+        self.entries += [b.chunks[0] for b in blocks if b.chunks[0] not in reached]
 
     def is_like(self, other: "ChunkGraph") -> bool:
         return vars(self) == vars(other)

@@ -103,7 +103,7 @@ def _bundled_steps(chunk: Chunk, effects: Effects) -> list[Step]:
     return steps
 
 
-def _as_one(row: int, members: list[Step]) -> Step:
+def _as_one(row: int, members: Sequence[Step]) -> Step:
     """A BUNDLE header repeats the results of its members, which must count once."""
     places: dict[str, int] = {}
     reads: list[Read] = []

@@ -6,9 +6,9 @@ A hint counts what is live at the instruction by the upward tracker, physical re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.flow.models import Model
 from mir_analysis.flow.pressure import Point, Pressure, Tracker
 from mir_analysis.flow.scales import Load
+from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import live_table, totals
 from mir_analysis.ir.blocks import Block
@@ -29,20 +29,12 @@ def pressure_hints(
 ) -> list[Hint]:
     hints = []
     for unit, index, line, point in _points(document, first_line, last_line, tracker):
-        pressure = unit.pressure
-        shown = [
-            f for f in pressure.model.files if f in pressure.peaks or f in pressure.model.usual
-        ]
-        peaks = _peaks_at(pressure, index, point) if tracker is Tracker.UPWARD else []
-        label = _label(pressure.model, point.at, shown, peaks)
-        if label:
-            statements = unit.function.chunks[index].lines[point.step.row].statements
-            column = max(
-                len(document.lines[line].partition(";")[0].rstrip()), statements[-1].layout.end
-            )
-            hints.append(
-                Hint(Position(line, column), label if point.step.instruction else f"in {label}")
-            )
+        peaks = _peaks_at(unit.pressure, index, point) if tracker is Tracker.UPWARD else []
+        if label := _label(unit.pressure, point.at, peaks):
+            text = document.lines[line]
+            shape = unit.function.chunks[index].shapes[line - unit.chunk_line(index)]
+            column = max(len(text.partition(";")[0].rstrip()), shape.tokens[-1].end)
+            hints.append(Hint(Position(line, column), "in " * (point.row == ENTRY) + label))
     return hints
 
 
@@ -50,7 +42,7 @@ def hint_tooltip(document: Document, line: int) -> str | None:
     """Markdown for the hint on a line, if it has one."""
     for unit, index, _, point in _points(document, line, line):
         block = unit.function.block_of_chunk[index]
-        if block and not point.step.instruction:
+        if block and point.row == ENTRY:
             return describe_block(unit, block)
         return _describe_instruction(unit.pressure, index, point)
     return None
@@ -69,10 +61,9 @@ def describe_block(unit: Unit, block: Block) -> str:
         rows += [
             ("live in", totals(model, pressure.block_in(block))),
             ("live out", totals(model, pressure.block_out(block))),
-            ("through", totals(model, pressure.weigh(liveness.block_through(block)))),
+            ("through", totals(model, liveness.weigh(liveness.block_through(block)))),
         ]
-    first = block.chunks[0]
-    _, live = liveness.around(first, liveness.locals[first].summary.steps[0])
+    _, live = liveness.around(block.chunks[0], ENTRY)
     listed = live_table(liveness, live)
     return markdown.paragraphs(
         f"**{block.name}**", markdown.table(rows), "Live in:" if listed else "", listed
@@ -86,21 +77,28 @@ def _points(
     for unit in document.units:
         for index in unit.chunks_between(first_line, last_line):
             chunk, start = unit.function.chunks[index], unit.chunk_line(index)
-            for row, point in {p.step.row: p for p in unit.pressure.points(index, tracker)}.items():
-                has_place = point.step.instruction or chunk.label
-                if has_place and first_line <= start + row <= last_line:
+            points = {point.row: point for point in unit.pressure.points(index, tracker)}
+            entry = points.pop(ENTRY, None)
+            if entry and chunk.label:
+                points = {chunk.landmarks[0][0]: entry} | points
+            for row, point in points.items():
+                if first_line <= start + row <= last_line:
                     yield unit, index, start + row, point
 
 
 def _peaks_at(pressure: Pressure, index: int, point: Point) -> list[str]:
     peaks = pressure.peaks.items()
-    return [file for file, peak in peaks if peak.chunk == index and peak.step is point.step]
+    return [file for file, peak in peaks if peak.chunk == index and peak.row == point.row]
 
 
-def _label(model: Model, load: Load, files: list[str], peaks: list[str]) -> str:
-    count = model.counters.count
+def _label(pressure: Pressure, load: Load, peaks: list[str]) -> str:
+    model = pressure.model
     return " ".join(
-        [f"{model.files[file]}:{count(load, file)}{PEAK_MARK * (file in peaks)}" for file in files]
+        [
+            f"{letter}:{model.counters.count(load, file)}{PEAK_MARK * (file in peaks)}"
+            for file, letter in model.files.items()
+            if file in pressure.peaks or file in model.usual
+        ]
     )
 
 
@@ -108,8 +106,8 @@ def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str |
     model, liveness = pressure.model, pressure.liveness
     if not model.files:
         return None
-    before, after = liveness.around(index, point.step)
-    after_load = sum(liveness.scale(name).weigh(mask) for name, mask in after.items())
+    before, after = liveness.around(index, point.row)
+    after_load = liveness.weigh(after)
     peaks = [
         f"{PEAK_MARK} **{file} peak**: {pressure.peaks[file].registers}, first reached here."
         for file in _peaks_at(pressure, index, point)

@@ -22,7 +22,7 @@ def hover(document: Document, position: Position) -> Hover | None:
     if unit is None or not indices:
         return None
     row = line - unit.chunk_line(indices[0])
-    statements = unit.function.chunks[indices[0]].lines[row].statements
+    statements = unit.function.chunks[indices[0]].line(row).statements
     for statement in statements:
         for token in statement.layout.tokens:
             if token.start <= column < token.end and (

@@ -1,9 +1,10 @@
 """Words for a pressure figure and for the registers behind it."""
 
 from mir_analysis.flow.effects import PHYSICAL, LaneMask
-from mir_analysis.flow.liveness import Lanes, Liveness
+from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
 from mir_analysis.flow.scales import Load
+from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ir.lanes import hex_mask, lane_names
 from mir_analysis.ir.registers import RegisterInfo

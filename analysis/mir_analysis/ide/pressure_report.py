@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from mir_analysis.flow.effects import PHYSICAL, operand_lanes
-from mir_analysis.flow.liveness import Lanes, Liveness
+from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.scales import Load
-from mir_analysis.flow.slots import LaneSet
+from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide.live_sets import totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
@@ -42,24 +42,23 @@ def block_pressures(unit: Unit, tracker: Tracker) -> list[BlockPressure]:
     return [
         BlockPressure(
             block.name,
-            _virtual(liveness, liveness.block_in(block)),
-            _virtual(liveness, liveness.block_out(block)),
-            _virtual(liveness, liveness.block_through(block)),
+            _virtual(liveness.block_in(block)),
+            _virtual(liveness.block_out(block)),
+            _virtual(liveness.block_through(block)),
             [
-                InstructionPressure(unit.chunk_line(index) + step.row, report(before), report(at))
+                InstructionPressure(unit.chunk_line(index) + row, report(before), report(at))
                 for index in block.chunks
-                for step, before, at in unit.pressure.points(index, tracker)
-                if step.instruction
+                for row, before, at in unit.pressure.points(index, tracker)
+                if row != ENTRY
             ],
         )
         for block in unit.function.blocks
     ]
 
 
-def _virtual(liveness: Liveness, lanes: LaneSet) -> Lanes:
-    live = liveness.lanes(lanes)
-    live.pop(PHYSICAL, None)
-    return dict(sorted(live.items(), key=lambda item: (len(item[0]), item[0])))
+def _virtual(live: Lanes) -> Lanes:
+    names = sorted(live.keys() - {PHYSICAL}, key=lambda name: (len(name), name))
+    return {name: live[name] for name in names}
 
 
 def summary(unit: Unit, tracker: Tracker) -> str:
@@ -99,8 +98,8 @@ def _llc_block(
         found = pressure.model.report(load)
         return f"    {found['sgpr']:<5} {max(found['vgpr'], found['agpr']):<5}"
 
-    def masks(lanes: LaneSet) -> str:
-        live = _virtual(liveness, lanes)
+    def masks(lanes: Lanes) -> str:
+        live = _virtual(lanes)
         names = sorted(live, key=printer.numbers.__getitem__)
         return "".join(f" {printer.register(name)}:{live[name]:016X}" for name in names)
 
@@ -108,12 +107,13 @@ def _llc_block(
     yield f"    Live-in: {masks(liveness.block_in(block))}"
     yield "    SGPR  VGPR"
     for index in block.chunks:
-        points = {p.step.row: p for p in pressure.points(index, tracker) if p.step.instruction}
+        chunk = unit.function.chunks[index]
+        points = {point.row: point for point in pressure.points(index, tracker)}
         dead = {
-            step.row: {name for name, below, _ in ended if not below}
-            for step, ended, _ in whole.locals[index].walk()
+            row: {name for name, mask in after.items() if not mask} - {PHYSICAL}
+            for (row, _, _), _, after in whole.locals[index].walk()
         }
-        for (row, head), *_ in unit.function.chunks[index].bundles():
+        for (row, head), *_ in chunk.grouped(chunk.instructions):
             text = printer.instruction(_reflagged(head, dead.get(row, set()), unit.function))
             if point := points.get(row):
                 yield from (counts(point.before), f"{counts(point.at)}  {text}")
@@ -123,7 +123,7 @@ def _llc_block(
     yield counts(pressure.block_out(block))
     yield f"    Live-out:{masks(liveness.block_out(block))}"
     yield f"    Live-thr:{masks(through)}"
-    yield counts(pressure.weigh(through))
+    yield counts(liveness.weigh(through))
 
 
 def _reflagged(instruction: Instruction, dead: set[str], function: Function) -> Instruction:

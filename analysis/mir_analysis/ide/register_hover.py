@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import PHYSICAL, LaneMask, Step, operand_lanes
+from mir_analysis.flow.effects import PHYSICAL, LaneMask, operand_lanes
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import declared_as
@@ -33,13 +33,14 @@ def describe_register(
     subject = _subject(liveness, operand) if operand.kind is Kind.REGISTER else None
     if subject is None:
         return None
-    step = _step_at(liveness, index, row, statement)
+    step = _step_row(liveness, index, row, statement)
     lanes = operand_lanes(operand, target)
+    is_ambient = not operand.is_virtual and not (lanes or 0) & ~liveness.model.effects.untracked
     masks = {}
     if isinstance(statement, Instruction) and lanes is not None:
         masks[_verb(statement, operand)] = lanes
-    if step:
-        before, after = liveness.around(index, step)
+    if step is not None and not is_ambient:
+        before, after = liveness.around(index, step, subject.key)
         masks |= {
             "live before": before.get(subject.key, 0),
             "live after": after.get(subject.key, 0),
@@ -95,12 +96,11 @@ def _subject(liveness: Liveness, operand: Operand) -> _Subject | None:
     )
 
 
-def _step_at(liveness: Liveness, index: int, row: int, statement: Statement) -> Step | None:
+def _step_row(liveness: Liveness, index: int, row: int, statement: Statement) -> int | None:
     """A member of a bundle has the bundle's step. A debug instruction has none."""
     if not isinstance(statement, Instruction) or statement.opcode in DEBUG:
         return None
-    steps = liveness.locals[index].summary.steps
-    return next((step for step in reversed(steps) if step.row <= row and step.instruction), None)
+    return max(step[0] for step in liveness.locals[index].steps if step[0] <= row)
 
 
 def _verb(instruction: Instruction, operand: Operand) -> str:

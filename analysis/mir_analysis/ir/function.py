@@ -38,7 +38,9 @@ class Function:
             self.blocks, self.block_numbered = build_blocks(chunks, self.target)
         names = {name for pair in pairs for name in reannotated(*pair)}
         if earlier and changed is not None and len(names) < _MOST_UPDATED:
-            self.registers = earlier.registers.updated(names, chunks) if names else earlier.registers
+            self.registers = (
+                earlier.registers.updated(names, chunks) if names else earlier.registers
+            )
         else:
             self.registers = VirtualRegisters(context, chunks)
 
@@ -63,5 +65,7 @@ class Function:
 
     def redeclared_since(self, earlier: "Function", changed: list[int]) -> set[str]:
         """The registers whose class, bank or type differs, given `changed_since(earlier)`."""
-        names = (n for index in changed for n in reannotated(earlier.chunks[index], self.chunks[index]))
+        names = (
+            n for index in changed for n in reannotated(earlier.chunks[index], self.chunks[index])
+        )
         return {name for name in names if self.registers[name] is not earlier.registers[name]}

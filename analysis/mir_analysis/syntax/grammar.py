@@ -1,7 +1,7 @@
 """Runs the lark grammar over one line, and gives templates for its statements."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -43,14 +43,24 @@ def _token(token: lark.Token) -> Token:
 
 
 def piece(rule: str, children: Sequence[lark.Token], kind: Kind | None = None) -> Piece:
-    start, end = _token(children[0]).start, _token(children[-1]).end
-    tokens = [_token(child) for child in children if child not in _PUNCTUATION]
+    words = tuple([(child.type, child.start_pos or 0, child.value) for child in children])
+    return _piece(rule, words, kind)
+
+
+@lru_cache(maxsize=8192)
+def _piece(rule: str, words: tuple[tuple[str, int, str], ...], kind: Kind | None) -> Piece:
+    """Lines of different shapes still have most operands in common, in the same columns."""
+    start, end = words[0][1], words[-1][1] + len(words[-1][2])
+    tokens = [
+        Token(role, at, at + len(text)) for role, at, text in words if text not in _PUNCTUATION
+    ]
     own = tuple([Token(role, first - start, last - start) for role, first, last in tokens])
     template = None
     if kind is not None:
-        words = frozenset([str(child) for child in children if child.type == "REGISTER_FLAG"])
-        flags = templates.register_flags(words, rule == "result")
-        template = templates.operand_template(kind, own, flags)
+        flags = frozenset([text for role, _, text in words if role == "REGISTER_FLAG"])
+        template = templates.operand_template(
+            kind, own, templates.register_flags(flags, rule == "result")
+        )
     return Piece(rule, Part(start, end, own), tokens, template)
 
 

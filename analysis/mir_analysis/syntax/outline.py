@@ -96,9 +96,10 @@ def _read_ir(found: Outline, lines: list[str], start: int) -> int:
 
 
 def _field_end(section: Section, lines: list[str], start: int) -> int:
-    inside = (" " * (section.indent + 1), "#")
     for line in range(start, len(lines)):
-        if not lines[line].startswith(inside) and section.starts_field(lines[line]):
+        # Nearly every line has a space where a key would start, and is passed over quickly.
+        text = lines[line]
+        if text and (section.indent or text[0] not in " #") and section.starts_field(text):
             return line
     return len(lines)
 

@@ -68,7 +68,7 @@ class Sketcher:
 class Shape:
     """`is_plain` means nothing, or one sound instruction that names no block."""
 
-    __slots__ = ("_templates", "is_plain", "mistake", "sketchers")
+    __slots__ = ("_templates", "is_plain", "mistake", "sketchers", "tokens")
 
     def __init__(
         self, text: str, templates: Sequence[Template], mistake: Mistake | None = None
@@ -76,6 +76,7 @@ class Shape:
         self._templates = templates
         self.mistake = mistake
         statements = self.line(text).statements
+        self.tokens = [token for node in statements for token in node.layout.tokens]
         self.sketchers = [
             Sketcher(template, node)
             for template, node in zip(templates, statements, strict=True)

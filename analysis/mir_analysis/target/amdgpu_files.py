@@ -25,7 +25,10 @@ def numbered_registers(target: Target) -> list[tuple[str, Register]]:
     if target.table not in _numbered:
         classes = {file: target.register_class(f"{file}_32") for file in FILES}
         _numbered[target.table] = [
-            (file, register) for file, found in classes.items() if found for register in found.members
+            (file, register)
+            for file, found in classes.items()
+            if found
+            for register in found.members
         ]
     return _numbered[target.table]
 

@@ -6,7 +6,7 @@ from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
-from mir_analysis.syntax.nodes import Brace, Instruction, LiveIns, Statement, Successors
+from mir_analysis.syntax.nodes import Brace, LiveIns, Statement, Successors
 from mir_analysis.text import Span
 
 SYNTAX = Code("syntax", "A line of a body does not parse.", "bb.0:\n  S_NOP 0 1\n")
@@ -35,14 +35,14 @@ def check_layout(function: Function) -> Iterator[Problem]:
         for index in block.chunks:
             chunk = function.chunks[index]
             yield from _late_lists(chunk, is_begun)
-            is_begun = is_begun or any(not node.is_broken for _, node in chunk.instructions)
+            is_begun = is_begun or _first_instruction(chunk) is not None
 
 
 @per_chunk
 def _own_problems(chunk: Chunk) -> list[Problem]:
     problems = list(_check_braces(chunk))
-    for row, (_, mistake) in enumerate(chunk.lines):
-        if mistake:
+    for row, shape in enumerate(chunk.shapes):
+        if mistake := shape.mistake:
             fixes = []
             if mistake.insertion:
                 column, text = mistake.insertion
@@ -54,7 +54,7 @@ def _own_problems(chunk: Chunk) -> list[Problem]:
 
 def _check_braces(chunk: Chunk) -> Iterator[Problem]:
     opened: list[Span] = []
-    for row, node in chunk.statements:
+    for row, node in chunk.landmarks:
         if type(node) is not Brace:
             continue
         span = head_span(chunk, row, node)
@@ -76,7 +76,7 @@ def _check_label(function: Function, block: Block) -> Iterator[Problem]:
     if block.label is None:
         chunk = next(chunk for chunk in function.chunks if chunk.statements)
         row, node = chunk.statements[0]
-        if not chunk.lines[row].mistake:
+        if not chunk.shapes[row].mistake:
             span = Span(chunk, row, node.layout.start, node.layout.end)
             yield MISPLACED.at(span, "expected a block label, such as `bb.0:`, above this line")
         return
@@ -84,19 +84,24 @@ def _check_label(function: Function, block: Block) -> Iterator[Problem]:
     if first is not block:
         earlier = function.chunks[first.chunks[0]]
         yield DUPLICATE_BLOCK.at(
-            head_span(chunk, *chunk.statements[0]),
+            head_span(chunk, *chunk.landmarks[0]),
             f"there is already a block {block.name}",
-            notes=[Note(head_span(earlier, *earlier.statements[0]), "the first one is here")],
+            notes=[Note(head_span(earlier, *earlier.landmarks[0]), "the first one is here")],
         )
+
+
+def _first_instruction(chunk: Chunk) -> int | None:
+    return next(
+        (row for row, _, sample in chunk.sketches if not sample.instruction.is_broken), None
+    )
 
 
 @per_chunk
 def _late_lists(chunk: Chunk, is_begun: bool) -> list[Problem]:
-    problems = []
-    for row, node in chunk.statements:
-        if type(node) is Instruction:
-            is_begun = is_begun or not node.is_broken
-        elif is_begun and isinstance(node, LiveIns | Successors):
-            message = "this list must stand above the first instruction of its block"
-            problems.append(MISPLACED.at(head_span(chunk, row, node), message))
-    return problems
+    begins = -1 if is_begun else _first_instruction(chunk)
+    message = "this list must stand above the first instruction of its block"
+    return [
+        MISPLACED.at(head_span(chunk, row, node), message)
+        for row, node in chunk.landmarks
+        if isinstance(node, LiveIns | Successors) and begins is not None and row > begins
+    ]

@@ -72,9 +72,9 @@ def _ir_name(label: Label) -> str:
 def _look_up(chunk: Chunk, context: Context) -> _Names:
     names = _Names([], [])
     known = _known.setdefault(context, set())
-    for row, statement in chunk.statements:
-        line, mistake = statement.line, chunk.lines[row].mistake
-        for role, start, end in statement.layout.tokens:
+    for row, (line, shape) in enumerate(zip(chunk.texts, chunk.shapes, strict=True)):
+        mistake = shape.mistake
+        for role, start, end in shape.tokens:
             if role not in _ROLES or (role, word := line[start:end]) in known:
                 continue
             # Next to a syntax error a name is likely still being typed.
