@@ -119,7 +119,7 @@ def test_a_local_edit_parses_its_lines_and_redoes_one_chunk(opened):
     line = opened.lines.index("    S_NOP 0, implicit %10")
     replace(opened, line, 0, "    %n:sreg_32 = S_MOV_B32 1\n    S_NOP 0, implicit %n\n")
     work = work_after(opened)
-    assert work.pop("lines parsed") == 3
+    assert work.pop("lines parsed") == 2
     assert "solve" not in work
     assert set(work.values()) == {1}
 

@@ -195,7 +195,7 @@ class Document:
             if old is None:
                 units.append(Unit(section, context))
                 continue
-            old.section.body.become(section.body.texts)
+            old.section.body.replace(0, len(old.section.body.texts), section.body.texts)
             section.body = old.section.body
             old.section = section
             old.context = old.context if old.context.is_like(context) else context

@@ -44,16 +44,14 @@ class Body:
         """The chunk that has this row."""
         return min(len(self.chunks), bisect_right(self.starts, row)) - 1
 
-    def become(self, texts: list[str]) -> None:
-        """Replaces the lines between the first and the last that differ."""
-        if texts == self.texts:
-            return
-        start = _common_length(self.texts, texts)
-        kept = _common_length(self.texts[start:][::-1], texts[start:][::-1])
-        self.replace(start, len(self.texts) - kept, texts[start : len(texts) - kept])
-
     def replace(self, start: int, end: int, texts: list[str]) -> None:
         """Puts `texts` in place of the rows from `start` up to `end`."""
+        old = self.texts[start:end]
+        if old == texts:
+            return
+        head = _common_length(old, texts)
+        tail = _common_length(old[head:][::-1], texts[head:][::-1])
+        start, end, texts = start + head, end - tail, texts[head : len(texts) - tail]
         self.texts[start:end] = texts
         chunks = self._chunks
         if not chunks:
@@ -61,7 +59,9 @@ class Body:
             self._chunks = None
             return
         self._shapes[start:end] = _parse(texts)
-        first, last = self.index_at(start), self.index_at(max(start, end - 1))
+        # New lines between two chunks join the upper one, since the lower may start with a label.
+        last = self.index_at(max(0, end - 1))
+        first = min(last, self.index_at(start))
         if first and chunks[first - 1].ends_in_bundle:
             first -= 1
         growth = len(texts) - (end - start)
