@@ -15,7 +15,7 @@ from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects, LaneMask, operand_lanes
+from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects, LaneMask
 from mir_analysis.flow.models import model_for
 from mir_analysis.flow.scales import Load, Scale
 from mir_analysis.flow.slots import Slots
@@ -23,6 +23,7 @@ from mir_analysis.flow.solver import ChunkGraph, crossing_names, solve
 from mir_analysis.flow.summary import Lanes, Step, Summary, follow, summarize
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.lanes import live_in_units
 
 # Past these numbers of registers, in one edit and in all, solving everything again is cheaper.
 _MOST_AT_ONCE = 24
@@ -186,7 +187,7 @@ class Liveness:
             return Effect((), [] if block.index else [(0, ALL_LANES, ALL_LANES, False)])
         units = 0
         for operand in block.live_ins:
-            units |= operand_lanes(operand, self.function.target) or 0
+            units |= live_in_units(operand, self.function.target)
         # Live-ins are read here, so that they are live out of every predecessor.
         return Effect([(0, units)] if units else (), [(0, units, ALL_LANES, False)])
 

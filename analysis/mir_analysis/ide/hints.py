@@ -6,9 +6,11 @@ A hint counts what is live at the instruction by the upward tracker, physical re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Point, Pressure, Tracker
 from mir_analysis.flow.scales import Load
-from mir_analysis.flow.summary import ENTRY
+from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import live_table, totals
 from mir_analysis.ir.blocks import Block
@@ -57,17 +59,29 @@ def describe_block(unit: Unit, block: Block) -> str:
 
     implied = "" if block.lists_successors or not block.successors else " (implied)"
     rows = [("from", names(block.predecessors)), ("to", names(block.successors) + implied)]
+    _, live = liveness.around(block.chunks[0], ENTRY)
     if model.files:
+        through = liveness.block_through(block) | {PHYSICAL: _units_through(liveness, block, live)}
         rows += [
             ("live in", totals(model, pressure.block_in(block))),
             ("live out", totals(model, pressure.block_out(block))),
-            ("through", totals(model, liveness.weigh(liveness.block_through(block)))),
+            ("through", totals(model, liveness.weigh(through))),
         ]
-    _, live = liveness.around(block.chunks[0], ENTRY)
     listed = live_table(liveness, live)
     return markdown.paragraphs(
         f"**{block.name}**", markdown.table(rows), "Live in:" if listed else "", listed
     )
+
+
+def _units_through(liveness: Liveness, block: Block, live_in: Lanes) -> LaneMask:
+    """`block_through` has none, because entering a block counts as writing its live-ins."""
+    units = live_in.get(PHYSICAL, 0) & liveness.block_out(block).get(PHYSICAL, 0)
+    for index in block.chunks:
+        for row, names, effect in liveness.locals[index].steps:
+            for place, _, lost, _ in effect.writes:
+                if row != ENTRY and names[place] == PHYSICAL:
+                    units &= ~lost
+    return units
 
 
 def _points(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from mir_analysis.flow.effects import PHYSICAL, operand_lanes
+from mir_analysis.flow.effects import PHYSICAL, is_early_clobber, operand_lanes
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.scales import Load
@@ -127,16 +127,19 @@ def _llc_block(
 
 
 def _reflagged(instruction: Instruction, dead: set[str], function: Function) -> Instruction:
-    """As LiveIntervals leaves it: dead definitions marked, and no kill flag on what it tracks.
+    """With the flags that llc has by the time it prints.
 
-    It tracks every virtual register, and the physical ones that are live into the function.
+    Its parser adds an early-clobber that the opcode implies. LiveIntervals marks dead definitions,
+    and drops the kill flags of virtual registers and of those that are live into the function.
     """
     tracked = 0
     for operand in function.blocks[0].live_ins:
         tracked |= operand_lanes(operand, function.target) or 0
     operands = []
-    for operand in instruction.operands:
+    for position, operand in enumerate(instruction.operands):
         flags = operand.flags
+        if flags.is_def and is_early_clobber(instruction, position, function.target):
+            flags = replace(flags, is_early_clobber=True)
         if operand.name in dead:
             flags = replace(flags, is_dead=True)
         if flags.is_killed and (

@@ -8,9 +8,16 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import declared_as
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.lanes import cells, diagram, hex_mask, lane_names, units_as_lanes
+from mir_analysis.ir.lanes import (
+    cells,
+    diagram,
+    hex_mask,
+    lane_names,
+    live_in_units,
+    units_as_lanes,
+)
 from mir_analysis.ir.opcodes import DEBUG, PHIS
-from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Statement
+from mir_analysis.syntax.nodes import Instruction, Kind, LiveIns, Operand, Statement
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.target.tables import Target
 
@@ -39,6 +46,8 @@ def describe_register(
     masks = {}
     if isinstance(statement, Instruction) and lanes is not None:
         masks[_verb(statement, operand)] = lanes
+    elif isinstance(statement, LiveIns):
+        masks["live in"] = live_in_units(operand, target)
     if step is not None and not is_ambient:
         before, after = liveness.around(index, step, subject.key)
         masks |= {
@@ -64,7 +73,7 @@ def describe_index(function: Function, name: str, register: str | None) -> str |
         return None
     place = ""
     if index.offset is not None and index.size is not None:
-        place = f": {index.size} bits, from bit {index.offset}"
+        place = f": {_bits(index.size)}, from bit {index.offset}"
     register_class = function.registers[register].register_class if register else None
     # With no register to show it in, the diagram goes as far as the index does.
     lanes = register_class.lane_mask if register_class else (1 << index.lane_mask.bit_length()) - 1
@@ -79,7 +88,7 @@ def _subject(liveness: Liveness, operand: Operand) -> _Subject | None:
     if operand.is_virtual:
         info, lanes = function.registers[operand.name], liveness.scale(operand.name).lanes
         declared = markdown.code(declared_as(info)) if info.class_name else "no class or type"
-        size = f", {info.size_bits} bits" if info.size_bits else ""
+        size = f", {_bits(info.size_bits)}" if info.size_bits else ""
         title = f"{name}: {declared}{size}"
         return _Subject(title, operand.name, lanes, info.register_class, lambda mask: mask & lanes)
     register = function.target.register(operand.name[1:]) if function.target else None
@@ -88,12 +97,16 @@ def _subject(liveness: Liveness, operand: Operand) -> _Subject | None:
         return None
     lanes = register_class.lane_mask
     return _Subject(
-        f"{name}: one of {markdown.code(register_class.name)}, {register_class.size_bits} bits",
+        f"{name}: one of {markdown.code(register_class.name)}, {_bits(register_class.size_bits)}",
         PHYSICAL,
         lanes,
         register_class,
         lambda units: units_as_lanes(units, register) & lanes,
     )
+
+
+def _bits(size: int) -> str:
+    return "1 bit" if size == 1 else f"{size} bits"
 
 
 def _step_row(liveness: Liveness, index: int, row: int, statement: Statement) -> int | None:

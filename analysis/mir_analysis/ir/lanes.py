@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from mir_analysis.syntax.nodes import Operand, parse_number
 from mir_analysis.target.records import Register, RegisterClass, SubRegIndex, bits
 from mir_analysis.target.tables import Target
 
@@ -45,6 +46,18 @@ def units_as_lanes(units: int, register: Register) -> int:
     for unit, mask in register.unit_lanes.items():
         lanes |= mask if units >> unit & 1 else 0
     return lanes
+
+
+def live_in_units(live_in: Operand, target: Target | None) -> int:
+    """The register units that an entry of `liveins` names, such as `$vgpr0_vgpr1:0x3`."""
+    register = target.register(live_in.name[1:]) if target else None
+    if register is None:
+        return 0
+    mask = live_in.word("INTEGER", "HEX")
+    if not mask:
+        return register.units
+    lanes = parse_number(mask)
+    return sum(1 << unit for unit, held in register.unit_lanes.items() if held & lanes)
 
 
 @lru_cache(maxsize=256)
