@@ -111,6 +111,13 @@ def test_hover(place, expected):
     check_hover(FUNCTION.replace(place.replace(CURSOR, ""), place, 1), expected)
 
 
+def test_a_reserved_register_is_not_called_dead():
+    check_hover(
+        "bb.0:\n  ‸$m0 = S_MOV_B32 0\nbb.1:\n  S_ENDPGM 0, implicit $m0",
+        "`$m0`: one of `sreg_32`, 32 bits\nwrites  0x3  ■  all",
+    )
+
+
 def test_a_phis_input_says_where_it_is_read():
     check_hover(
         LOOP,

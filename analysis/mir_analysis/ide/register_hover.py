@@ -42,13 +42,12 @@ def describe_register(
         return None
     step = _step_row(liveness, index, row, statement)
     lanes = operand_lanes(operand, target)
-    is_ambient = not operand.is_virtual and not (lanes or 0) & ~liveness.model.effects.untracked
     masks = {}
     if isinstance(statement, Instruction) and lanes is not None:
         masks[_verb(statement, operand)] = lanes
     elif isinstance(statement, LiveIns):
         masks["live in"] = live_in_units(operand, target)
-    if step is not None and not is_ambient:
+    if step is not None and not _is_reserved(operand, target):
         before, after = liveness.around(index, step, subject.key)
         masks |= {
             "live before": before.get(subject.key, 0),
@@ -103,6 +102,12 @@ def _subject(liveness: Liveness, operand: Operand) -> _Subject | None:
         register_class,
         lambda units: units_as_lanes(units, register) & lanes,
     )
+
+
+def _is_reserved(operand: Operand, target: Target | None) -> bool:
+    """Such a register needs no entry in `liveins`, so where it is live is not known."""
+    register = target.register(operand.name[1:]) if target and not operand.is_virtual else None
+    return target is not None and register is not None and register in target.reserved
 
 
 def _bits(size: int) -> str:
