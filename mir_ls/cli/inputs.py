@@ -28,6 +28,7 @@ def for_each_file(options: argparse.Namespace, report: Report) -> int:
         document = Document(text, Options(target))
         if not document.is_mir:
             complain(name, "skipped: this is Rust's or the MIR JIT's format, not LLVM's")
+            document = Document("")
         found = diagnostics(document)
         report(name, document, found)
         if any(entry.severity is Severity.ERROR for entry in found):
@@ -40,6 +41,9 @@ def complain(name: str, message: str) -> None:
 
 
 def _read(name: str) -> str | None:
+    if name == "-" and sys.stdin is None:
+        complain(name, "standard input is closed")
+        return None
     try:
         data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         return data.decode("utf-8-sig")

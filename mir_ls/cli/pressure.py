@@ -30,6 +30,8 @@ def run(options: argparse.Namespace) -> int:
         for entry in found:
             if entry.severity is Severity.ERROR or entry.function is None:
                 print(render(name, document.lines, entry), file=sys.stderr)
+        if not document.units:
+            complain(name, "no machine function to report on")
         show(name, document, Tracker(options.tracker))
 
     return for_each_file(options, report)

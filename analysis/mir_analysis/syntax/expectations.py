@@ -4,10 +4,18 @@ import re
 
 from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from mir_analysis.spelling import nearest
+from mir_analysis.syntax import grammar
 from mir_analysis.syntax.nodes import Mistake
 
 _END = "$END"
-_WORD = re.compile(r"[%$@!&]?[-\w.$]+|::|\S")
+_WORD = re.compile(r"[%$@!&]?[-\w.$]+|::|/[/*]|\S")
+_NOT_DECIMAL = re.compile(r"(?<![^ ,(])-?(?:0[xX][0-9A-Fa-f]+|[0-9]+\.[0-9]+)")
+_LAST_WORD = re.compile(r"(?<![^\s,])([a-z][-\w]*)\s+$")
+_FLAGS = (
+    *("implicit", "implicit-def", "def", "dead", "killed", "undef"),
+    *("internal", "early-clobber", "debug-use", "renamable"),
+)
 
 # Where one of these terminals may come, the words for it stand for all that may come.
 _SUMMARIES = {
@@ -73,18 +81,58 @@ def explain(line: str, error: UnexpectedInput) -> Mistake:
     end = start + len(word)
     if cause := _plain_cause(word):
         return Mistake(start, end, cause)
+    if slip := _slip_in_number(line, start) or _slip_in_word_before(line, start, word):
+        return slip
     message = f"expected {_describe(accepted)}, not `{word[:40]}`"
-    before = len(line[:start].rstrip())
-    if "COMMA" in accepted and before < start and word[0] not in ".:=(){}<>+":
-        return Mistake(start, end, message, insertion=(before, ","))
-    return Mistake(start, end, message)
+    return Mistake(start, end, message, _insertion(line, start, accepted))
 
 
 def _plain_cause(word: str) -> str | None:
     if word in ('"', "`"):
         return f"this {word} is never closed, or no string belongs here"
+    if word in ("#", "//"):
+        return f"a comment in a body starts with `;`, not `{word}`"
+    if word == "/*":
+        return "this comment needs a `*/` on the same line"
     if foreign := next((c for c in word if not c.isascii() or not c.isprintable()), None):
         return f"MIR takes {foreign!r} (U+{ord(foreign):04X}) only in comments and quoted strings"
+    return None
+
+
+def _slip_in_number(line: str, start: int) -> Mistake | None:
+    """Where only an integer may stand, the lexer stops in the middle of `0x10` or `1.0`."""
+    for number in _NOT_DECIMAL.finditer(line):
+        if number.start() < start < number.end():
+            return Mistake(*number.span(), f"expected a decimal integer, not `{number[0][:40]}`")
+    return None
+
+
+def _slip_in_word_before(line: str, start: int, word: str) -> Mistake | None:
+    """Any bare word passes for an opcode or a register mask, so the parser stops too late."""
+    before = _LAST_WORD.search(line, max(0, start - 80), start)
+    if before is None:
+        return None
+    name, is_first = before[1], not line[: before.start()].strip()
+    if word == "=" and is_first:
+        return Mistake(*before.span(1), f"expected a register, with `%` or `$`, not `{name}`")
+    if word[0] in "%$" and name not in _FLAGS and (meant := nearest(name, _FLAGS)):
+        message = f"`{name}` is not a register flag; did you mean `{meant[0]}`?"
+        return Mistake(*before.span(1), message)
+    return None
+
+
+def _insertion(line: str, start: int, accepted: set[str]) -> tuple[int, str] | None:
+    """Offered only if the parser then gets past the word at which it stopped."""
+    before = len(line[:start].rstrip())
+    for role, text in (("COMMA", ","), ("EQUAL", " =")):
+        if role not in accepted or before == start:
+            continue
+        try:
+            grammar.parse(line[:before] + text + line[before:])
+        except UnexpectedInput as error:
+            if (error.pos_in_stream or 0) <= start + len(text):
+                continue
+        return before, text
     return None
 
 

@@ -11,7 +11,7 @@ import lark
 from mir_analysis.syntax import grammar, templates
 from mir_analysis.syntax.nodes import Kind, Token
 
-_OPAQUE = re.compile(r'"[^"]*"?|;.*|::.*')
+_OPAQUE = re.compile(r'"[^"]*"?|/\*.*?(?:\*/|$)|;.*|::.*')
 _LABEL = re.compile(r"\s*(?P<LABEL>bb\.[0-9]+(?:\.[-\w.$]*)?)", re.ASCII)
 _LISTING = re.compile(r"\s*(?:(?P<SUCCESSORS>successors)|(?P<LIVEINS>liveins))\b")
 _OPCODE = re.compile(r"(?<![-\w%$.:@])(?P<OPCODE>[a-z]{0,2}[0-9]?[A-Z]\w*)", re.ASCII)

@@ -58,7 +58,7 @@ class OperandTemplate(dict[str, Operand]):
             operand.is_virtual = True
             if name[1] == "0":
                 operand.name = f"%{int(name[1:])}"
-        elif name == "_":
+        elif name in ("_", "$"):
             operand.name = "$noreg"
         if "SUBREG" in columns:
             operand.subreg = text[columns["SUBREG"]]
