@@ -41,6 +41,19 @@ def test_a_broken_label_still_starts_its_block():
     """)
 
 
+def test_slips_in_block_names_are_not_taken_for_registers_or_opcodes():
+    check_diagnostics("""
+        bb.0:
+          livein: $vgpr0
+          ;^^^^^^ error[syntax]: `successors:` or `liveins:`, not `livein:`
+          S_BRANCH %bb.
+          ;        ^^^^ error[syntax]: expected a number after `%bb.`
+        bb1:
+        ;^^^ error[syntax]: expected a label such as `bb.1:`
+          S_ENDPGM 0
+    """)
+
+
 def test_a_misspelt_flag_is_blamed_and_not_the_register_after_it():
     check_diagnostics("""
         bb.0:

@@ -11,6 +11,8 @@ from mir_analysis.syntax.nodes import Mistake
 _END = "$END"
 _WORD = re.compile(r"[%$@!&]?[-\w.$]+|::|/[/*]|\S")
 _NOT_DECIMAL = re.compile(r"(?<![^ ,(])-?(?:0[xX][0-9A-Fa-f]+|[0-9]+\.[0-9]+)")
+_HEAD = re.compile(r"\s*(?!successors:|liveins:|bb\.[0-9])(%bb\.[0-9]+:|[a-z][-\w.]*:)(?!:)")
+_UNNUMBERED = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table)\.(?!\w)")
 _LAST_WORD = re.compile(r"(?<![^\s,])([a-z][-\w]*)\s+$")
 _FLAGS = (
     *("implicit", "implicit-def", "def", "dead", "killed", "undef"),
@@ -72,6 +74,8 @@ _WORDS = {
 def explain(line: str, error: UnexpectedInput) -> Mistake:
     assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
     accepted = set(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]
+    if slip := _slip_in_block(line, error.pos_in_stream or 0):
+        return slip
     if isinstance(error, UnexpectedToken) and error.token.type == _END:
         end = error.token.end_pos or len(line)
         return Mistake(end - 1, end, f"expected {_describe(accepted)} before the line ends")
@@ -96,6 +100,17 @@ def _plain_cause(word: str) -> str | None:
         return "this comment needs a `*/` on the same line"
     if foreign := next((c for c in word if not c.isascii() or not c.isprintable()), None):
         return f"MIR takes {foreign!r} (U+{ord(foreign):04X}) only in comments and quoted strings"
+    return None
+
+
+def _slip_in_block(line: str, stop: int) -> Mistake | None:
+    """Unfinished, `%bb.` passes for a register, and a label or a list for an opcode."""
+    if head := _HEAD.match(line):
+        message = "expected a label such as `bb.1:`, `successors:` or `liveins:`"
+        return Mistake(*head.span(1), f"{message}, not `{head[1][:40]}`")
+    for found in _UNNUMBERED.finditer(line):
+        if found.start() <= stop <= found.end():
+            return Mistake(*found.span(), f"expected a number after `{found[0]}`")
     return None
 
 
