@@ -51,14 +51,30 @@ class Code:
     flags: str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"
 
     def at(
-        self, span: Span, message: str, *, notes: Iterable[Note] = (), fixes: Iterable[Fix] = ()
+        self,
+        span: Span,
+        message: str,
+        *,
+        notes: Iterable[Note] = (),
+        fixes: Iterable[Fix] = (),
+        subjects: Iterable[str] = (),
     ) -> "Problem":
-        return Problem(self, span, message, tuple(notes), tuple(fixes))
+        return Problem(self, span, message, tuple(notes), tuple(fixes), tuple(subjects))
 
 
 class Problem(NamedTuple):
+    """`subjects` names the likely causes, such as a register whose declaration may be wrong.
+
+    Of a function's problems that share one, the first is reported and the rest become its notes.
+    """
+
     code: Code
     span: Span
     message: str
     notes: tuple[Note, ...] = ()
     fixes: tuple[Fix, ...] = ()
+    subjects: tuple[str, ...] = ()
+
+    @property
+    def is_error(self) -> bool:
+        return self.code.severity is Severity.ERROR

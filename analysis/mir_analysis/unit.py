@@ -11,10 +11,11 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
-from mir_analysis.verify.engine import verify
+from mir_analysis.verify.engine import Verification
 
 _Result = TypeVar("_Result")
 
@@ -40,6 +41,10 @@ class Unit:
         return self._function
 
     @property
+    def survey(self) -> Survey:
+        return self._current("survey", lambda old: Survey(self.function, old))
+
+    @property
     def liveness(self) -> Liveness:
         function = self.function
         return self._current(
@@ -52,7 +57,10 @@ class Unit:
 
     @property
     def problems(self) -> list[Problem]:
-        return self._current("problems", lambda _: verify(self.function))
+        verification: Verification = self._current(
+            "verification", lambda old: Verification(self.survey, lambda: self.liveness, old)
+        )
+        return verification.problems
 
     def _current(self, name: str, update: Callable[[_Result | None], _Result]) -> _Result:
         function = self.function

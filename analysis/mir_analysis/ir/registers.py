@@ -21,9 +21,11 @@ class RegisterInfo:
     """Shared by all registers declared alike.
 
     `class_name` is as written: `_` for a generic register with no bank, "" if none is given.
+    A type alone makes a register generic too, though llc refuses it: `has_class` is then False.
     """
 
     class_name: str
+    has_class: bool
     register_class: RegisterClass | None
     bank: Bank | None
     type: Type | None
@@ -68,9 +70,8 @@ class _Infos(dict[tuple[str | None, str | None], RegisterInfo]):
         size = register_class.size_bits if register_class else None
         if type_ and target and not register_class:
             size = type_.size_bits(target.pointer_size)
-        # A type alone makes a register generic.
         shown = class_name or ("_" if type_ else "")
-        info = self[key] = RegisterInfo(shown, register_class, bank, type_, size)
+        info = self[key] = RegisterInfo(shown, bool(class_name), register_class, bank, type_, size)
         return info
 
 

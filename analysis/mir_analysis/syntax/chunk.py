@@ -62,6 +62,13 @@ class Chunk:
         """In step with `sketches`."""
         return [(row, node) for row, node in self.statements if type(node) is Instruction]
 
+    def instruction(self, place: int) -> Instruction:
+        """The one for `sketches[place]`, without making the others."""
+        row = self.sketches[place][0]
+        if len(self.shapes[row].sketchers) > 1:
+            return self.instructions[place][1]
+        return next(node for node in self.line(row).statements if type(node) is Instruction)
+
     @cached_property
     def bundles(self) -> list[range]:
         """The places in `instructions` of each bundle's head and members.

@@ -79,6 +79,7 @@ class Loader:
         fields = self._value(number)
         return Operand(
             register_class=self._target.class_by_id(fields["classes"][self._operand_mode]),
+            varies=len(set(fields["classes"])) > 1,
             **_pick(fields, "name type type_name generic_type generic_immediate tied_to"),
             **_pick(fields, "early_clobber is_predicate is_optional_def is_branch_target"),
         )

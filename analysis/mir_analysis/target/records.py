@@ -206,6 +206,8 @@ class Operand:
 
     name: str | None
     register_class: RegisterClass | None
+    varies: bool
+    """Whether another subtarget expects another class."""
     type: int
     type_name: str | None
     """LLVM's name for `type`, without OPERAND_: IMMEDIATE, REG_IMM_FP32."""

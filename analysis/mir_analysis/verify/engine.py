@@ -1,15 +1,112 @@
-"""Runs every family of checks on a function."""
+"""Runs the rules on a function, and after an edit only those whose inputs have changed.
 
-from mir_analysis.ir.function import Function
-from mir_analysis.problems import Problem
-from mir_analysis.verify.header_names import check_header_names
-from mir_analysis.verify.indentation import check_indentation
-from mir_analysis.verify.layout import check_layout
-from mir_analysis.verify.names import check_names
+`rules.py` says what each kind of rule may depend on. Guarded by tests/test_incremental.py.
+"""
 
-_CHECKS = (check_indentation, check_layout, check_header_names, check_names)
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain
+
+from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.liveness import Liveness
+from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.survey import Survey
+from mir_analysis.problems import Problem, Severity
+from mir_analysis.verify.cascades import without_cascades
+from mir_analysis.verify.families import rules_for
+from mir_analysis.verify.instructions import Findings, check_instructions
+from mir_analysis.verify.rules import Stage
+from mir_analysis.verify.unwritten import check_unwritten_lanes
+from mir_analysis.verify.virtual import VirtualFlow
 
 
-def verify(function: Function) -> list[Problem]:
-    problems = [*function.context.choice.problems, *function.header.problems]
-    return problems + [problem for check in _CHECKS for problem in check(function)]
+class Verification:
+    """`liveness` is called only if a rule needs it."""
+
+    def __init__(
+        self, survey: Survey, liveness: Callable[[], Liveness], earlier: "Verification | None"
+    ) -> None:
+        function = survey.function
+        self._survey: Survey = survey
+        self._rules = rules_for(function.target.backend if function.target else None)
+        self._in_header: Findings
+        self._in_chunks: dict[int, Findings]
+        self._in_blocks: dict[int, Findings]
+        stale = self._stale_chunks(earlier) if earlier else None
+
+        if earlier and earlier._survey.function.context is function.context:
+            self._in_header = earlier._in_header
+        else:
+            self._in_header = self._run(lambda stage: [r(function.context) for r in stage.header])
+
+        self._in_chunks = dict(earlier._in_chunks) if earlier and stale is not None else {}
+        for index in range(len(function.chunks)) if stale is None else stale:
+            _keep(self._in_chunks, index, self._check_chunk(index))
+
+        blocks: Iterable[Block] = function.blocks
+        self._in_blocks = {}
+        if earlier and stale is not None and function.blocks is earlier._survey.function.blocks:
+            self._in_blocks = dict(earlier._in_blocks)
+            blocks = {block for index in stale if (block := function.block_of_chunk[index])}
+        for block in blocks:
+            _keep(self._in_blocks, block.index, self._check_block(block))
+
+        self._flow: VirtualFlow = VirtualFlow(survey, earlier._flow if earlier else None)
+        whole = self._run(lambda stage: [rule(survey) for rule in stage.function])
+        whole.verifier.extend(self._flow.problems)
+        if survey.defines_a_part:
+            whole.verifier.extend(check_unwritten_lanes(liveness()))
+        self.problems = self._gather(whole)
+
+    def _stale_chunks(self, earlier: "Verification") -> set[int] | None:
+        """None if nothing can be kept."""
+        function, old = self._survey.function, earlier._survey.function
+        changed = function.changed_since(old)
+        if changed is None or self._survey.properties != earlier._survey.properties:
+            return None
+        names = function.redeclared_since(old, changed)
+        mentions = enumerate(self._survey.mentions if names else ())
+        return {*changed, *(i for i, found in mentions if not names.isdisjoint(found.names))}
+
+    def _check_chunk(self, index: int) -> Findings:
+        function, names = self._survey.function, self._survey.mentions[index].names
+        infos = dict(zip(names, function.registers.of_all(names), strict=True))
+        chunk = function.chunks[index]
+        return check_instructions(chunk, function.context, self._survey.properties, infos)
+
+    def _check_block(self, block: Block) -> Findings:
+        checkpoint()
+        return self._run(lambda stage: [rule(self._survey, block) for rule in stage.block])
+
+    def _run(self, run: Callable[[Stage], list[Iterable[Problem]]]) -> Findings:
+        return Findings(*(list(chain.from_iterable(run(stage))) for stage in self._rules))
+
+    def _gather(self, whole: Findings) -> list[Problem]:
+        function = self._survey.function
+        parts = [self._in_header, *self._in_chunks.values(), *self._in_blocks.values(), whole]
+        unparsed = [*function.context.choice.problems, *function.header.problems]
+        unparsed += [problem for part in parts for problem in part.parser]
+        unverified = [problem for part in parts for problem in part.verifier]
+        if function.header.flag("failedISel"):
+            # llc does not verify what instruction selection gave up on.
+            unverified = []
+        elif function.header.flag("failsVerification"):
+            unverified = [_expected(problem) for problem in unverified]
+        return without_cascades(self._survey, unparsed, unverified)
+
+
+def _keep(found: dict[int, Findings], key: int, findings: Findings) -> None:
+    if any(findings):
+        found[key] = findings
+    else:
+        found.pop(key, None)
+
+
+def _expected(problem: Problem) -> Problem:
+    """LLVM 22 heeds `failsVerification` between passes, but not when it loads a file."""
+    if not problem.is_error:
+        return problem
+    return problem._replace(
+        code=replace(problem.code, severity=Severity.WARNING),
+        message=f"{problem.message} (excused by `failsVerification`, though llc still stops here)",
+    )

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from mir_analysis.ir.function import Function
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.header import Header
+from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.yaml_nodes import Node
@@ -14,8 +16,8 @@ from mir_analysis.verify.suggestions import complaint
 _BLOCK = re.compile(r"%bb\.[0-9]{1,10}(\..*)?")
 
 
-def check_header_names(function: Function) -> Iterator[Problem]:
-    context, header = function.context, function.header
+def check_header_names(context: Context) -> Iterator[Problem]:
+    header = context.header
     if context.module and header.name and header.name_span and context.ir is None:
         meant = nearest(header.name, context.module.function_names())
         message = f"the embedded IR has no function `@{header.name}`"
@@ -29,17 +31,20 @@ def check_header_names(function: Function) -> Iterator[Problem]:
         if name in wrong:
             yield wrong[name](header.registers[register].class_span)
 
-    for node in _registers(function):
+    for node in _registers(header):
         if node.text.startswith("$") and (unknown := look_up(context, "PHYSICAL", node.text)):
             yield unknown(node.text_span)
-    for table in header.jump_tables.values():
+
+
+def check_jump_tables(survey: Survey) -> Iterator[Problem]:
+    function = survey.function
+    for table in function.header.jump_tables.values():
         for node in table.blocks:
             if _BLOCK.fullmatch(node.text) and (unknown := block_reference(function, node.text)):
                 yield unknown(node.text_span)
 
 
-def _registers(function: Function) -> Iterator[Node]:
-    header = function.header
+def _registers(header: Header) -> Iterator[Node]:
     yield from (live_in.reg for live_in in header.live_ins)
     yield from header.field("calleeSavedRegisters").items
     for entry in (*header.stack.values(), *header.fixed_stack.values()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.ir.function import Function
+from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.text import Span, has_content
@@ -14,8 +14,9 @@ INDENTATION = Code(
 )
 
 
-def check_indentation(function: Function) -> Iterator[Problem]:
+def check_indentation(survey: Survey) -> Iterator[Problem]:
     """Lost or tabbed indentation is one mistake, however many lines it touches."""
+    function = survey.function
     texts = (text for chunk in function.chunks for text in chunk.texts)
     first = next((text for text in texts if has_content(text, "#")), None)
     if first is None:

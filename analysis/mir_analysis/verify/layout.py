@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Brace, LiveIns, Statement, Successors
@@ -26,16 +27,21 @@ def head_span(chunk: Chunk, row: int, statement: Statement) -> Span:
     return Span(chunk, row, statement.layout.head.start, statement.layout.head.end)
 
 
-def check_layout(function: Function) -> Iterator[Problem]:
-    for chunk in function.chunks:
+def check_preamble(survey: Survey) -> Iterator[Problem]:
+    """The lines above the first block."""
+    function = survey.function
+    for chunk in function.chunks[: function.blocks[0].chunks[0] if function.blocks else None]:
         yield from _own_problems(chunk)
-    for block in function.blocks:
-        yield from _check_label(function, block)
-        is_begun = False
-        for index in block.chunks:
-            chunk = function.chunks[index]
-            yield from _late_lists(chunk, is_begun)
-            is_begun = is_begun or _first_instruction(chunk) is not None
+
+
+def check_layout(survey: Survey, block: Block) -> Iterator[Problem]:
+    yield from _check_label(survey.function, block)
+    is_begun = False
+    for index in block.chunks:
+        chunk = survey.function.chunks[index]
+        yield from _own_problems(chunk)
+        yield from _late_lists(chunk, is_begun)
+        is_begun = is_begun or _first_instruction(chunk) is not None
 
 
 @per_chunk

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import unquote
@@ -31,9 +33,10 @@ class _Names(NamedTuple):
     blocks: list[tuple[str, Span]]
 
 
-def check_names(function: Function) -> Iterator[Problem]:
-    for chunk in function.chunks:
-        names = _look_up(chunk, function.context)
+def check_names(survey: Survey, block: Block) -> Iterator[Problem]:
+    function = survey.function
+    for index in block.chunks:
+        names = _look_up(function.chunks[index], function.context)
         yield from names.problems
         for word, span in names.blocks:
             if wrong := block_reference(function, word):

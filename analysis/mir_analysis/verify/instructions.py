@@ -1,0 +1,83 @@
+"""Runs the instruction rules on a chunk, once for each kind of instruction in the function."""
+
+import re
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.ir.survey import Properties
+from mir_analysis.problems import Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.verify.families import rules_for
+from mir_analysis.verify.site import Site
+
+_NUMBERED_REGISTER = re.compile(r"%[0-9]+")
+_REMEMBERED_KINDS = 100_000
+_sound: WeakKeyDictionary[Context, dict[Properties, set[Hashable]]] = WeakKeyDictionary()
+
+
+class Findings(NamedTuple):
+    parser: list[Problem]
+    verifier: list[Problem]
+
+
+@per_chunk
+def check_instructions(
+    chunk: Chunk, context: Context, properties: Properties, infos: Mapping[str, RegisterInfo]
+) -> Findings:
+    """`infos` has each of the chunk's virtual registers."""
+    found = Findings([], [])
+    target = context.target
+    if target is None:
+        return found
+    sound = _sound.setdefault(context, {}).setdefault(properties, set())
+    if len(sound) > _REMEMBERED_KINDS:
+        sound.clear()
+    declared = context.header.registers.classes.__contains__
+    for place, (row, names, sample) in enumerate(chunk.sketches):
+        # The rest of the text, the declarations, and which operands are the same register.
+        kind = (
+            sample,
+            _NUMBERED_REGISTER.sub("%", chunk.texts[row]),
+            declared(names[0]),
+            *map(infos.get, names),
+            *map(names.index, names),
+        )
+        if kind in sound or chunk.shapes[row].mistake:
+            continue
+        if opcode := target.opcode(sample.instruction.opcode):
+            instruction = chunk.instruction(place)
+            site = Site(context, properties, infos, target, opcode, (chunk, row), instruction)
+            if _check(site, found):
+                sound.add(kind)
+    return found
+
+
+def _check(site: Site, found: Findings) -> bool:
+    """Adds the site's problems, and says whether it has none."""
+    rules = rules_for(site.target.backend)
+    unparsed = [problem for rule in rules.parser.instruction for problem in rule(site)]
+    found.parser.extend(unparsed)
+    if any(problem.is_error for problem in unparsed) or not _is_known(site):
+        return False
+    count = len(found.verifier)
+    for rule in rules.verifier.instruction:
+        problems = list(rule(site))
+        found.verifier.extend(problems)
+        if any(problem.is_error for problem in problems):
+            break
+    return not unparsed and len(found.verifier) == count
+
+
+def _is_known(site: Site) -> bool:
+    """A bare word that is no register mask is a misspelling of something, but of what?"""
+    return all(
+        operand.is_known and (not operand.node.token("MASK") or _is_mask(site, operand.name))
+        for operand in site.operands
+    )
+
+
+def _is_mask(site: Site, name: str) -> bool:
+    return site.target.register_mask(name) is not None

@@ -1,0 +1,107 @@
+"""Each register against the class that its place needs, and generic ones against the stage."""
+
+from collections.abc import Iterator
+
+from mir_analysis.ir.opcodes import DEBUG
+from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.problems import Code, Problem
+from mir_analysis.target.records import RegisterClass
+from mir_analysis.verify.site import Argument, Site
+
+WRONG_CLASS = Code(
+    "register-class",
+    "A register is not in the class that its operand needs.",
+    "bb.0:\n  %0:sreg_32 = V_MOV_B32_e32 0, implicit $exec\n",
+)
+WRONG_SUBREG = Code(
+    "subregister-index",
+    "A register's class does not have this subregister index.",
+    "bb.0:\n  %0:vreg_64_align2 = IMPLICIT_DEF\n  S_NOP 0, implicit %0.sub2\n",
+)
+GENERIC_REGISTER = Code(
+    "generic-register",
+    "A generic register lacks a type or a bank, or stands where a class is needed.",
+    "---\nname: f\nregBankSelected: true\nbody: |\n  bb.0:\n    %0:_(s32) = G_IMPLICIT_DEF\n...\n",
+)
+
+
+def check_registers(site: Site) -> Iterator[Problem]:
+    for operand in site.operands:
+        needed = operand.expected.register_class if operand.expected else None
+        if needed and operand.expected and operand.expected.varies and site.context.choice.is_guess:
+            needed = None
+        if operand.register_class:
+            problem = _virtual(site, operand, operand.register_class, needed)
+        elif operand.info:
+            problem = _generic(site, operand, operand.info, needed)
+        elif operand.register and needed and not needed.contains(operand.register):
+            message = f"{_needs(site, operand, needed)}, and {operand.shown} is not in it"
+            problem = WRONG_CLASS.at(operand.span, message)
+        else:
+            continue
+        if problem:
+            yield problem
+
+
+def _needs(site: Site, operand: Argument, needed: RegisterClass) -> str:
+    return f"{operand.label} of `{site.opcode.name}` needs class `{needed.name}`"
+
+
+def _virtual(
+    site: Site, operand: Argument, own: RegisterClass, needed: RegisterClass | None
+) -> Problem | None:
+    target, index, name = site.target, operand.subreg, operand.name
+    if index is None:
+        if needed is None or needed.has_subclass_eq(own):
+            return None
+        message = f"{_needs(site, operand, needed)}, but `{name}` is `{own.name}`"
+        return WRONG_CLASS.at(
+            operand.span, message + _narrowing(site, own, needed), subjects=[name]
+        )
+
+    having = target.subclass_with_subreg(own, index)
+    if having is not own:
+        message = f"`{name}` is `{own.name}`, which has no `{index.name}`"
+        if having:
+            message += f" in some of its registers; `{having.name}` has it in all"
+        span = operand.token_span("SUBREG")
+        return WRONG_SUBREG.at(span, message, subjects=[name] if having else [f"{name}.{index.id}"])
+    if needed is None:
+        return None
+    fitting = target.matching_super_class(target.largest_legal_superclass(own), needed, index)
+    if fitting and fitting.has_subclass_eq(own):
+        return None
+    message = f"{_needs(site, operand, needed)}, but `{index.name}` of `{own.name}` is not in it"
+    if fitting:
+        message += _narrowing(site, own, fitting)
+    return WRONG_CLASS.at(operand.span, message, subjects=[name])
+
+
+def _narrowing(site: Site, own: RegisterClass, needed: RegisterClass) -> str:
+    common = site.target.common_subclass(own, needed)
+    return f"; `{common.name}` would do" if common and common.is_allocatable else ""
+
+
+def _generic(
+    site: Site, operand: Argument, info: RegisterInfo, needed: RegisterClass | None
+) -> Problem | None:
+    name, properties, bank = operand.name, site.properties, info.bank
+    if operand.subreg:
+        message = f"`{name}` is generic, and only a register with a class has subregisters"
+        return WRONG_SUBREG.at(operand.token_span("SUBREG"), message, subjects=[name])
+    # A debug value may still name a register whose definition is gone.
+    if site.opcode.name in DEBUG:
+        return None
+    if properties.is_selected:
+        message = f"`{name}` needs a register class in a function with `selected: true`"
+    elif info.type is None:
+        message = f"`{name}` is generic, so it needs a type, as in `{name}(s32)`"
+    elif bank is None and properties.is_bank_selected:
+        message = f"`{name}` needs a bank in a function with `regBankSelected: true`"
+    elif bank and not info.type.is_scalable and (info.size_bits or 0) > bank.max_size:
+        message = f"bank `{bank.name}` holds {bank.max_size} bits, but `{name}` is `{info.type}`"
+    elif needed and not site.opcode.is_pre_isel:
+        message = f"{_needs(site, operand, needed)}, but `{name}` is generic"
+    else:
+        return None
+    return GENERIC_REGISTER.at(operand.span, message, subjects=[name])

@@ -1,0 +1,103 @@
+"""Every virtual register needs one class or bank, and a generic one needs one type."""
+
+from collections.abc import Iterator
+
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.verify.site import Argument, Site
+
+NO_CLASS = Code(
+    "missing-class",
+    "Nothing gives a virtual register a class or a bank.",
+    "bb.0:\n  %0 = S_MOV_B32 0\n",
+)
+NO_TYPE = Code(
+    "missing-type",
+    "The definition of a generic register gives no type.",
+    "bb.0:\n  %0:_ = G_IMPLICIT_DEF\n",
+)
+CLASS_CONFLICT = Code(
+    "class-conflict",
+    "A virtual register is given two classes or banks.",
+    "bb.0:\n  %0:sreg_32 = S_MOV_B32 0\n  S_NOP 0, implicit %0:vgpr_32\n",
+)
+TYPE_CONFLICT = Code(
+    "type-conflict",
+    "A virtual register is given two types.",
+    "bb.0:\n  %0:_(s32) = G_IMPLICIT_DEF\n  S_NOP 0, implicit %0(s64)\n",
+)
+NOT_ALLOCATABLE = Code(
+    "unallocatable-class",
+    "A virtual register has a class that only describes operands.",
+    "bb.0:\n  %0:vs_32 = IMPLICIT_DEF\n",
+)
+
+
+def check_annotations(site: Site) -> Iterator[Problem]:
+    for operand in site.operands:
+        if operand.info and (problem := _check(site, operand, operand.info)):
+            yield problem
+
+
+def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
+    name, node, target = operand.name, operand.node, site.target
+    if not info.has_class:
+        return _no_class(site, operand, info)
+    if not info.is_known:
+        return None
+    written = node.class_name
+    if written and written != info.class_name:
+        if not (written == "_" or target.register_class(written) or target.bank(written)):
+            return None
+        return _conflict(CLASS_CONFLICT, operand, "CLASS", info.class_name, written)
+    if node.type and node.type != str(info.type):
+        return _conflict(TYPE_CONFLICT, operand, "TYPE", str(info.type), node.type)
+    is_declared = name in site.context.header.registers
+    if written and not is_declared and _is_unallocatable(info):
+        message = f"`{written}` is not allocatable, so no virtual register can have it"
+        return NOT_ALLOCATABLE.at(operand.token_span("CLASS"), message, subjects=[name])
+    if info.is_generic and operand.flags.is_def and not node.type and (written or is_declared):
+        message = f"the definition of a generic register needs a type, as in `{node.text}(s32)`"
+        return NO_TYPE.at(operand.span, message, subjects=[name])
+    return None
+
+
+def _is_unallocatable(info: RegisterInfo) -> bool:
+    return info.register_class is not None and not info.register_class.is_allocatable
+
+
+def _no_class(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
+    if not site.context.header.is_reliable("registers"):
+        return None
+    wanted = operand.expected.register_class if operand.expected else None
+    example = wanted.name if wanted and wanted.is_allocatable and not operand.subreg else None
+    example = example or ("_" if info.type else None)
+    end = operand.token_span("SUBREG" if operand.subreg else "VIRTUAL").end
+    edit = Edit(site.columns(end, end), f":{example}")
+    return NO_CLASS.at(
+        operand.token_span("VIRTUAL"),
+        f"`{operand.name}` needs a class or a bank, after a colon or in `registers:`",
+        fixes=[Fix(f"Add `:{example}`", (edit,))] if example else [],
+        subjects=[operand.name],
+    )
+
+
+def _conflict(code: Code, operand: Argument, role: str, first: str, written: str) -> Problem:
+    span = operand.token_span(role)
+    return code.at(
+        span,
+        f"`{operand.name}` is already `{first}`, so it cannot be `{written}` here",
+        fixes=[Fix(f"Change to `{first}`", (Edit(span, first),))],
+        subjects=[operand.name],
+    )
+
+
+def check_declared_classes(context: Context) -> Iterator[Problem]:
+    registers, target = context.header.registers, context.target
+    found = map(target.register_class, set(registers.classes.values())) if target else ()
+    wrong = {each.name for each in found if each and not each.is_allocatable}
+    for name, class_name in registers.classes.items() if wrong else ():
+        if class_name in wrong:
+            message = f"`{class_name}` is not allocatable, so no virtual register can have it"
+            yield NOT_ALLOCATABLE.at(registers[name].class_span, message, subjects=[name])

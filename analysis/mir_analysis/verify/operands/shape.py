@@ -1,0 +1,91 @@
+"""How many operands an instruction has, and which are results, registers or immediates."""
+
+from collections.abc import Iterator
+
+from mir_analysis.problems import Code, Problem
+from mir_analysis.syntax.nodes import Kind
+from mir_analysis.target.records import Opcode
+from mir_analysis.verify.site import Argument, Site, operand_label
+
+OPERAND_COUNT = Code(
+    "operand-count",
+    "An instruction has too few or too many explicit operands.",
+    "bb.0:\n  %0:sreg_32 = S_ADD_U32 1, implicit-def $scc\n",
+)
+OPERAND_KIND = Code(
+    "operand-kind",
+    "An operand is not the result, register or immediate that its opcode expects there.",
+    "bb.0:\n  liveins: $sgpr0\n  S_NOP $sgpr0\n",
+)
+
+# MCOI::OperandType
+_IMMEDIATE, _REGISTER, _PC_RELATIVE = 1, 2, 4
+_MAY_BE_EXTRA = frozenset({Kind.REGISTER_MASK, Kind.METADATA, Kind.MC_SYMBOL})
+
+
+def check_count(site: Site) -> Iterator[Problem]:
+    opcode, given = site.opcode, len(site.explicit)
+    expected = len(opcode.operands)
+    # An implicit register may stand in for the last operand of a variadic opcode.
+    is_filled = opcode.is_variadic and given + 1 == expected <= len(site.operands)
+    if given < expected and not (is_filled and given >= opcode.num_defs):
+        yield OPERAND_COUNT.at(site.span, _miscounted(site))
+    elif not opcode.is_variadic:
+        extra = next((op for op in site.explicit[expected:] if op.kind not in _MAY_BE_EXTRA), None)
+        if extra:
+            hint = "; an extra register must be `implicit`" if extra.is_register else ""
+            yield OPERAND_COUNT.at(extra.span, _miscounted(site) + hint)
+
+
+def _miscounted(site: Site) -> str:
+    opcode, count = site.opcode, len(site.opcode.operands)
+    least = "at least " * opcode.is_variadic
+    takes = f"{least}{count} explicit operand{'s' * (count != 1)}"
+    listed = f" ({signature(opcode)})" if count else ""
+    return f"`{opcode.name}` takes {takes}{listed}, but has {len(site.explicit)}"
+
+
+def signature(opcode: Opcode) -> str:
+    """For example, "vdst = src0, src1". An operand with no name goes by its class or kind."""
+    words = [
+        each.name
+        or (each.register_class.name if each.register_class else None)
+        or ("immediate" if each.type == _IMMEDIATE else "value")
+        for each in opcode.operands
+    ]
+    results, inputs = ", ".join(words[: opcode.num_defs]), ", ".join(words[opcode.num_defs :])
+    return f"{results} = {inputs}".strip(" =" if not results else " ")
+
+
+def check_kinds(site: Site) -> Iterator[Problem]:
+    """Only the first is reported: one misplaced operand shifts all the others."""
+    for operand in site.operands[: len(site.opcode.operands)]:
+        if need := _unmet(site, operand):
+            label = operand_label(operand.expected, operand.index)
+            yield OPERAND_KIND.at(operand.span, f"{label} of `{site.opcode.name}` {need}")
+            return
+
+
+def _unmet(site: Site, operand: Argument) -> str | None:
+    opcode, expected = site.opcode, operand.expected
+    if expected is None:
+        return None
+    has_result = opcode.name != "PATCHPOINT" or site.operands[0].is_register
+    if operand.index < opcode.num_defs and has_result:
+        if operand.is_register and (operand.flags.is_def or expected.is_optional_def):
+            return None
+        return "is a result: a register, left of `=`"
+    if opcode.is_variadic and operand.index == len(opcode.operands) - 1:
+        return None
+    if not operand.is_register:
+        is_wrong = expected.type == _REGISTER and operand.kind is not Kind.FRAME_INDEX
+        of_class = f" of class `{expected.register_class.name}`" if expected.register_class else ""
+        return f"must be a register{of_class}" if is_wrong else None
+    if operand.flags.is_def and not (expected.is_optional_def or opcode.variadic_ops_are_defs):
+        return "is an input, not a result"
+    if expected.type == _IMMEDIATE:
+        return "must be an immediate, not a register"
+    # M68k alone addresses relative to a register.
+    if expected.type == _PC_RELATIVE and site.target.backend != "m68k":
+        return "must be a block or a symbol, not a register"
+    return None

@@ -1,0 +1,206 @@
+"""Whether a value reaches every read of one virtual register, by the verifier's reckoning.
+
+As in LLVM 22's MachineVerifier, lanes play no part, a partial definition reads the rest of its
+register, and a read before any definition passes if it is in the entry block.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.survey import Occurrence, Survey, occurrences_in
+from mir_analysis.problems import Code, Fix, Note, Problem
+from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.syntax.nodes import Kind, Operand
+from mir_analysis.verify.kills import use_after_kill
+from mir_analysis.verify.unwritten import UNWRITTEN, marking_undef
+
+UNDEFINED_VIRTUAL = Code(
+    "undefined-virtual-register",
+    "A virtual register is read, but nothing defines it.",
+    "bb.0:\n  S_NOP 0, implicit %0:sreg_32\n",
+)
+NOT_DOMINATED = Code(
+    "not-dominated",
+    "Some path from the entry reaches a read of a virtual register without defining it.",
+    "bb.0:\n  S_CBRANCH_EXECZ %bb.2, implicit $exec\nbb.1:\n  %0:sreg_32 = S_MOV_B32 0\n"
+    "bb.2:\n  S_ENDPGM 0, implicit %0\n",
+)
+
+_MOST_NOTES = 8
+_MOST_BLOCKS_SHOWN = 8
+
+
+@dataclass
+class _Passage:
+    """What one block does to the register. `ends` has the flags since its last live definition."""
+
+    is_live: bool = False
+    is_killed: bool = False
+    ends: list[Occurrence] = field(default_factory=list)
+    from_above: Occurrence | None = None
+    after_dead: list[Occurrence] = field(default_factory=list)
+
+
+def is_read(operand: Operand) -> bool:
+    flags = operand.flags
+    return not (flags.is_undef or flags.is_internal) and (not flags.is_def or bool(operand.subreg))
+
+
+def explain(survey: Survey, name: str, chunks: Sequence[int]) -> Problem | None:
+    """The first thing wrong with the register, given the chunks that mention it."""
+    function = survey.function
+    found = [
+        (block.index, occurrence)
+        for index in chunks
+        if (block := function.block_of_chunk[index])
+        for occurrence in occurrences_in(function.chunks[index], name)
+        if occurrence.instruction.opcode not in DEBUG
+    ]
+    everywhere = [occurrence for _, occurrence in found]
+    if any(occurrence.instruction.is_broken for occurrence in everywhere):
+        return None
+    definitions = [occurrence for occurrence in everywhere if occurrence.operand.flags.is_def]
+    if not definitions:
+        return _undefined(survey, [each for each in everywhere if is_read(each.operand)])
+
+    passages: dict[int, _Passage] = {}
+    for block, group in groupby(found, key=lambda pair: pair[0]):
+        passage = passages[block] = _Passage()
+        if problem := _walk(survey, passage, [occurrence for _, occurrence in group]):
+            return problem
+    if problem := _across_blocks(survey, passages, list(_needs(survey, passages, found))):
+        notes = [Note(each.span, f"`{name}` is defined here") for each in definitions[:_MOST_NOTES]]
+        return problem._replace(notes=problem.notes or tuple(notes))
+    entry = passages.get(0)
+    if entry and entry.from_above:
+        return _before_definition(survey, entry.from_above, entry.after_dead, definitions[0])
+    return None
+
+
+def _walk(survey: Survey, passage: _Passage, occurrences: list[Occurrence]) -> Problem | None:
+    for _, group in groupby(occurrences, key=_bundle_of):
+        members = list(group)
+        reads = [each for each in members if is_read(each.operand)]
+        if reads and not passage.is_live:
+            if passage.is_killed:
+                return _killed(survey, reads[0], passage.ends)
+            if reads[0].instruction.opcode not in PHIS and passage.from_above is None:
+                passage.from_above, passage.after_dead = reads[0], list(passage.ends)
+        kills = [each for each in reads if each.operand.flags.is_killed]
+        results = [each for each in members if each.operand.flags.is_def]
+        passage.is_killed |= bool(kills)
+        passage.ends = [] if results else passage.ends + kills
+        if results:
+            passage.is_live = not all(each.operand.flags.is_dead for each in results)
+            passage.ends = [] if passage.is_live else results
+        elif kills:
+            passage.is_live = False
+    return None
+
+
+def _bundle_of(occurrence: Occurrence) -> tuple[Chunk, int]:
+    chunk, row = occurrence.chunk, occurrence.row
+    for bundle in chunk.bundles:
+        if chunk.sketches[bundle.start][0] <= row <= chunk.sketches[bundle.stop - 1][0]:
+            return chunk, chunk.sketches[bundle.start][0]
+    return chunk, row
+
+
+def _needs(
+    survey: Survey, passages: dict[int, _Passage], found: list[tuple[int, Occurrence]]
+) -> Iterator[tuple[int, int, Occurrence]]:
+    """The blocks at whose ends the register must be live, each with its successor and the read."""
+    function = survey.function
+    for index, passage in passages.items():
+        for source in function.blocks[index].predecessors:
+            if passage.from_above:
+                yield source, index, passage.from_above
+    for index, read in found:
+        following = read.instruction.operands[read.position + 1 : read.position + 2]
+        if read.instruction.opcode not in PHIS or not is_read(read.operand):
+            continue
+        for operand in following:
+            named = function.block_numbered.get(operand.value or 0)
+            if operand.kind is Kind.BLOCK and named in function.blocks[index].predecessors:
+                yield named, index, read
+
+
+def _across_blocks(
+    survey: Survey, passages: dict[int, _Passage], pending: list[tuple[int, int, Occurrence]]
+) -> Problem | None:
+    blocks = survey.function.blocks
+    toward: dict[int, tuple[int, Occurrence]] = {}
+    ended = []
+    for index, successor, read in pending:
+        passage = passages.get(index)
+        if index in toward or (passage and passage.is_live):
+            continue
+        toward[index] = successor, read
+        if passage and passage.ends:
+            ended.append((passage, read))
+        if not (passage and passage.is_killed):
+            pending += [(source, index, read) for source in blocks[index].predecessors]
+    if any(passage.is_killed for passage, _ in ended) or (ended and 0 in toward):
+        return _killed(survey, ended[0][1], [end for passage, _ in ended for end in passage.ends])
+    if 0 not in toward:
+        return None
+    read = toward[0][1]
+    dead = next((p.after_dead for p in passages.values() if p.from_above is read), None)
+    if dead:
+        return _killed(survey, read, dead)
+    if not survey.properties.tracks_liveness:
+        return None
+    path = dict.fromkeys([0])
+    while (last := next(reversed(path))) in toward and toward[last][0] not in path:
+        path[toward[last][0]] = None
+    names = [blocks[index].name for index in path]
+    if len(names) > _MOST_BLOCKS_SHOWN:
+        names[3:-3] = ["…"]
+    message = f"{_reading(read)}, but is not defined on the path {' → '.join(names)}"
+    fixes = _undef(survey, [read])
+    return NOT_DOMINATED.at(read.span, message, fixes=fixes, subjects=[read.operand.name])
+
+
+def _undefined(survey: Survey, reads: list[Occurrence]) -> Problem | None:
+    if not reads:
+        return None
+    name = reads[0].operand.name
+    notes = [Note(read.span, "it is also read here") for read in reads[1:_MOST_NOTES]]
+    code = UNDEFINED_VIRTUAL if survey.properties.tracks_liveness else UNWRITTEN
+    message = f"`{name}` is read, but nothing in this function defines it"
+    return code.at(
+        reads[0].span, message, notes=notes, fixes=_undef(survey, reads), subjects=[name]
+    )
+
+
+def _before_definition(
+    survey: Survey, read: Occurrence, dead: list[Occurrence], definition: Occurrence
+) -> Problem:
+    message = f"{_reading(read)}, but no path to here writes it"
+    notes = [Note(definition.span, "it is defined later, here")] if definition != read else []
+    if dead:
+        message = f"{_reading(read)}, but its definition is marked `dead`"
+        problem = _killed(survey, read, dead)
+        return UNWRITTEN.at(read.span, message, notes=problem.notes, fixes=problem.fixes)
+    return UNWRITTEN.at(read.span, message, notes=notes, fixes=_undef(survey, [read]))
+
+
+def _reading(read: Occurrence) -> str:
+    name = read.operand.name
+    if read.operand.flags.is_def:
+        return f"without `undef`, the rest of `{name}` is kept by this write of a part"
+    return f"`{name}` is read here"
+
+
+def _killed(survey: Survey, read: Occurrence, ends: list[Occurrence]) -> Problem:
+    flagged = [(end.operand, end.span) for end in ends]
+    is_tracked = survey.properties.tracks_liveness
+    return use_after_kill(read.operand.name, read.span, flagged, is_tracked=is_tracked)
+
+
+def _undef(survey: Survey, reads: list[Occurrence]) -> list[Fix]:
+    """A generic register cannot be `undef`."""
+    has_class = survey.function.registers[reads[0].operand.name].register_class
+    return [marking_undef(reads)] if has_class else []

@@ -1,0 +1,155 @@
+"""Finds the virtual registers that may be read with no value, for `reaching.py` to explain.
+
+One pass over all registers picks the suspects. After an edit that keeps the control flow, they are
+just the registers that the edited chunks now treat differently.
+"""
+
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.dataflow import propagate
+from mir_analysis.flow.solver import ChunkGraph
+from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.survey import Survey
+from mir_analysis.problems import Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Instruction, Kind
+from mir_analysis.syntax.shapes import Sample
+from mir_analysis.verify.reaching import explain, is_read
+
+_MOST_AT_ONCE = 40
+
+
+class _Trace(NamedTuple):
+    """What a chunk reads from above, defines, leaves killed or dead, and reads after that.
+
+    `phi_inputs` pairs a register with the number of the block at whose end it is read.
+    """
+
+    exposed: set[str]
+    defined: set[str]
+    ended: set[str]
+    reread: set[str]
+    phi_inputs: set[tuple[str, int]]
+
+
+class VirtualFlow:
+    def __init__(self, survey: Survey, earlier: "VirtualFlow | None") -> None:
+        self._survey: Survey = survey
+        self._found: dict[str, Problem] = {}
+        suspects = self._touched(earlier) if earlier else None
+        if earlier and suspects is not None:
+            self._found = {n: p for n, p in earlier._found.items() if n not in suspects}
+        else:
+            suspects = _suspects(survey)
+        places: dict[str, list[int]] = {name: [] for name in suspects}
+        for index, found in enumerate(survey.mentions if suspects else ()):
+            for name in suspects & found.names:
+                places[name].append(index)
+        for name, indices in places.items():
+            checkpoint()
+            if problem := explain(survey, name, indices):
+                self._found[name] = problem
+
+    @property
+    def problems(self) -> Collection[Problem]:
+        return self._found.values()
+
+    def _touched(self, earlier: "VirtualFlow") -> set[str] | None:
+        function, old = self._survey.function, earlier._survey.function
+        changed = function.changed_since(old)
+        if changed is None or function.blocks is not old.blocks:
+            return None
+        names = function.redeclared_since(old, changed)
+        for index in changed:
+            before, after = _trace(old.chunks[index]), _trace(function.chunks[index])
+            names.update(*map(set.symmetric_difference, before[:4], after[:4]))
+            names.update(name for name, _ in before.phi_inputs ^ after.phi_inputs)
+            names |= earlier._found.keys() & earlier._survey.mentions[index].names
+            names |= earlier._found.keys() & self._survey.mentions[index].names
+        return names if len(names) <= _MOST_AT_ONCE + len(earlier._found) else None
+
+
+def _suspects(survey: Survey) -> set[str]:
+    if not survey.properties.has_virtual_registers:
+        return set()
+    traces = [_trace(chunk) for chunk in survey.function.chunks]
+    inputs = (name for trace in traces for name, _ in trace.phi_inputs)
+    crossing = list(dict.fromkeys(chain(inputs, *(trace.exposed for trace in traces))))
+    bits = {name: bit for bit, name in enumerate(crossing)}
+
+    def pack(names: Collection[str]) -> int:
+        packed = bytearray(len(bits) // 8 + 1 if names else 0)
+        for name in bits.keys() & names:
+            packed[bits[name] >> 3] |= 1 << (bits[name] & 7)
+        return int.from_bytes(packed, "little")
+
+    graph = ChunkGraph(survey.function)
+    at_end = [0] * len(traces)
+    wrong = 0
+    for sources, trace in zip(graph.sources, traces, strict=True):
+        for name, number in trace.phi_inputs:
+            if number in sources:
+                at_end[sources[number]] |= 1 << bits[name]
+            else:
+                wrong |= 1 << bits[name]
+    defined, exposed = [pack(t.defined) for t in traces], [pack(t.exposed) for t in traces]
+    needed_out, needed_in = propagate(graph.predecessors, graph.order, at_end, defined, exposed)
+    for entry in graph.entries:
+        wrong |= needed_in[entry]
+    for needed, trace in zip(needed_out, traces, strict=True):
+        wrong |= needed & pack(trace.ended)
+    marked = (name for name, bit in zip(crossing, f"{wrong:b}"[::-1]) if bit == "1")
+    return {*marked, *chain.from_iterable(trace.reread for trace in traces)}
+
+
+@per_chunk
+def _trace(chunk: Chunk) -> _Trace:
+    """Takes a bundle's members one by one, which can only add suspects."""
+    exposed, defined, ended, reread, phi_inputs = trace = _Trace(set(), set(), set(), set(), set())
+    for _, names, sample in chunk.sketches:
+        reads, kills, results, dead = _roles(sample)
+        for place in reads:
+            name = names[place]
+            if name in ended:
+                reread.add(name)
+            elif name not in defined:
+                exposed.add(name)
+        for place in kills:
+            ended.add(names[place])
+        for place in results:
+            defined.add(names[place])
+            ended.discard(names[place])
+        for place in dead:
+            ended.add(names[place])
+    for bundle in chunk.bundles:
+        # A member does not see what another one defines.
+        for _, names, sample in chunk.sketches[bundle.start : bundle.stop]:
+            reread.update(names[place] for place in _roles(sample)[0])
+    for _, phi in chunk.landmarks:
+        if type(phi) is Instruction and phi.opcode in PHIS:
+            for value, block in zip(phi.operands, phi.operands[1:]):
+                if value.is_virtual and is_read(value) and block.kind is Kind.BLOCK:
+                    phi_inputs.add((value.name, block.value or 0))
+                    reread.update(ended.intersection([value.name]))
+    return trace
+
+
+@lru_cache(maxsize=20_000)
+def _roles(sample: Sample) -> tuple[list[int], list[int], list[int], list[int]]:
+    """The places of the registers that it reads, kills, defines, and defines as dead."""
+    instruction = sample.instruction
+    virtual = list(enumerate([op for op in instruction.operands if op.is_virtual]))
+    if instruction.is_broken:
+        return [], [], [place for place, _ in virtual], []
+    if instruction.opcode in DEBUG:
+        return [], [], [], []
+    return (
+        [place for place, op in virtual if is_read(op) and instruction.opcode not in PHIS],
+        [place for place, op in virtual if is_read(op) and op.flags.is_killed],
+        [place for place, op in virtual if op.flags.is_def],
+        [place for place, op in virtual if op.flags.is_def and op.flags.is_dead],
+    )
