@@ -37,6 +37,7 @@ body: |
     %0.sub1 = COPY $vgpr1
   bb.2:
     %2:vgpr_32 = PHI %1, %bb.0, %0.sub1, %bb.1
+    S_NOP 0, implicit killed %1
     S_ENDPGM 0, implicit %0, implicit %2
 alignment: 4
 ...
@@ -45,6 +46,12 @@ TEXT = EXAMPLE + SECOND
 FRAGMENTS = [
     *TEXT.splitlines(keepends=True),
     *["\n", " ", "{", "}", " {\n", "#", ";", "%0", ".sub1", "undef ", "1", ":", "\r\n", "é", "_96"],
+    *[
+        "killed ",
+        "dead ",
+        "isSSA: true\n",
+        "    S_NOP 0, implicit killed %1, implicit killed $vgpr1\n",
+    ],
     *["  bb.3:\n", "    S_BRANCH %bb.0\n", "    S_NOP 0, implicit %a\n", "--- |\n", "    }\n"],
 ]
 

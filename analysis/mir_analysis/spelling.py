@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Iterable
 
-_MOST = 3
+MOST = 3
 
 
-def nearest(word: str, candidates: Iterable[str]) -> list[str]:
-    """Up to three candidates, best first; none if nothing is close."""
+def nearest(word: str, candidates: Iterable[str], most: int = MOST) -> list[str]:
+    """Up to `most` candidates, best first; none if nothing is close."""
     wanted = word.lower()
     # difflib needs a second for AMDGPU's 47,000 opcodes, so it sees only the plausible ones.
     pool = list(candidates)
@@ -22,7 +22,7 @@ def nearest(word: str, candidates: Iterable[str]) -> list[str]:
             score = matcher.ratio() + 0.1 * candidate.lower().startswith(wanted)
             if score >= 0.7:
                 scored.append((-score, candidate))
-    return [candidate for _, candidate in sorted(scored)[:_MOST]]
+    return [candidate for _, candidate in sorted(scored)[:most]]
 
 
 def _sharing_an_end(word: str, pool: list[str]) -> list[str]:

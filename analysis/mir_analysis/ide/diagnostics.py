@@ -1,12 +1,20 @@
 """A document's problems, at their places in its text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from mir_analysis.problems import Problem, Severity
+from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Range
 from mir_analysis.unit import Unit
+
+EXPECTED_FAILURE = Code(
+    "expected-failure",
+    "The RUN line expects llc to fail, so the file's errors may be what it tests.",
+    "# RUN: not llc -mtriple=amdgcn -run-pass=none %s\n"
+    "---\nname: f\nbody: |\n  bb.0:\n    S_NO 0\n...\n",
+    Severity.INFORMATION,
+)
 
 
 class TextEdit(NamedTuple):
@@ -43,7 +51,24 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     found += [_placed(document, unit, p) for unit in document.units for p in unit.problems]
     # Every function reports a problem with the RUN line that they share.
     unique = {(entry.range, entry.code, entry.message): entry for entry in reversed(found)}
-    return [unique[key] for key in sorted(unique)]
+    return _with_expectation(document, [unique[key] for key in sorted(unique)])
+
+
+def _with_expectation(document: Document, found: list[Diagnostic]) -> list[Diagnostic]:
+    """In a test of llc's own errors, says that they are meant."""
+    run_line = document.units[0].context.run_line if document.units else None
+    count = sum(entry.severity is Severity.ERROR for entry in found)
+    if not (count and run_line and run_line.expects_failure):
+        return found
+    errors = "its error may be" if count == 1 else f"its {count} errors may be"
+    notice = EXPECTED_FAILURE.at(run_line.span, f"this test expects llc to fail, so {errors} meant")
+    marked = [
+        replace(entry, message=f"{entry.message} (the RUN line expects llc to fail)")
+        if entry.severity is Severity.ERROR
+        else entry
+        for entry in found
+    ]
+    return sorted([_placed(document, None, notice), *marked], key=lambda entry: entry.range)
 
 
 def _placed(document: Document, unit: Unit | None, problem: Problem) -> Diagnostic:

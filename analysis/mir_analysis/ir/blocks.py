@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mir_analysis.ir.opcodes import DEBUG, PHIS
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind, Label, LiveIns, Operand, Successors
 from mir_analysis.target.tables import Target
 
+_Ending = Literal["barrier", "open", "unknown"]
+
 
 @dataclass(slots=True, eq=False)
 class Block:
     """Blocks are known by `index`, their place in the text; `chunks` indexes the function's.
 
-    Instructions above the first label make a block without one.
+    Instructions above the first label make a block without one. `has_guessed_exit` means that
+    it is taken to fall through only because its last opcode is unknown.
     """
 
     index: int
@@ -24,6 +27,7 @@ class Block:
     predecessors: list[int] = field(default_factory=list)
     live_ins: tuple[Operand, ...] = ()
     lists_successors: bool = False
+    has_guessed_exit: bool = False
 
     @property
     def name(self) -> str:
@@ -31,11 +35,11 @@ class Block:
 
 
 class _Edges(NamedTuple):
-    """`listed` is None with no `successors:` line, and `is_barrier` with no instruction."""
+    """`listed` is None with no `successors:` line, and `ending` with no instruction."""
 
     listed: list[int] | None
     branched_to: list[int]
-    is_barrier: bool | None
+    ending: _Ending | None
     live_ins: tuple[Operand, ...]
 
 
@@ -59,7 +63,8 @@ def build_blocks(
         block.lists_successors = edges.listed is not None
         numbers = edges.branched_to if edges.listed is None else edges.listed
         successors = [numbered[number] for number in numbers if number in numbered]
-        if edges.listed is None and not edges.is_barrier and block is not blocks[-1]:
+        if edges.listed is None and edges.ending != "barrier" and block is not blocks[-1]:
+            block.has_guessed_exit = edges.ending == "unknown"
             successors.append(block.index + 1)
         block.successors = list(dict.fromkeys(successors))
         for successor in block.successors:
@@ -76,7 +81,7 @@ def _joined(first: _Edges, second: _Edges) -> _Edges:
     return _Edges(
         first.listed if second.listed is None else (first.listed or []) + second.listed,
         first.branched_to + second.branched_to,
-        first.is_barrier if second.is_barrier is None else second.is_barrier,
+        second.ending or first.ending,
         first.live_ins + second.live_ins,
     )
 
@@ -97,16 +102,18 @@ def _edges(chunk: Chunk, target: Target | None) -> _Edges:
     return _Edges(
         [op.value or 0 for node in lists for op in node.operands] if lists else None,
         branched_to,
-        _ends_in_barrier(chunk, target),
+        _ending(chunk, target),
         tuple(live_ins),
     )
 
 
-def _ends_in_barrier(chunk: Chunk, target: Target | None) -> bool | None:
+def _ending(chunk: Chunk, target: Target | None) -> _Ending | None:
     for place in reversed(range(len(chunk.sketches))):
         bundle = next((b for b in chunk.bundles if place in b), range(place, place + 1))
         names = [chunk.sketches[member][2].instruction.opcode for member in bundle]
         if names[0] not in DEBUG and names[0] != "PSEUDO_PROBE":
-            opcodes = [target.opcode(name) for name in names] if target else []
-            return any(opcode and opcode.is_barrier for opcode in opcodes)
+            opcodes = [target.opcode(name) if target else None for name in names]
+            if any(opcode and opcode.is_barrier for opcode in opcodes):
+                return "barrier"
+            return "open" if all(opcodes) else "unknown"
     return None

@@ -50,6 +50,13 @@ class Occurrence(NamedTuple):
         part = self.instruction.layout.operands[self.position]
         return Span(self.chunk, self.row, part.start, part.end)
 
+    @property
+    def register_span(self) -> Span:
+        """Of the name and any subregister index, without flags or class."""
+        span = self.span
+        tokens = [token for token in self.operand.tokens if token.role in ("VIRTUAL", "SUBREG")]
+        return span._replace(start=span.start + tokens[0].start, end=span.start + tokens[-1].end)
+
 
 class Survey:
     """`is_defined_once` is LLVM's test for SSA form: no second or partial definition."""

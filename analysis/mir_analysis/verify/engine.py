@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 
-from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.survey import Survey
@@ -75,7 +74,6 @@ class Verification:
         return check_instructions(chunk, function.context, self._survey.properties, infos)
 
     def _check_block(self, block: Block) -> Findings:
-        checkpoint()
         return self._run(lambda stage: [rule(self._survey, block) for rule in stage.block])
 
     def _run(self, run: Callable[[Stage], list[Iterable[Problem]]]) -> Findings:

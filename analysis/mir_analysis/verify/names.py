@@ -11,7 +11,7 @@ from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import unquote
-from mir_analysis.syntax.nodes import Label
+from mir_analysis.syntax.nodes import Instruction, Label
 from mir_analysis.text import Span
 from mir_analysis.verify import file_names, target_names
 from mir_analysis.verify.suggestions import Complaint, complaint
@@ -87,7 +87,14 @@ def _look_up(chunk: Chunk, context: Context) -> _Names:
             if role == "BLOCK":
                 names.blocks.append((word, span))
             elif wrong := look_up(context, role, word):
-                names.problems.append(wrong(span))
+                if role == "OPCODE" and context.target:
+                    wrong = target_names.opcode(context.target, word, _headed_by(span, chunk))
+                names.problems.extend([wrong(span)] if wrong else [])
             else:
                 known.add((role, word))
     return names
+
+
+def _headed_by(span: Span, chunk: Chunk) -> Instruction | None:
+    nodes = (node for node in chunk.line(span.row).statements if type(node) is Instruction)
+    return next((node for node in nodes if node.layout.head.start == span.start), None)

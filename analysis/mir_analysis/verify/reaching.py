@@ -71,7 +71,10 @@ def explain(survey: Survey, name: str, chunks: Sequence[int]) -> Problem | None:
         if problem := _walk(survey, passage, [occurrence for _, occurrence in group]):
             return problem
     if problem := _across_blocks(survey, passages, list(_needs(survey, passages, found))):
-        notes = [Note(each.span, f"`{name}` is defined here") for each in definitions[:_MOST_NOTES]]
+        notes = [
+            Note(each.register_span, f"`{name}` is defined here")
+            for each in definitions[:_MOST_NOTES]
+        ]
         return problem._replace(notes=problem.notes or tuple(notes))
     entry = passages.get(0)
     if entry and entry.from_above:
@@ -137,6 +140,8 @@ def _across_blocks(
         passage = passages.get(index)
         if index in toward or (passage and passage.is_live):
             continue
+        if blocks[index].has_guessed_exit and successor == index + 1:
+            continue
         toward[index] = successor, read
         if passage and passage.ends:
             ended.append((passage, read))
@@ -160,18 +165,18 @@ def _across_blocks(
         names[3:-3] = ["…"]
     message = f"{_reading(read)}, but is not defined on the path {' → '.join(names)}"
     fixes = _undef(survey, [read])
-    return NOT_DOMINATED.at(read.span, message, fixes=fixes, subjects=[read.operand.name])
+    return NOT_DOMINATED.at(read.register_span, message, fixes=fixes, subjects=[read.operand.name])
 
 
 def _undefined(survey: Survey, reads: list[Occurrence]) -> Problem | None:
     if not reads:
         return None
     name = reads[0].operand.name
-    notes = [Note(read.span, "it is also read here") for read in reads[1:_MOST_NOTES]]
+    notes = [Note(read.register_span, "it is also read here") for read in reads[1:_MOST_NOTES]]
     code = UNDEFINED_VIRTUAL if survey.properties.tracks_liveness else UNWRITTEN
     message = f"`{name}` is read, but nothing in this function defines it"
     return code.at(
-        reads[0].span, message, notes=notes, fixes=_undef(survey, reads), subjects=[name]
+        reads[0].register_span, message, notes=notes, fixes=_undef(survey, reads), subjects=[name]
     )
 
 
@@ -179,12 +184,14 @@ def _before_definition(
     survey: Survey, read: Occurrence, dead: list[Occurrence], definition: Occurrence
 ) -> Problem:
     message = f"{_reading(read)}, but no path to here writes it"
-    notes = [Note(definition.span, "it is defined later, here")] if definition != read else []
+    notes = (
+        [Note(definition.register_span, "it is defined later, here")] if definition != read else []
+    )
     if dead:
         message = f"{_reading(read)}, but its definition is marked `dead`"
         problem = _killed(survey, read, dead)
-        return UNWRITTEN.at(read.span, message, notes=problem.notes, fixes=problem.fixes)
-    return UNWRITTEN.at(read.span, message, notes=notes, fixes=_undef(survey, [read]))
+        return UNWRITTEN.at(read.register_span, message, notes=problem.notes, fixes=problem.fixes)
+    return UNWRITTEN.at(read.register_span, message, notes=notes, fixes=_undef(survey, [read]))
 
 
 def _reading(read: Occurrence) -> str:
@@ -197,7 +204,7 @@ def _reading(read: Occurrence) -> str:
 def _killed(survey: Survey, read: Occurrence, ends: list[Occurrence]) -> Problem:
     flagged = [(end.operand, end.span) for end in ends]
     is_tracked = survey.properties.tracks_liveness
-    return use_after_kill(read.operand.name, read.span, flagged, is_tracked=is_tracked)
+    return use_after_kill(read.operand.name, read.register_span, flagged, is_tracked=is_tracked)
 
 
 def _undef(survey: Survey, reads: list[Occurrence]) -> list[Fix]:

@@ -6,7 +6,9 @@ Each function takes a token's text and gives None if the name is known.
 from collections.abc import Callable
 
 from mir_analysis.problems import Code
-from mir_analysis.spelling import nearest
+from mir_analysis.spelling import MOST, nearest
+from mir_analysis.syntax.nodes import Instruction
+from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.suggestions import Complaint, complaint, nearest_in_tables
 
@@ -33,11 +35,22 @@ UNKNOWN_NAME = Code(
 )
 
 
-def opcode(target: Target, name: str) -> Complaint | None:
+def opcode(target: Target, name: str, instruction: Instruction | None = None) -> Complaint | None:
+    """Of the opcodes with a similar name, those that take the instruction's operands come first."""
     if target.opcode(name):
         return None
-    meant = nearest_in_tables(target, name, "opcode")
-    return complaint(UNKNOWN_OPCODE, f"{target.backend} has no opcode `{name}`", meant)
+    meant = nearest_in_tables(target, name, "opcode", most=8 * MOST)
+    if instruction and not instruction.is_broken:
+        meant = sorted(meant, key=lambda other: not _takes(target.opcode(other), instruction))
+    return complaint(UNKNOWN_OPCODE, f"{target.backend} has no opcode `{name}`", meant[:MOST])
+
+
+def _takes(opcode: Opcode | None, instruction: Instruction) -> bool:
+    explicit = sum(not operand.flags.is_implicit for operand in instruction.operands)
+    return opcode is not None and (
+        opcode.is_variadic
+        or (len(opcode.operands), opcode.num_defs) == (explicit, instruction.layout.results)
+    )
 
 
 def register(target: Target, word: str) -> Complaint | None:

@@ -52,5 +52,5 @@ def _in_chunk(chunk: Chunk, local: Local, target: Target | None) -> list[Problem
                 part = f"`{operand.subreg}` of `{name}`" if operand.subreg else f"`{name}`"
                 message = f"{part} is read here, but no path to here writes it"
                 fixes = [marking_undef([found])]
-                problems.append(UNWRITTEN.at(found.span, message, fixes=fixes))
+                problems.append(UNWRITTEN.at(found.register_span, message, fixes=fixes))
     return problems

@@ -9,7 +9,6 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import propagate
 from mir_analysis.flow.solver import ChunkGraph
 from mir_analysis.ir.opcodes import DEBUG, PHIS
@@ -50,7 +49,6 @@ class VirtualFlow:
             for name in suspects & found.names:
                 places[name].append(index)
         for name, indices in places.items():
-            checkpoint()
             if problem := explain(survey, name, indices):
                 self._found[name] = problem
 
