@@ -44,8 +44,19 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a number from 1 up, not {text!r}")
+    return int(text)
+
+
 def _add_inputs(command: argparse.ArgumentParser, formats: Sequence[str]) -> None:
-    command.add_argument("files", nargs="+", metavar="FILE", help="a .mir file, or - for stdin")
+    command.add_argument(
+        "files", nargs="+", metavar="PATH", help="a .mir file, a folder of them, or - for stdin"
+    )
+    command.add_argument(
+        "-j", "--jobs", type=_count, metavar="N", help="use at most N cores (default: all)"
+    )
     command.add_argument(
         "--format", choices=formats, default="text", help="how to print it (default: text)"
     )

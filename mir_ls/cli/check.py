@@ -5,20 +5,21 @@ import json
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
-from mir_ls.cli.inputs import for_each_file
+from mir_ls.cli.inputs import Output, for_each_file
 from mir_ls.cli.messages import render
 
 
 def run(options: argparse.Namespace) -> int:
-    return for_each_file(options, _print_json if options.format == "json" else _print_text)
+    return for_each_file(options, _json if options.format == "json" else _text, summarize=True)
 
 
-def _print_text(name: str, document: Document, found: list[Diagnostic]) -> None:
-    for entry in found:
-        print(render(name, document.lines, entry))
+def _text(
+    name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
+) -> Output:
+    return Output(render(name, document.lines, found, colour=options.colour_stdout))
 
 
-def _print_json(name: str, _: Document, found: list[Diagnostic]) -> None:
+def _json(name: str, _: Document, found: list[Diagnostic], __: argparse.Namespace) -> Output:
     entries = [
         {
             "line": entry.range.start.line + 1,
@@ -30,4 +31,4 @@ def _print_json(name: str, _: Document, found: list[Diagnostic]) -> None:
         }
         for entry in found
     ]
-    print(json.dumps({"file": name, "diagnostics": entries}))
+    return Output(json.dumps({"file": name, "diagnostics": entries}) + "\n")

@@ -1,55 +1,126 @@
-"""Reads a command's files, and turns what became of them into the exit status."""
+"""Runs a command on each of its files, on all cores if that pays, and gives the exit status.
+
+A command supplies a `Report`. Output is in the order of the input, and a file that cannot be read
+or analysed does not keep the others from being reported.
+"""
 
 import argparse
+import os
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
 
 from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride
+from mir_ls.cli.messages import complaint
+from mir_ls.cli.sources import Source, Unreadable, sources
+from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
 
-#: Given a file's name as it was spelt, its document and its diagnostics, prints the report.
-Report = Callable[[str, Document, list[Diagnostic]], None]
+# In bytes of MIR: the work that repays starting a worker, and the least that a file costs.
+_WORKER_BYTES = 100_000
+_FILE_BYTES = 5_000
 
 
-def for_each_file(options: argparse.Namespace, report: Report) -> int:
-    """One bad file does not keep the others from being reported."""
-    target = TargetOverride(options.mtriple, options.mcpu, options.mattr)
-    status = DONE
-    for name in options.files:
-        text = _read(name)
-        if text is None:
-            status = UNREADABLE
-            continue
-        document = Document(text, Options(target))
-        if not document.is_mir:
-            complain(name, "skipped: this is Rust's or the MIR JIT's format, not LLVM's")
-            document = Document("")
-        found = diagnostics(document)
-        report(name, document, found)
-        if any(entry.severity is Severity.ERROR for entry in found):
-            status = max(status, HAS_ERRORS)
-    return status
+class Output(NamedTuple):
+    stdout: str = ""
+    stderr: str = ""
 
 
-def complain(name: str, message: str) -> None:
-    print(f"mir-ls: {name}: {message}", file=sys.stderr)
+#: From a file's name as it was spelt, its document, its diagnostics and the command's options to
+#: the text to print. It may run in another process, so it is a module-level function.
+Report = Callable[[str, Document, list[Diagnostic], argparse.Namespace], Output]
 
 
-def _read(name: str) -> str | None:
-    if name == "-" and sys.stdin is None:
-        complain(name, "standard input is closed")
-        return None
+class _Outcome(NamedTuple):
+    output: Output
+    counts: Counter[str]
+
+
+def for_each_file(options: argparse.Namespace, report: Report, *, summarize: bool = False) -> int:
+    """Adds `colour_stdout` and `colour_stderr` to the options that `report` gets."""
+    options.colour_stdout, options.colour_stderr = map(wants_colour, (sys.stdout, sys.stderr))
+    work = partial(_process, report, options, _document_options(options))
+    files = list(sources(options.files))
+    counts = Counter(file=len(files))
+    progress = Progress(len(files))
     try:
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        return data.decode("utf-8-sig")
-    except OSError as error:
-        complain(name, error.strerror or str(error))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        complain(name, f"line {line} is not UTF-8; save the file as UTF-8")
-    return None
+        with closing(_outcomes(work, files, options.jobs)) as outcomes:
+            progress.show(0)
+            for done, outcome in enumerate(outcomes, 1):
+                if any(outcome.output):
+                    progress.erase()
+                    _print(outcome.output)
+                counts += outcome.counts
+                progress.show(done)
+    finally:
+        progress.erase()
+    if summarize and is_terminal(sys.stderr):
+        print(summary(counts), file=sys.stderr)
+    return UNREADABLE if counts["failed"] else HAS_ERRORS if counts[Severity.ERROR] else DONE
+
+
+def _document_options(options: argparse.Namespace) -> Options:
+    target = TargetOverride(options.mtriple, options.mcpu, options.mattr)
+    return Options(target)
+
+
+def _outcomes(
+    work: Callable[[Source], _Outcome], files: Sequence[Source], jobs: int | None
+) -> Generator[_Outcome, None, None]:
+    worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
+    workers = min(jobs or _cores(), len(files), worthwhile)
+    if workers < 2:
+        return (work(file) for file in files)
+    from mir_ls.cli.workers import in_order
+
+    return in_order(work, files, workers, partial(_failed, why="killed; is memory short?"))
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    # Windows allows a pool no more.
+    return min(os.cpu_count() or 1, 61)
+
+
+def _process(
+    report: Report, options: argparse.Namespace, settings: Options, file: Source
+) -> _Outcome:
+    try:
+        document, skipped = Document(file.read(), settings), ""
+        if not document.is_mir:
+            why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
+            document, skipped = Document(""), complaint(file.name, why)
+        found = diagnostics(document)
+        stdout, stderr = report(file.name, document, found, options)
+    except Unreadable as error:
+        return _failed(file, str(error))
+    except Exception as error:
+        return _failed(file, _internal_error(error))
+    return _Outcome(Output(stdout, skipped + stderr), Counter(entry.severity for entry in found))
+
+
+def _failed(file: Source, why: str) -> _Outcome:
+    return _Outcome(Output(stderr=complaint(file.name, why)), Counter(failed=1))
+
+
+def _internal_error(error: Exception) -> str:
+    from traceback import walk_tb
+
+    *_, (frame, line) = walk_tb(error.__traceback__)
+    return (
+        f"internal error; please report it with this file: {type(error).__name__}: {error}"
+        f" (in {frame.f_globals.get('__name__')}, line {line})"
+    )
+
+
+def _print(output: Output) -> None:
+    print(output.stderr, end="", file=sys.stderr, flush=True)
+    print(output.stdout, end="", flush=True)

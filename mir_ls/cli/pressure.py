@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import sys
+from collections.abc import Iterator
 
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.summary import Lanes
@@ -16,30 +16,31 @@ from mir_analysis.ide.pressure_report import (
     summary,
 )
 from mir_analysis.ir.lanes import hex_mask
-from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
 from mir_analysis.text import has_content
-from mir_ls.cli.inputs import complain, for_each_file
-from mir_ls.cli.messages import printable, render
+from mir_ls.cli.inputs import Output, for_each_file
+from mir_ls.cli.messages import as_text, complaint, obstacles
 
 
 def run(options: argparse.Namespace) -> int:
-    show = {"text": _print_text, "json": _print_json, "llc": _print_llc}[options.format]
-
-    def report(name: str, document: Document, found: list[Diagnostic]) -> None:
-        for entry in found:
-            if entry.severity is Severity.ERROR or entry.function is None:
-                print(render(name, document.lines, entry), file=sys.stderr)
-        if not document.units:
-            complain(name, "no machine function to report on")
-        show(name, document, Tracker(options.tracker))
-
-    return for_each_file(options, report)
+    return for_each_file(options, _report)
 
 
-def _print_text(name: str, document: Document, tracker: Tracker) -> None:
+def _report(
+    name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
+) -> Output:
+    show = {"text": _text, "json": _json, "llc": _llc}[options.format]
+    stdout, stderr = show(name, document, Tracker(options.tracker))
+    return Output(stdout, obstacles(name, document, found, colour=options.colour_stderr) + stderr)
+
+
+def _text(name: str, document: Document, tracker: Tracker) -> Output:
+    return Output(as_text(_listing(name, document, tracker)))
+
+
+def _listing(name: str, document: Document, tracker: Tracker) -> Iterator[str]:
     for unit in document.units:
-        print(printable(f"{name}: {summary(unit, tracker)}"))
+        yield f"{name}: {summary(unit, tracker)}"
         first = unit.section.body_line
         rows = [
             first + row for row, text in enumerate(unit.section.body.texts) if has_content(text)
@@ -49,16 +50,16 @@ def _print_text(name: str, document: Document, tracker: Tracker) -> None:
         width = max(map(len, labels.values()), default=0)
         for line in rows:
             label = labels.get(line, "")
-            print(printable(f"{line + 1:>5}  {label:<{width}} |{document.lines[line].rstrip()}"))
-        print()
+            yield f"{line + 1:>5}  {label:<{width}} |{document.lines[line].rstrip()}"
+        yield ""
 
 
-def _print_json(name: str, document: Document, tracker: Tracker) -> None:
+def _json(name: str, document: Document, tracker: Tracker) -> Output:
     functions = [
         {"name": unit.name, "blocks": [_block(block) for block in block_pressures(unit, tracker)]}
         for unit in document.units
     ]
-    print(json.dumps({"file": name, "functions": functions}))
+    return Output(json.dumps({"file": name, "functions": functions}) + "\n")
 
 
 def _block(block: BlockPressure) -> dict[str, object]:
@@ -77,9 +78,11 @@ def _masks(lanes: Lanes) -> dict[str, str]:
     return {name: hex_mask(mask) for name, mask in lanes.items()}
 
 
-def _print_llc(name: str, document: Document, tracker: Tracker) -> None:
+def _llc(name: str, document: Document, tracker: Tracker) -> Output:
+    listings, refusals = [], []
     for unit in document.units:
         if has_llc_listing(unit):
-            print("\n".join(map(printable, llc_listing(unit, tracker))))
+            listings.append(as_text(llc_listing(unit, tracker)))
         else:
-            complain(name, printable(f"{unit.name}: llc prints pressure for amdgcn only"))
+            refusals.append(complaint(name, f"{unit.name}: llc prints pressure for amdgcn only"))
+    return Output("".join(listings), "".join(refusals))

@@ -22,6 +22,7 @@ def test_an_error_is_shown_under_its_line(run):
         "-:8:39: error: amdgcn has no register `$exce`; did you mean `$exec`? [unknown-register]",
         "    8 |     S_ENDPGM 0, implicit %0, implicit $exce",
         "      |                                       ^~~~~",
+        "      = fix: Change to `$exec`",
     ]
 
 
@@ -68,9 +69,10 @@ def test_a_file_as_people_save_it(run, command, text, save):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("missing.mir", "No such file"), (".", "directory"), ("latin.mir", "line 2 is not UTF-8")],
+    [("missing.mir", "No such file"), ("empty", "no .mir file"), ("latin.mir", "line 2 is not UTF-8")],
 )
 def test_an_unreadable_file_does_not_hide_the_others(run, name, words):
+    Path("empty").mkdir()
     Path("latin.mir").write_bytes("---\n# José\n".encode("latin-1"))
     status, out, errors = run("check", name, "-", stdin=BAD)
     assert status == 2
@@ -96,7 +98,7 @@ def test_a_file_cannot_steer_the_terminal(run):
     assert "\N{REPLACEMENT CHARACTER}[2J" in out
 
 
-@pytest.mark.parametrize("call", ["", "chek -", "check", "check --format llc -"])
+@pytest.mark.parametrize("call", ["", "chek -", "check", "check --format llc -", "check -j0 -"])
 def test_a_wrong_call(run, call):
     status, out, errors = run(*call.split())
     assert (status, out) == (2, "")

@@ -1,0 +1,76 @@
+"""Turns a command's arguments into the files that they stand for, and reads them."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Unreadable(Exception):
+    """Its text says why."""
+
+
+class Source(NamedTuple):
+    """A file is read by the process that analyses it. A stream has been read into `data`."""
+
+    name: str
+    size: int = 0
+    data: bytes | None = None
+    failure: str | None = None
+
+    def read(self) -> str:
+        if self.failure:
+            raise Unreadable(self.failure)
+        try:
+            data = Path(self.name).read_bytes() if self.data is None else self.data
+            return data.decode("utf-8-sig")
+        except OSError as error:
+            raise Unreadable(_reason(error)) from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise Unreadable(f"line {line} is not UTF-8; save the file as UTF-8") from None
+
+
+def sources(names: Iterable[str]) -> Iterator[Source]:
+    for name in names:
+        # os.path, unlike Path, answers no where it is not allowed to look.
+        if name != "-" and os.path.isdir(name):  # noqa: PTH112
+            yield from _below(name) or [Source(name, failure="this folder has no .mir file")]
+        else:
+            yield _source(name)
+
+
+def _below(top: str) -> list[Source]:
+    found: list[Source] = []
+
+    def refused(error: OSError) -> None:
+        found.append(Source(error.filename, failure=_reason(error)))
+
+    for folder, _, names in os.walk(top, onerror=refused):
+        # Path would drop a leading `./`, and a name keeps the spelling that it was given.
+        paths = (os.path.join(folder, name) for name in names)  # noqa: PTH118
+        found += [_source(path, streams=False) for path in paths if path.endswith(".mir")]
+    return sorted(found, key=lambda source: Path(source.name).parts)
+
+
+def _source(name: str, *, streams: bool = True) -> Source:
+    path = Path(name)
+    try:
+        if name == "-":
+            if sys.stdin is None:
+                return Source(name, failure="standard input is closed")
+            data = sys.stdin.buffer.read()
+        elif path.is_file() or not path.exists():
+            return Source(name, path.stat().st_size)
+        elif streams:
+            data = path.read_bytes()
+        else:
+            return Source(name, failure="not a regular file")
+    except OSError as error:
+        return Source(name, failure=_reason(error))
+    return Source(name, len(data), data)
+
+
+def _reason(error: OSError) -> str:
+    return error.strerror or str(error)
