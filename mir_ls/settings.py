@@ -5,17 +5,27 @@ configuration serves several releases.
 """
 
 import json
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
+from mir_analysis.target.folders import folder_fault
 
 SECTION = "mir-ls"
 
-_TYPES = {"target.triple": str, "target.cpu": str, "target.features": str, "hints.pressure": bool}
+_TYPES = {
+    "target.triple": str,
+    "target.cpu": str,
+    "target.features": str,
+    "hints.pressure": bool,
+    "tables": str,
+    "diagnostics.disabled": list,
+}
 _GROUPS = {name.rpartition(".")[0] for name in _TYPES} | {""}
-_EXPECTED = {str: "a string", bool: "true or false", dict: "an object"}
+_EXPECTED = {str: "a string", bool: "true or false", dict: "an object", list: "a list of strings"}
 # VS Code sends "" for a string that nobody set, and Neovim [] for an empty table.
 _UNSET: tuple[object, ...] = (None, "", [])
 
@@ -26,8 +36,11 @@ class Settings:
     pressure_hints: bool = True
 
 
-def read_settings(*sources: object) -> tuple[Settings, list[str]]:
-    """The settings in some JSON values, later ones winning, and what was wrong with them."""
+def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, list[str]]:
+    """The settings in some JSON values, later ones winning, and what was wrong with them.
+
+    A relative path starts from `root`.
+    """
     values: dict[str, Any] = {}
     complaints: list[str] = []
     for source in sources:
@@ -37,14 +50,27 @@ def read_settings(*sources: object) -> tuple[Settings, list[str]]:
         cpu=values.get("target.cpu"),
         features=values.get("target.features"),
     )
-    return Settings(Options(target=target), values.get("hints.pressure", True)), complaints
+    tables = _tables(values["tables"], root, complaints) if "tables" in values else None
+    disabled = frozenset(values.get("diagnostics.disabled", ()))
+    options = Options(target=target, tables=tables, disabled=disabled)
+    return Settings(options, values.get("hints.pressure", True)), complaints
+
+
+def _tables(given: str, root: str | None, complaints: list[str]) -> Path | None:
+    # Path.expanduser raises on a user that does not exist.
+    folder = Path(root or "", os.path.expanduser(given))  # noqa: PTH111
+    if fault := folder_fault(folder):
+        complaints.append(f"{SECTION}.tables is ignored: {fault}.")
+        return None
+    return folder
 
 
 def _collect(name: str, value: object, values: dict[str, Any], complaints: list[str]) -> None:
     expected = dict if name in _GROUPS else _TYPES.get(name)
     if expected is None or value in _UNSET:
         return
-    if not isinstance(value, expected):
+    items = value if isinstance(value, list) else []
+    if not isinstance(value, expected) or not all(isinstance(item, str) for item in items):
         setting = f"{SECTION}.{name}".rstrip(".")
         given = json.dumps(value, ensure_ascii=False)
         complaints.append(f"{setting} is ignored: it must be {_EXPECTED[expected]}, not {given}.")

@@ -9,6 +9,7 @@ A document is not thread-safe. Guarded by tests/test_incremental.py.
 import re
 from dataclasses import dataclass, field
 from itertools import chain, islice
+from pathlib import Path
 
 from mir_analysis import limits
 from mir_analysis.flow.models import model_for
@@ -51,6 +52,12 @@ _WARM_UP = (
 @dataclass(frozen=True)
 class Options:
     target: TargetOverride = field(default_factory=TargetOverride)
+    #: Which call of llc on the RUN lines counts, from 1. If there is no such call, the first does.
+    run: int | None = None
+    #: A folder of tables, which take the place of the shipped ones for the backends that it has.
+    tables: Path | None = None
+    #: The names of the codes that are not reported.
+    disabled: frozenset[str] = frozenset()
 
 
 def warm_up() -> None:
@@ -104,6 +111,12 @@ class Document:
     def run_lines(self) -> list[RunLine]:
         self._refresh()
         return self._run_lines
+
+    @property
+    def run_line(self) -> RunLine | None:
+        """The one under which the file is viewed."""
+        self._refresh()
+        return self._chosen_run_line()
 
     @property
     def is_mir(self) -> bool:
@@ -175,6 +188,10 @@ class Document:
         self._units = self._rebuilt_units()
         self._is_stale = False
 
+    def _chosen_run_line(self) -> RunLine | None:
+        numbered = dict(enumerate(self._run_lines, 1))
+        return numbered.get(self._options.run or 1, numbered.get(1))
+
     def _rebuilt_units(self) -> list[Unit]:
         sections = self._outline.sections
         earlier = _matched(sections, self._units)
@@ -184,7 +201,7 @@ class Document:
             else read_header(section.fields)
             for section, old in zip(sections, earlier, strict=True)
         ]
-        run_line = self._run_lines[0] if self._run_lines else None
+        run_line = self._chosen_run_line()
         stand_ins = frozenset(header.name or "" for header in headers if self._module is None)
         choices: dict[str | None, TargetChoice] = {}
         self._sample = None
@@ -213,7 +230,9 @@ class Document:
 
         name = header.name if self._module else None
         if name not in made:
-            made[name] = choose_target(self._options.target, run_line, self._module, name, sample)
+            made[name] = choose_target(
+                self._options.target, run_line, self._module, name, sample, self._options.tables
+            )
         return made[name]
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 
@@ -41,7 +42,33 @@ def parser() -> argparse.ArgumentParser:
         default="upward",
         help="which of LLVM's trackers to follow (default: upward)",
     )
+    _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
+
+
+def _add_table_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--llvm-config", metavar="PATH", required=True, help="that build's llvm-config")
+    add(
+        "--output",
+        metavar="DIR",
+        type=Path,
+        help="default: ~/.local/share/mir-ls/tables/llvm-VERSION",
+    )
+    add(
+        "--backend",
+        metavar="NAME",
+        action="append",
+        help="repeatable, or 'all'; default: those already in DIR, or all if it has none",
+    )
+
+
+def _tables(text: str) -> Path:
+    from mir_analysis.target.folders import folder_fault
+
+    if fault := folder_fault(Path(text)):
+        raise argparse.ArgumentTypeError(fault)
+    return Path(text)
 
 
 def _count(text: str) -> int:
@@ -60,7 +87,14 @@ def _add_inputs(command: argparse.ArgumentParser, formats: Sequence[str]) -> Non
     command.add_argument(
         "--format", choices=formats, default="text", help="how to print it (default: text)"
     )
+    command.add_argument(
+        "--disable", metavar="CODE", action="append", default=[], help="leave it out; repeatable"
+    )
     target = command.add_argument_group("target (by default, that of the file's first RUN line)")
     target.add_argument("--mtriple", metavar="TRIPLE", help="as for llc: amdgcn-amd-amdhsa")
     target.add_argument("--mcpu", metavar="CPU", help="as for llc: gfx90a")
     target.add_argument("--mattr", metavar="FEATURES", help="as for llc: --mattr=+a,-b")
+    target.add_argument(
+        "--run", type=_count, metavar="N", help="use the Nth RUN line that calls llc"
+    )
+    target.add_argument("--tables", type=_tables, metavar="DIR", help="made by `mir-ls tables`")

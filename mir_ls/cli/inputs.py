@@ -68,7 +68,7 @@ def for_each_file(options: argparse.Namespace, report: Report, *, summarize: boo
 
 def _document_options(options: argparse.Namespace) -> Options:
     target = TargetOverride(options.mtriple, options.mcpu, options.mattr)
-    return Options(target)
+    return Options(target, options.run, options.tables, frozenset(options.disable))
 
 
 def _outcomes(
@@ -98,6 +98,8 @@ def _process(
         if not document.is_mir:
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
             document, skipped = Document(""), complaint(file.name, why)
+        elif settings.run and settings.run > (calls := len(document.run_lines)):
+            return _failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
         found = diagnostics(document)
         stdout, stderr = report(file.name, document, found, options)
     except Unreadable as error:

@@ -56,7 +56,11 @@ def _listing(name: str, document: Document, tracker: Tracker) -> Iterator[str]:
 
 def _json(name: str, document: Document, tracker: Tracker) -> Output:
     functions = [
-        {"name": unit.name, "blocks": [_block(block) for block in block_pressures(unit, tracker)]}
+        {
+            "name": unit.name,
+            "limits": unit.pressure.model.limits,
+            "blocks": [_block(block) for block in block_pressures(unit, tracker)],
+        }
         for unit in document.units
     ]
     return Output(json.dumps({"file": name, "functions": functions}) + "\n")

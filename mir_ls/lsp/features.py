@@ -14,6 +14,7 @@ from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, diagnostics
 from mir_analysis.ide.hints import hint_tooltip, pressure_hints
 from mir_analysis.ide.hover import hover
 from mir_analysis.problems import Severity
+from mir_ls.lsp import targets
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
@@ -33,6 +34,8 @@ def register(server: Server) -> None:
     actions = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX])
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
+    _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, targets.lenses)
+    server.command(targets.SELECT_RUN)(targets.select_run)
 
 
 def _on_buffer(

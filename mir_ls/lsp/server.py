@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -18,6 +19,7 @@ from lsprotocol import types
 from pygls.lsp._capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
+from mir_analysis.target.choice import TargetOverride
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json, Protocol
 from mir_ls.settings import SECTION, Settings, read_settings
@@ -89,7 +91,9 @@ class Server(LanguageServer):
         self.workspace_configuration(question).add_done_callback(answered)
 
     def _configure(self, section: object) -> None:
-        settings, complaints = read_settings(self._initial_settings, section)
+        settings, complaints = read_settings(
+            self._initial_settings, section, root=self.workspace.root_path
+        )
         for complaint in dict.fromkeys(complaints):
             if complaint not in self._complaints:
                 self._tell(types.MessageType.Warning, complaint)
@@ -98,10 +102,26 @@ class Server(LanguageServer):
             return
         self.settings = settings
         for buffer in self.buffers.values():
-            buffer.document.options = settings.analysis
-            self._diagnose_soon(buffer)
+            self._set_options(buffer, buffer.document.options.run)
+        self._refresh_views()
+
+    def select_run(self, buffer: Buffer, run: int | None) -> None:
+        """View a buffer under one of its RUN lines, or with None as the settings say."""
+        self._set_options(buffer, run)
+        self._refresh_views()
+
+    def _set_options(self, buffer: Buffer, run: int | None) -> None:
+        options = self.settings.analysis
+        # A choice for one buffer beats the target in the settings.
+        chosen = replace(options, target=TargetOverride(), run=run)
+        buffer.document.options = chosen if run else options
+        self._diagnose_soon(buffer)
+
+    def _refresh_views(self) -> None:
         if self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
+        if self.buffers and self.client_can("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
 
     # Buffers.
 

@@ -7,12 +7,16 @@ from mir_analysis.flow.effects import Effects
 from mir_analysis.flow.scales import Counters, Load, Scale
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.target import amdgpu_files
-from mir_analysis.target.records import Register
+from mir_analysis.target.pressure_sets import RegisterFiles
+from mir_analysis.target.records import Register, bits
 from mir_analysis.target.tables import Target
 
 # The width of LLVM's LaneBitmask, for a register whose class is unknown.
 _ANY_LANES = (1 << 64) - 1
 _WIDEST_TYPE = 1 << 16
+_CLASSLESS = "classless"
+# Their registers stay virtual, so the limits in their tables mean nothing.
+_UNLIMITED = ("nvptx", "spirv", "webassembly")
 
 
 class _Scales(dict[RegisterInfo, Scale]):
@@ -30,11 +34,15 @@ class Model:
     are shown even at zero. They count virtual and physical registers together.
     """
 
+    #: Whether a result counts in full even where the rest of its register is live already.
+    recounts_results = False
+
     def __init__(
         self, target: Target | None, files: Mapping[str, str], counters: Iterable[str] = ()
     ) -> None:
         self.files = files
         self.usual: tuple[str, ...] = ()
+        self.limits: dict[str, int] = {}
         self.counters = Counters([*files, *counters])
         self.counted_registers: list[tuple[str, Register]] = []
         self.physical = Scale.of((1 << len(target.units)) - 1 if target else 0, ())
@@ -55,6 +63,8 @@ class AmdgpuModel(Model):
     LLVM takes the highest count of `av_*` registers apart from that of VGPRs before it adds them.
     To equal it, each of its kinds has a counter of its own beside the totals that people see.
     """
+
+    recounts_results = True
 
     def __init__(self, target: Target) -> None:
         files = {"SGPR": "S", "VGPR": "V", "AGPR": "A", "unbanked": "?"}
@@ -92,6 +102,47 @@ class AmdgpuModel(Model):
         return Scale.of(lanes, [(0b11 << bit, load) for bit in range(0, lanes.bit_length(), 2)])
 
 
+class PressureSetModel(Model):
+    """Counts by pressure set, as LLVM's RegPressureTracker does.
+
+    A virtual register with any lane live adds its class's whole weight, and a physical one the
+    weights of its live units. A register that has no class yet has no weight, and is counted apart.
+    """
+
+    def __init__(self, target: Target) -> None:
+        self._files = RegisterFiles(target)
+        names = self._files.units
+        labels = {name: name for name in names} | {_CLASSLESS: "?"}
+        super().__init__(target, labels, [f"physical_{name}" for name in names])
+        if target.backend not in _UNLIMITED:
+            self.limits = {name: limit for name, limit in target.pressure_sets if name in names}
+        one = self.counters.one
+        groups = [
+            (1 << unit, target.units[unit].weight * (one(name) + one(f"physical_{name}")))
+            for name in names
+            for unit in bits(self._files.allocatable_units(name))
+        ]
+        self.physical = Scale.of(self.physical.lanes, groups)
+
+    def report(self, load: Load) -> dict[str, int]:
+        counts = dict.fromkeys(amdgpu_files.FILES, 0) | super().report(load)
+        for name in self._files.units:
+            counts[f"physical_{name}"] = physical = self.counters.count(load, f"physical_{name}")
+            counts[name] -= physical
+        return counts
+
+    def _scale(self, info: RegisterInfo) -> Scale:
+        register_class = info.register_class
+        if register_class is None:
+            return Scale.of(_ANY_LANES, [(_ANY_LANES, self.counters.one(_CLASSLESS))])
+        file, lanes = self._files.file_of(register_class), register_class.lane_mask
+        if file is None:
+            return super()._scale(info)
+        return Scale.of(lanes, [(lanes, register_class.weight * self.counters.one(file))])
+
+
 @lru_cache(maxsize=64)
 def model_for(target: Target | None) -> Model:
-    return AmdgpuModel(target) if target and target.backend == "amdgcn" else Model(target, {})
+    if target is None:
+        return Model(None, {})
+    return AmdgpuModel(target) if target.backend == "amdgcn" else PressureSetModel(target)

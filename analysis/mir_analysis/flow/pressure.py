@@ -113,6 +113,7 @@ def _profile(_chunk: Chunk, local: Local, model: Model) -> _Profile:
     steps, live, scales = local.steps, dict(local.exit), local.scales
     now = exit_load = sum([scales[name][mask] for name, mask in live.items()])
     loads: list[Load] = []
+    recounts = model.recounts_results
     for row, names, (reads, writes) in reversed(steps):
         if row == ENTRY:
             loads += (now, now, now)
@@ -124,8 +125,8 @@ def _profile(_chunk: Chunk, local: Local, model: Model) -> _Profile:
             below = live.get(name, 0)
             live[name] = above = below & ~lost
             now += scale[above] - scale[below]
-            # LLVM charges a whole register for each result, even for half of one that is live.
-            load = scale[lanes] if name != PHYSICAL else scale[above | lanes] - scale[above]
+            is_whole = recounts and name != PHYSICAL
+            load = scale[lanes] if is_whole else scale[above | lanes] - scale[above]
             results += load
             if is_early:
                 early += load

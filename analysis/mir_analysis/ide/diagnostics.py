@@ -51,7 +51,9 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     found += [_placed(document, unit, p) for unit in document.units for p in unit.problems]
     # Every function reports a problem with the RUN line that they share.
     unique = {(entry.range, entry.code, entry.message): entry for entry in reversed(found)}
-    return _with_expectation(document, [unique[key] for key in sorted(unique)])
+    disabled = document.options.disabled
+    found = [unique[key] for key in sorted(unique) if unique[key].code not in disabled]
+    return found if EXPECTED_FAILURE.name in disabled else _with_expectation(document, found)
 
 
 def _with_expectation(document: Document, found: list[Diagnostic]) -> list[Diagnostic]:

@@ -12,7 +12,7 @@ from mir_analysis.flow.pressure import Point, Pressure, Tracker
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide import markdown
-from mir_analysis.ide.live_sets import live_table, totals
+from mir_analysis.ide.live_sets import limits, live_table, totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
@@ -133,6 +133,7 @@ def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str |
     return markdown.paragraphs(
         *peaks,
         markdown.table((when, totals(model, load)) for when, load in rows),
+        limits(model, pressure.peaks),
         f"Live {side}:" if listed else "",
         listed,
     )

@@ -1,5 +1,10 @@
 """Words for a pressure figure and for the registers behind it."""
 
+import re
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
 from mir_analysis.flow.effects import PHYSICAL, LaneMask
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
@@ -8,14 +13,22 @@ from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ir.lanes import hex_mask, lane_names
 from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 
 _MOST_ROWS = 24
+_PHYSICAL_NAME = re.compile(r"\$(\w+)")
 
 
 def totals(model: Model, load: Load) -> str:
     """For example, `3 SGPR, 12 VGPR`."""
     counts = ((model.counters.count(load, file), file) for file in model.files)
     return ", ".join(f"{n} {file}" for n, file in counts if n or file in model.usual) or "none"
+
+
+def limits(model: Model, files: Iterable[str]) -> str:
+    """A sentence, or nothing if none of the files has a limit."""
+    known = [f"{model.limits[file]} {file}" for file in files if file in model.limits]
+    return f"Limits, with reserved registers: {', '.join(known)}." if known else ""
 
 
 def declared_as(info: RegisterInfo) -> str:
@@ -35,12 +48,36 @@ def live_table(liveness: Liveness, live: Lanes) -> str:
             lanes = f"{hex_mask(mask)} {lane_names(mask, target, info.register_class)}"
         rows.append((name, declared_as(info), lanes))
     more = f"and {len(virtual) - _MOST_ROWS} more" if len(virtual) > _MOST_ROWS else ""
-    physical = _physical(liveness.model, live.get(PHYSICAL, 0))
+    model, units = liveness.model, live.get(PHYSICAL, 0)
+    physical = _physical(model, units) if model.counted_registers else _as_written(liveness, units)
     return markdown.paragraphs(
         markdown.table(rows) if rows else "",
         more,
         f"Physical: {markdown.code(physical)}" if physical else "",
     )
+
+
+def _as_written(liveness: Liveness, units: LaneMask) -> str:
+    """The counted units, by the widest of the names that the function itself uses for them."""
+    target = liveness.function.target
+    counted = reduce(or_, liveness.model.physical.tops.values(), 0)
+    units &= counted
+    if target is None or not units:
+        return ""
+    names = set[str]().union(*map(_physical_names, liveness.function.chunks))
+    registers = [r for r in map(target.register, names) if r and r.units & units]
+    registers.sort(key=lambda r: ((r.units & counted & ~units).bit_count(), -r.size_bits, r.id))
+    shown = []
+    for register in registers:
+        if register.units & units:
+            shown.append(register)
+            units &= ~register.units
+    return " ".join(f"${register.name}" for register in sorted(shown, key=lambda r: r.id))
+
+
+@per_chunk
+def _physical_names(chunk: Chunk) -> set[str]:
+    return set(_PHYSICAL_NAME.findall("\n".join(chunk.texts)))
 
 
 def _physical(model: Model, units: LaneMask) -> str:

@@ -9,7 +9,7 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY, Lanes
-from mir_analysis.ide.live_sets import totals
+from mir_analysis.ide.live_sets import limits, totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.printer import Printer
@@ -70,7 +70,8 @@ def summary(unit: Unit, tracker: Tracker) -> str:
     loads = (point.at for index in indices for point in pressure.points(index, tracker))
     peak = totals(pressure.model, reduce(pressure.model.counters.highest, loads, 0))
     spec = choice.target.spec
-    return f"{unit.name} on {spec.cpu or spec.triple}: at most {peak}"
+    line = f"{unit.name} on {spec.cpu or spec.triple}: at most {peak}"
+    return ". ".join(filter(None, [line, limits(pressure.model, pressure.peaks)]))
 
 
 def has_llc_listing(unit: Unit) -> bool:

@@ -10,9 +10,7 @@ Guarded by tests/test_target_choice.py.
 
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -21,9 +19,10 @@ from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
+from mir_analysis.target.folders import find_target
+from mir_analysis.target.guess import guess_architecture
 from mir_analysis.target.records import TargetSpec
-from mir_analysis.target.storage import SHIPPED_FOLDER, SUFFIX, TableFile
-from mir_analysis.target.tables import Target, UnknownTarget, backends, load_target
+from mir_analysis.target.tables import Target, UnknownTarget
 from mir_analysis.text import Span
 
 UNKNOWN_TARGET = Code(
@@ -34,7 +33,7 @@ UNKNOWN_TARGET = Code(
     "-mtriple=amdgcn -mcpu=gfx9000",
 )
 
-_USER = "your choice"
+USER = "your choice"
 _RUN_LINE = "RUN line"
 _IR = "embedded IR"
 _NAMES = "names in the text"
@@ -43,11 +42,7 @@ _TOP = Span(None, 0, 0, 0)
 # The values of -march that a triple spells in another way.
 _ARCHES = {"x86": "i386", "x86-64": "x86_64", "ppc32": "powerpc", "ppc32le": "powerpcle"}
 
-# GENERIC_OP_END in TargetOpcodes.def: every backend has the opcodes up to this one.
-_LAST_SHARED_OPCODE = "G_UBFX"
 _SAMPLE_LINES = 500
-_REGISTER = re.compile(r"\$(?!noreg\b)(\w+)")
-_OPCODE = re.compile(r"(?:^|=) *+(?:[a-z-]++ ++)*+([a-z0-9]*+[A-Z]\w*+)(?![\w.:-])")
 _WAVE32_MASK = re.compile(r"implicit[\w -]{0,30}\$(?:exec|vcc)_lo\b|\$exec_lo = S_\w{1,30}_term\b")
 
 
@@ -94,7 +89,7 @@ def choose_target(
         if triple and _backend(override.triple, folder) != _backend(triple.text, folder):
             # The file's CPU and features mean nothing to another backend.
             run_line = function = None
-        triple = _Given(override.triple, _USER, _TOP)
+        triple = _Given(override.triple, USER, _TOP)
     cpu = _cpu(override, run_line, function)
     abi = run_line.abi if run_line else None
     spec = TargetSpec("", "", _features(override, run_line, function), abi or "")
@@ -128,7 +123,7 @@ def _cpu(
     override: TargetOverride, run_line: RunLine | None, function: IrFunction | None
 ) -> _Given | None:
     if override.cpu:
-        return _Given(override.cpu, _USER, _TOP)
+        return _Given(override.cpu, USER, _TOP)
     if function and "target-cpu" in function.attributes:
         return _Given(function.attributes["target-cpu"], _IR, function.span)
     return _option(run_line, "mcpu")
@@ -147,7 +142,7 @@ def _load(
     spec: TargetSpec, triple: _Given, cpu: _Given | None, folder: Path | None
 ) -> TargetChoice:
     try:
-        target = load_target(replace(spec, triple=triple.text, cpu=cpu.text if cpu else ""), folder)
+        target = find_target(replace(spec, triple=triple.text, cpu=cpu.text if cpu else ""), folder)
     except UnknownTarget as error:
         message = f"{error}. Only what holds on every target is checked"
         return TargetChoice(None, triple.source, False, (UNKNOWN_TARGET.at(triple.span, message),))
@@ -162,7 +157,7 @@ def _load(
 
 def _backend(triple: str, folder: Path | None) -> str | None:
     try:
-        return load_target(TargetSpec(triple), folder).backend
+        return find_target(TargetSpec(triple), folder).backend
     except UnknownTarget:
         return None
 
@@ -172,40 +167,10 @@ def _guess(
 ) -> TargetChoice:
     statements = (line.partition(";")[0].strip() for line in lines)
     sample = list(islice(filter(None, statements), _SAMPLE_LINES))
-    registers = {name for line in sample for name in _REGISTER.findall(line)}
-    opcodes = {match[1] for line in sample if (match := _OPCODE.search(line))}
-    scores = {target: _fit(target, registers, opcodes) for target in _one_per_backend(folder)}
-    best = max(scores.values(), default=0)
-    winners = [target for target, score in scores.items() if score == best]
-    if best <= 0 or len(winners) > 1:
+    arch = guess_architecture(sample, cpu.text if cpu else None, folder)
+    if arch is None:
         return TargetChoice(None, "no target")
-    arch = winners[0].arch
     if arch == "amdgcn" and not cpu and not any("wavefrontsize" in f for f in spec.features):
         size = 32 if any(map(_WAVE32_MASK.search, sample)) else 64
         spec = replace(spec, features=(*spec.features, f"+wavefrontsize{size}"))
     return _load(spec, _Given(arch, _NAMES, _TOP), cpu, folder)._replace(is_guess=True)
-
-
-@cache
-def _one_per_backend(folder: Path | None) -> list[Target]:
-    """Each backend's plainest 64-bit architecture, whose registers include the others'."""
-    targets = []
-    for backend in backends(folder):
-        # A table that cannot be read is reported when a file asks for it by name.
-        with suppress(UnknownTarget):
-            table = TableFile((folder or SHIPPED_FOLDER) / f"{backend}{SUFFIX}")
-            arches = [arch for (arch,) in table.query("SELECT DISTINCT arch FROM spelling")]
-            plainest = min(arches, key=lambda arch: ("64" not in arch, len(arch), arch))
-            targets.append(load_target(TargetSpec(plainest), folder))
-    return targets
-
-
-def _fit(target: Target, registers: set[str], opcodes: set[str]) -> int:
-    """How many more of the names are the target's own than are unknown to it."""
-    last_shared = target.opcode(_LAST_SHARED_OPCODE)
-    first_own = last_shared.id + 1 if last_shared else 0
-    score = sum(1 if target.register(name) else -1 for name in registers)
-    for name in opcodes:
-        opcode = target.opcode(name)
-        score += opcode.id >= first_own if opcode else -1
-    return score

@@ -1,4 +1,5 @@
 require('mir_ls.hints').set_up()
+require('mir_ls.lenses').set_up()
 
 return {
   cmd = { 'mir-ls', 'serve' },

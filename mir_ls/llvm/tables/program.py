@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -43,9 +44,22 @@ class Generator:
         return [json.loads(line) for line in _run([str(self.program)], text).splitlines()]
 
 
+def llvm_version(llvm_config: str) -> str:
+    """Also makes sure that this is an llvm-config, and that its LLVM has headers."""
+    version = _run([llvm_config, "--version"]).strip()
+    if not re.fullmatch(r"\d+\.\d+[\w.+~-]*", version):
+        raise GeneratorError(f"{llvm_config} is not an llvm-config: --version gives no version")
+    headers = Path(_run([llvm_config, "--includedir"]).strip())
+    if not (headers / "llvm" / "CodeGen").is_dir():
+        raise GeneratorError(
+            f"LLVM {version} has no headers in {headers}; install its development package"
+        )
+    return version
+
+
 def build_generator(llvm_config: str, folder: Path) -> Generator:
     """Compiles the generator into `folder`, with the compiler that CXX names, or c++."""
-    version = _run([llvm_config, "--version"]).strip()
+    version = llvm_version(llvm_config)
     program = folder / "generator"
     # One translation unit: nearly all of the time goes into reading LLVM's headers.
     unit = "".join(f'#include "{source.name}"\n' for source in sorted(SOURCES.glob("*.cpp")))

@@ -1,0 +1,47 @@
+"""Code lenses that show the active target, and the command that switches it."""
+
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from mir_analysis.ide.targets import TargetLabel, target_labels
+from mir_analysis.target.choice import TargetOverride
+from mir_analysis.text import Position, Range
+from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.protocol import Json
+from mir_ls.lsp.server import Server
+
+SELECT_RUN = "mir-ls.selectRun"
+
+
+def lenses(server: Server, buffer: Buffer, _: types.CodeLensParams) -> list[Json]:
+    labels = target_labels(buffer.document)
+    is_displaced = (
+        buffer.document.options.run and server.settings.analysis.target != TargetOverride()
+    )
+    if labels and is_displaced:
+        labels.append(TargetLabel(labels[0].line, "View as in your settings", None))
+    return [
+        {
+            "range": buffer.write_range(Range(Position(line, 0), Position(line, 0))),
+            "command": {
+                "title": title,
+                "command": SELECT_RUN,
+                "arguments": [buffer.uri, run] if run else [buffer.uri],
+            },
+        }
+        for line, title, run in labels
+    ]
+
+
+def select_run(server: Server, *arguments: Any) -> None:
+    match arguments:
+        case (str(uri),) if uri in server.buffers:
+            server.select_run(server.buffers[uri], None)
+        case (str(uri), int(run)) if uri in server.buffers and run > 0:
+            server.select_run(server.buffers[uri], run)
+        case _:
+            raise JsonRpcInvalidParams(
+                f"{SELECT_RUN} takes an open document's URI and, optionally, a RUN line's number"
+            )
