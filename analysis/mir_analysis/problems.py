@@ -66,6 +66,7 @@ class Problem(NamedTuple):
     """`subjects` names the likely causes, such as a register whose declaration may be wrong.
 
     Of a function's problems that share one, the first is reported and the rest become its notes.
+    `follows` names subjects that explain this problem only if an earlier one has blamed them.
     """
 
     code: Code
@@ -74,6 +75,7 @@ class Problem(NamedTuple):
     notes: tuple[Note, ...] = ()
     fixes: tuple[Fix, ...] = ()
     subjects: tuple[str, ...] = ()
+    follows: tuple[str, ...] = ()
 
     @property
     def is_error(self) -> bool:

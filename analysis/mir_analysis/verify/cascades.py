@@ -31,7 +31,8 @@ def without_cascades(
     first: dict[str, int] = {}
     for problem in sorted([*unparsed, *unverified], key=_order(survey)):
         keys = [f"{problem.is_error}{name}" for name in problem.subjects]
-        index = next((first[key] for key in keys if key in first), None)
+        causes = [*keys, *(f"{problem.is_error}{name}" for name in problem.follows)]
+        index = next((first[key] for key in causes if key in first), None)
         if index is None:
             first.update(dict.fromkeys(keys, len(kept)))
             kept.append(_with_declaration(survey, problem))
