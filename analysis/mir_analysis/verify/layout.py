@@ -10,7 +10,7 @@ from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Brace, LiveIns, Statement, Successors
 from mir_analysis.text import Span
 
-SYNTAX = Code("syntax", "A line of a body does not parse.", "bb.0:\n  S_NOP 0 1\n")
+SYNTAX = Code("syntax", "A line of a body does not parse.", "bb.0:\n  S_NOP 0 implicit $exec\n")
 MISPLACED = Code(
     "misplaced-line",
     "A line parses but may not stand here: above the first label, or a list below an instruction.",

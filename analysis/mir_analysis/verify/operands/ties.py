@@ -8,7 +8,7 @@ from mir_analysis.verify.site import Argument, Site
 WRONG_TIE = Code(
     "tied-operands",
     "A tie joins the wrong operands, or two different physical registers.",
-    "bb.0:\n  liveins: $sgpr1\n  $sgpr0 = S_BITSET1_B32 0, $sgpr1\n",
+    "bb.0:\n  liveins: $sgpr0, $sgpr1\n  $sgpr0 = S_BITSET1_B32 0, $sgpr1\n",
 )
 
 
