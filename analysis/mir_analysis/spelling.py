@@ -1,21 +1,23 @@
 """The names that a misspelt one most likely stands for."""
 
 import difflib
+from bisect import bisect_left
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 
 MOST = 3
+_FEW = 500
 
 
-def nearest(word: str, candidates: Iterable[str], most: int = MOST) -> list[str]:
+def nearest(word: str, candidates: "Iterable[str] | Speller", most: int = MOST) -> list[str]:
     """Up to `most` candidates, best first; none if nothing is close."""
     wanted = word.lower()
-    # difflib needs a second for AMDGPU's 47,000 opcodes, so it sees only the plausible ones.
-    pool = list(candidates)
-    if len(pool) > 500:
-        pool = _sharing_an_end(wanted, pool)
+    speller = candidates if isinstance(candidates, Speller) else Speller(candidates)
     scored = []
     matcher = difflib.SequenceMatcher(b=wanted, autojunk=False)
-    for candidate in pool:
+    for candidate in speller.plausible(wanted):
         matcher.set_seq1(candidate.lower())
         if matcher.real_quick_ratio() >= 0.6 and matcher.quick_ratio() >= 0.6:
             # A name that was cut short is likelier than one with a wrong letter.
@@ -25,13 +27,32 @@ def nearest(word: str, candidates: Iterable[str], most: int = MOST) -> list[str]
     return [candidate for _, candidate in sorted(scored)[:most]]
 
 
-def _sharing_an_end(word: str, pool: list[str]) -> list[str]:
-    """One slip leaves either the first half of a word or the second as it should be."""
-    half = len(word) // 2
-    head, tail = word[:half], word[half + 1 :]
-    lengths = range(len(word) - 2, len(word) + 6)
-    return [
-        name
-        for name in pool
-        if len(name) in lengths and ((low := name.lower()).startswith(head) or low.endswith(tail))
-    ]
+class Speller:
+    """Candidates, kept for many look-ups.
+
+    difflib needs a second for AMDGPU's 47,000 opcodes, so it sees only the plausible ones.
+    """
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = list(names)
+
+    def plausible(self, word: str) -> Iterable[str]:
+        """One slip leaves either the first half of a word or the second as it should be."""
+        if len(self._names) <= _FEW:
+            return self._names
+        half = len(word) // 2
+        found = _starting(self._forward, word[:half]), _starting(self._backward, word[:half:-1])
+        return {name for name in chain(*found) if -2 <= len(name) - len(word) < 6}
+
+    @cached_property
+    def _forward(self) -> list[tuple[str, str]]:
+        return sorted([(name.lower(), name) for name in self._names])
+
+    @cached_property
+    def _backward(self) -> list[tuple[str, str]]:
+        return sorted([(key[::-1], name) for key, name in self._forward], key=itemgetter(0))
+
+
+def _starting(entries: list[tuple[str, str]], prefix: str) -> list[str]:
+    first, last = (bisect_left(entries, (key,)) for key in (prefix, prefix + "\U0010ffff"))
+    return [name for _, name in entries[first:last]]

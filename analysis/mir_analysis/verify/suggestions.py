@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
-from mir_analysis.spelling import MOST, nearest
+from mir_analysis.spelling import MOST, Speller, nearest
 from mir_analysis.target.tables import Kind, Target
 from mir_analysis.text import Span
 
@@ -25,4 +25,9 @@ def complaint(code: Code, message: str, meant: Sequence[str] = (), sigil: str = 
 
 @lru_cache(maxsize=4096)
 def nearest_in_tables(target: Target, word: str, *kinds: Kind, most: int = MOST) -> list[str]:
-    return nearest(word, [name for kind in kinds for name in target.names(kind)], most)
+    return nearest(word, _speller(target, kinds), most)
+
+
+@lru_cache(maxsize=16)
+def _speller(target: Target, kinds: tuple[Kind, ...]) -> Speller:
+    return Speller(name for kind in kinds for name in target.names(kind))

@@ -33,7 +33,7 @@ def check_spelling(site: Site) -> Iterator[Problem]:
             yield _remove(operand, "killed", "a definition cannot be `killed`; it can be `dead`")
         elif flags.is_dead and not flags.is_def:
             yield _remove(operand, "dead", "only a definition can be `dead`; a use is `killed`")
-        else:
+        elif operand.node.tokens[0].role == "REGISTER_FLAG":
             yield from _repeated(site, operand)
         if operand.node.token("TARGET_FLAGS"):
             yield WRONG_FLAG.at(
