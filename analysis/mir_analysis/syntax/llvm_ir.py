@@ -166,6 +166,7 @@ class IrFunction:
         self.arguments = tuple(self._argument(words) for words in _split_arguments(stream))
         words, self._body_start = _up_to_body(stream, extent.end)
         self.attributes = _attributes(words)
+        self.has_subprogram = "!dbg" in words
         for word in words:
             if word.startswith("#"):
                 self.attributes |= module.attribute_group(key_of(word[1:]))

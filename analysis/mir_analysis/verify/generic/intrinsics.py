@@ -1,0 +1,32 @@
+"""Of the four opcodes that call an intrinsic, its attributes allow only one."""
+
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.generic.values import GENERIC_OPERAND, Value
+from mir_analysis.verify.site import Site
+
+WRONG_OPCODE = Code(
+    "intrinsic-opcode",
+    "The form of `G_INTRINSIC` does not match the intrinsic's side effects or convergence.",
+    "bb.0:\n  G_INTRINSIC intrinsic(@llvm.amdgcn.s.barrier)\n",
+)
+
+
+def call(site: Site, _: list[Value]) -> Problem | None:
+    callee = next((operand for operand in site.explicit if not operand.flags.is_def), None)
+    if callee is None or callee.kind is not Kind.INTRINSIC:
+        message = f"the first input of `{site.opcode.name}` must be an `intrinsic(@llvm...)`"
+        return GENERIC_OPERAND.at(callee.span if callee else site.span, message)
+    intrinsic = site.target.intrinsic(callee.node.word("INTRINSIC_NAME")[1:].strip('"'))
+    if intrinsic is None:
+        return None
+    has_effects = intrinsic.reads_memory or intrinsic.writes_memory
+    right = f"G_INTRINSIC{'_CONVERGENT' * intrinsic.is_convergent}{'_W_SIDE_EFFECTS' * has_effects}"
+    if site.opcode.name == right:
+        return None
+    message = (
+        f"`{intrinsic.name}` {'may access' if has_effects else 'accesses no'} memory and is "
+        f"{'' if intrinsic.is_convergent else 'not '}convergent, so it needs `{right}`"
+    )
+    fix = Fix(f"Change to `{right}`", (Edit(site.span, right),))
+    return WRONG_OPCODE.at(site.span, message, fixes=[fix])

@@ -1,0 +1,96 @@
+"""What surrounds an instruction's operands: `noconvergent`, debug locations and debug numbers."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from mir_analysis.ir.survey import Survey
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.llvm_ir import IrModule
+from mir_analysis.syntax.nodes import Phrase
+from mir_analysis.text import Span
+from mir_analysis.verify.site import Site
+
+NOT_CONVERGENT = Code(
+    "needless-noconvergent",
+    "An instruction that is not convergent has the flag `noconvergent`.",
+    "bb.0:\n  noconvergent S_NOP 0\n",
+)
+NO_LOCATION = Code(
+    "missing-debug-location",
+    "A complete `DBG_VALUE` has no `debug-location`.",
+    "bb.0:\n  DBG_VALUE $noreg, $noreg, 0, 0\n",
+)
+WRONG_NUMBER = Code(
+    "debug-instr-number",
+    "A `debug-instr-number` is used twice, or is on an instruction that emits no code.",
+    "bb.0:\n  $sgpr0 = IMPLICIT_DEF debug-instr-number 1\n",
+)
+
+_NUMBER = "debug-instr-number"
+
+
+def check_marks(site: Site) -> Iterator[Problem]:
+    opcode, instruction = site.opcode, site.instruction
+    layout = instruction.layout
+    if "noconvergent" in layout.flags and not opcode.is_convergent:
+        yield _not_convergent(site)
+    marks = list(zip(layout.marks, instruction.marks, strict=True))
+    is_complete = opcode.name in ("DBG_VALUE", "DBG_VALUE_LIST") and len(site.operands) == 4
+    if is_complete and not any(mark.token("DEBUG_LOCATION") for _, mark in marks):
+        message = f"a `{opcode.name}` with four operands needs a `debug-location`"
+        yield NO_LOCATION.at(site.span, message)
+    for part, mark in marks if opcode.is_meta else ():
+        if _number(mark):
+            message = f"`{opcode.name}` emits no code, so debug information cannot refer to it"
+            yield WRONG_NUMBER.at(site.part_span(part), message)
+
+
+def _not_convergent(site: Site) -> Problem:
+    line = site.instruction.line
+    start = line.rindex("noconvergent", 0, site.span.start)
+    end = start + len("noconvergent")
+    removal = Edit(site.columns(start, len(line) - len(line[end:].lstrip())), "")
+    return NOT_CONVERGENT.at(
+        site.columns(start, end),
+        f"`{site.opcode.name}` is not convergent, so it cannot be `noconvergent`",
+        fixes=[Fix("Remove `noconvergent`", (removal,))],
+    )
+
+
+def check_repeated_numbers(survey: Survey) -> Iterator[Problem]:
+    function = survey.function
+    ir, module = function.context.ir, function.context.module
+    # Without a version, llc drops the debug information and so never looks at the numbers.
+    if not (ir and module and ir.has_subprogram and _has_version(module)):
+        return
+    first: dict[int, Span] = {}
+    for chunk in function.chunks:
+        for number, span in _numbers(chunk):
+            if first.setdefault(number, span) is not span:
+                note = Note(first[number], "it is first used here")
+                yield WRONG_NUMBER.at(
+                    span, f"another instruction has number {number}", notes=[note]
+                )
+
+
+@lru_cache(maxsize=8)
+def _has_version(module: IrModule) -> bool:
+    return '"Debug Info Version"' in module.text
+
+
+@per_chunk
+def _numbers(chunk: Chunk) -> list[tuple[int, Span]]:
+    """llc does not compare those of a bundle's members."""
+    if not any(_NUMBER in text for text in chunk.texts):
+        return []
+    return [
+        (number, Span(chunk, row, part.start, part.end))
+        for (row, instruction), *_ in chunk.grouped(chunk.instructions)
+        for part in instruction.layout.marks
+        if (number := _number(part.of(instruction.line)))
+    ]
+
+
+def _number(mark: Phrase) -> int | None:
+    return mark.number_after("NUMBER_MARK") if mark.word("NUMBER_MARK") == _NUMBER else None

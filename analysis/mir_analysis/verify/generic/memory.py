@@ -1,0 +1,187 @@
+"""Memory operands: against any opcode's effects, and against generic loads, stores and copies."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mir_analysis.ir.types import Type, parse_type
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.nodes import Kind, Phrase
+from mir_analysis.text import Span
+from mir_analysis.verify.generic.values import Value, knows_sizes, mistyped
+from mir_analysis.verify.site import INLINE_ASM, Site
+
+WRONG_ACCESS = Code(
+    "memory-access",
+    "A memory operand loads or stores, but its instruction does not.",
+    "bb.0:\n  %0:sreg_32 = S_MOV_B32 0 :: (load (s32))\n",
+)
+GENERIC_MEMORY = Code(
+    "generic-memory",
+    "A generic instruction's memory operands are missing, or do not suit its registers.",
+    "bb.0:\n  %0:_(p1) = G_IMPLICIT_DEF\n  %1:_(s32) = G_LOAD %0 :: (load (s64), addrspace 1)\n",
+)
+
+# InlineAsm::Extra_MayLoad and Extra_MayStore
+_ASM_BITS = {"load": 8, "store": 16}
+
+
+class _Access(NamedTuple):
+    phrase: Phrase
+    span: Span
+
+    @property
+    def type(self) -> Type | None:
+        """None for `unknown-size`. A bare number counts bytes."""
+        size = self.phrase.token("TYPE", "INTEGER", "UNKNOWN_SIZE")
+        if size is None or size.role == "UNKNOWN_SIZE":
+            return None
+        word = self.phrase.word(size.role)
+        return parse_type(word) if size.role == "TYPE" else Type(False, 8 * int(word))
+
+    @property
+    def size_span(self) -> Span:
+        return self.token_span("TYPE", "INTEGER", "UNKNOWN_SIZE")
+
+    @property
+    def address_space(self) -> int | None:
+        """None where it comes from the place that is accessed."""
+        if self.phrase.token("ADDRSPACE"):
+            return self.phrase.number_after("ADDRSPACE")
+        has_place = self.phrase.token("PREPOSITION") and "unknown-address" not in self.phrase.text
+        return None if has_place else 0
+
+    def token_span(self, *roles: str) -> Span:
+        token, start = self.phrase.token(*roles), self.span.start
+        if token is None:
+            return self.span
+        return self.span._replace(start=start + token.start, end=start + token.end)
+
+
+def _accesses(site: Site) -> list[_Access]:
+    line, parts = site.instruction.line, site.instruction.layout.memory
+    return [_Access(part.of(line), site.part_span(part)) for part in parts]
+
+
+def check_effects(site: Site) -> Iterator[Problem]:
+    instruction = site.instruction
+    # The head of a bundle speaks for all the instructions in it.
+    if not instruction.layout.memory or re.match(
+        r"\s*{", instruction.line[instruction.layout.end :]
+    ):
+        return
+    for access in _accesses(site):
+        for verb in access.phrase.words("LOAD", "STORE"):
+            if not _may(site, verb):
+                message = f"`{site.opcode.name}` does not {verb}, so no memory operand of it can"
+                if site.opcode.name in INLINE_ASM:
+                    message = f"this inline assembly's flags lack `may{verb}` ({_ASM_BITS[verb]})"
+                yield WRONG_ACCESS.at(access.token_span(verb.upper()), message)
+                return
+
+
+def _may(site: Site, verb: str) -> bool:
+    if site.opcode.name in INLINE_ASM and len(site.operands) > 1:
+        extra = site.operands[1]
+        if extra.kind is Kind.ASM_EXTRA:
+            return f"may{verb}" in extra.node.words("ASM_EXTRA")
+        if (extra.value or 0) & _ASM_BITS[verb]:
+            return True
+    return f"may_{verb}" in site.opcode.flags
+
+
+def load_or_store(site: Site, values: list[Value]) -> Problem | None:
+    accesses, (value, pointer) = _accesses(site), values[:2]
+    verb = "store" if site.opcode.may_store else "load"
+    if len(accesses) != 1:
+        space = f", addrspace {pointer.type.number}" if pointer.type.number else ""
+        example = f"({verb} ({value.type}){space})"
+        is_plain = site.opcode.name in ("G_LOAD", "G_STORE")
+        return _miscounted(site, "one memory operand", example if is_plain else None)
+    [access] = accesses
+    ordering = access.phrase.word("ORDERING")
+    if ordering in ("acq_rel", "acquire" if verb == "store" else "release"):
+        message = f"an atomic {verb} cannot be `{ordering}`"
+        return GENERIC_MEMORY.at(access.token_span("ORDERING"), message)
+    return _oversized(site, access, value) or _wrong_range(site, access, value)
+
+
+def _miscounted(site: Site, need: str, missing: str | None = None) -> Problem:
+    layout, fixes = site.instruction.layout, []
+    if missing and not layout.memory and "::" not in site.instruction.line[: layout.end]:
+        edit = Edit(site.columns(layout.end, layout.end), f" :: {missing}")
+        fixes.append(Fix(f"Add `:: {missing}`", (edit,)))
+    message = f"`{site.opcode.name}` needs {need} after `::`, but has {len(layout.memory)}"
+    return GENERIC_MEMORY.at(site.span, message, fixes=fixes)
+
+
+def _oversized(site: Site, access: _Access, value: Value) -> Problem | None:
+    stored, extends = access.type, site.opcode.name.endswith("EXTLOAD")
+    if value.type.is_scalable and not (stored and stored.is_scalable):
+        return None
+    has_pointer = value.type.is_pointer_like or (stored and stored.is_pointer_like)
+    if has_pointer and not knows_sizes(site):
+        return None
+    bits = stored.size_bits(site.target.pointer_size) if stored else 0
+    if stored and (bits < value.bits if extends else _bytes(bits) <= _bytes(value.bits)):
+        return None
+    need = "fewer bits than" if extends else "no more bytes than"
+    found = f"is `{stored}`" if stored else "has no known size"
+    message = f"`{site.opcode.name}` accesses {need} its value has, but the memory {found}"
+    cures = [] if extends else [(value, bits)]
+    problem = mistyped(GENERIC_MEMORY, site, value.operand, f"{message} and {value}", cures)
+    return problem._replace(span=access.size_span)
+
+
+def _bytes(bits: int) -> int:
+    return (bits + 7) // 8
+
+
+def _wrong_range(site: Site, access: _Access, value: Value) -> Problem | None:
+    module, stored = site.context.module, access.type
+    named = re.search(r"!range\s*!(\d+)", access.phrase.text)
+    if site.opcode.name != "G_LOAD" or not (named and module and stored):
+        return None
+    bound = re.search(rf"\n\s*!{named[1]}\s*=\s*!{{\s*i(\d+)\b", module.text)
+    if bound is None:
+        return None
+    if stored.element != Type(False, int(bound[1])):
+        message = f"the range `!{named[1]}` is of `i{bound[1]}`, but the memory is `{stored}`"
+    elif value.type.is_scalar != stored.is_scalar or value.type.length not in (0, stored.length):
+        message = f"a load with a range must keep the shape of `{stored}`, but {value}"
+    else:
+        return None
+    return GENERIC_MEMORY.at(access.size_span, message)
+
+
+def block_copy(site: Site, values: list[Value]) -> Problem | None:
+    accesses = _accesses(site)
+    if len(accesses) != 2:
+        return _miscounted(site, "two memory operands, a store and then a load,")
+    problem = _wrong_side(site, accesses[0], "store", values[0])
+    problem = problem or _wrong_side(site, accesses[1], "load", values[1])
+    sizes = {
+        (_bytes(type_.size_bits(site.target.pointer_size)), type_.is_scalable) if type_ else None
+        for type_ in (access.type for access in accesses)
+    }
+    if problem or len(sizes) == 1:
+        return problem
+    message = f"`{site.opcode.name}` must load as many bytes as it stores"
+    return GENERIC_MEMORY.at(accesses[1].size_span, message)
+
+
+def block_fill(site: Site, values: list[Value]) -> Problem | None:
+    accesses = _accesses(site)
+    if len(accesses) != 1:
+        return _miscounted(site, "one memory operand, a store,")
+    return _wrong_side(site, accesses[0], "store", values[0])
+
+
+def _wrong_side(site: Site, access: _Access, verb: str, pointer: Value) -> Problem | None:
+    if access.phrase.words("LOAD", "STORE") != [verb]:
+        message = f"this memory operand of `{site.opcode.name}` must be a `{verb}` and no more"
+        return GENERIC_MEMORY.at(access.token_span("LOAD", "STORE"), message)
+    if access.address_space in (None, pointer.type.number):
+        return None
+    message = f"the {verb} is in address space {access.address_space}, but {pointer}"
+    return mistyped(GENERIC_MEMORY, site, pointer.operand, message)._replace(span=access.span)

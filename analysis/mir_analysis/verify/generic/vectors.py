@@ -1,0 +1,148 @@
+"""How the operands of merges and vector instructions must fit together.
+
+Each rule gets the instruction's typed registers, and counts on `signatures.py`.
+"""
+
+from mir_analysis.problems import Problem
+from mir_analysis.verify.generic.values import (
+    GENERIC_OPERAND,
+    TYPE_KIND,
+    TYPE_MISMATCH,
+    TYPE_SIZE,
+    Value,
+    differing,
+    knows_sizes,
+    mistyped,
+    unmet,
+)
+from mir_analysis.verify.site import Site
+
+# TargetLowering::getVectorIdxWidth. Other backends index with the size of a `p0`.
+_INDEX_BITS = {"aarch64": 64, "amdgcn": 32, "r600": 32, "spirv": 32, "systemz": 32}
+
+
+def same_lanes(site: Site, values: list[Value]) -> Problem | None:
+    """Of the result and the first source."""
+    return _same_lanes(site, values[0], values[1])
+
+
+def mask_lanes(site: Site, values: list[Value]) -> Problem | None:
+    return _same_lanes(site, values[2], values[0])
+
+
+def condition_lanes(site: Site, values: list[Value]) -> Problem | None:
+    return _same_lanes(site, values[1], values[0]) if values[1].type.is_vector else None
+
+
+def _same_lanes(site: Site, culprit: Value, other: Value) -> Problem | None:
+    if culprit.lanes == other.lanes:
+        return None
+    are_vectors = culprit.type.is_vector and other.type.is_vector
+    need = "the same number of elements in both" if are_vectors else "two vectors or none"
+    return unmet(TYPE_MISMATCH, site, f"needs {need}", culprit, other)
+
+
+def same_element(site: Site, values: list[Value]) -> Problem | None:
+    result, source = values[0], values[-1]
+    if result.type.element == source.type.element:
+        return None
+    message = f"`{site.opcode.name}` must keep the element type, but {result} and {source}"
+    cures = [(source, result.element_bits * max(1, source.type.length))]
+    return mistyped(TYPE_MISMATCH, site, result.operand, message, cures)
+
+
+def same_sources(site: Site, values: list[Value]) -> Problem | None:
+    return differing(site, "needs one type for all its sources", values[1:])
+
+
+def merge(site: Site, values: list[Value]) -> Problem | None:
+    return _adds_up(site, values[0], values[1:])
+
+
+def unmerge(site: Site, values: list[Value]) -> Problem | None:
+    *parts, whole = values
+    if problem := differing(site, "needs one type for all its results", parts):
+        return problem
+    part = parts[0]
+    is_alike = whole.type.is_pointer_like or whole.type.element == part.type.element
+    if part.type.is_vector and not (whole.type.is_vector and is_alike):
+        need = "gives vectors only from a vector of the same elements"
+        return unmet(TYPE_MISMATCH, site, need, whole, part)
+    return _adds_up(site, whole, parts)
+
+
+def _adds_up(site: Site, whole: Value, parts: list[Value]) -> Problem | None:
+    total = parts[0]._replace(bits=parts[0].bits * len(parts))
+    if total.size == whole.size:
+        return None
+    message = f"{whole}, but its parts, {len(parts)} of `{total.type}`, come to {total.width}"
+    cures = [(whole, total.bits), *((part, whole.bits // len(parts)) for part in parts[:1])]
+    return mistyped(TYPE_SIZE, site, whole.operand, message, cures)
+
+
+def source_count(site: Site, values: list[Value]) -> Problem | None:
+    result, source, count = values[0], values[1], len(values) - 1
+    if count < 2 and source.type.is_vector:
+        return GENERIC_OPERAND.at(site.span, f"`{site.opcode.name}` needs at least two sources")
+    given = count * max(1, source.type.length)
+    if result.lanes == (given, source.type.is_scalable):
+        return None
+    shown = f"{'vscale x ' * source.type.is_scalable}{given} element{'s' * (given != 1)}"
+    message = f"{result}, but the sources of `{site.opcode.name}` give {shown}"
+    return mistyped(TYPE_SIZE, site, result.operand, message)
+
+
+def truncated_sources(site: Site, values: list[Value]) -> Problem | None:
+    result, source = values[:2]
+    if source.bits > result.element_bits:
+        return None
+    return unmet(TYPE_SIZE, site, "needs sources wider than the elements", source, result)
+
+
+def splat(site: Site, values: list[Value]) -> Problem | None:
+    result, source = values[:2]
+    if source.bits >= result.element_bits:
+        return None
+    return unmet(TYPE_SIZE, site, "needs a source at least as wide as an element", source, result)
+
+
+def element_index(site: Site, values: list[Value]) -> Problem | None:
+    index, fixed = values[-1], _INDEX_BITS.get(site.target.backend)
+    bits = fixed or site.target.pointer_size()
+    if index.size == (bits, False) or not (fixed or knows_sizes(site)):
+        return None
+    return unmet(TYPE_SIZE, site, f"needs an index of {bits} bits on this target", index, bits=bits)
+
+
+def shuffle_mask(site: Site, values: list[Value]) -> Problem | None:
+    result, source, mask = values[0], values[1], site.operands[3]
+    picks = mask.node.words("INTEGER", "UNDEF")
+    if len(picks) != result.type.length:
+        message = f"the mask needs an entry for each element, but has {len(picks)} and {result}"
+        return mistyped(TYPE_SIZE, site, mask, message)
+    count = 2 * source.type.length
+    if wrong := next((pick for pick in picks if pick != "undef" and int(pick) >= count), None):
+        message = f"the sources have elements 0 to {count - 1}, so the mask cannot pick {wrong}"
+        return mistyped(GENERIC_OPERAND, site, mask, message)
+    return None
+
+
+def extracted_subvector(site: Site, values: list[Value]) -> Problem | None:
+    return _subvector(site, values[0], values[1], 2)
+
+
+def inserted_subvector(site: Site, values: list[Value]) -> Problem | None:
+    return _subvector(site, values[2], values[0], 3)
+
+
+def _subvector(site: Site, part: Value, whole: Value, index: int) -> Problem | None:
+    if part.type.is_scalable != whole.type.is_scalable:
+        return unmet(TYPE_KIND, site, "needs two scalable vectors or two fixed ones", part, whole)
+    length, start = part.type.length, site.operands[index]
+    if length > whole.type.length:
+        return unmet(TYPE_SIZE, site, "needs a part no longer than the whole", part, whole)
+    last = (whole.type.length // length - 1) * length
+    if (start.value or 0) in range(0, last + 1, length):
+        return None
+    message = f"the index must be a multiple of {length} from 0 to {last}: {part} and {whole}"
+    return mistyped(GENERIC_OPERAND, site, start, message)
