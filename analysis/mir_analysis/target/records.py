@@ -160,6 +160,11 @@ class Register(Record):
         return self._target.register_by_id(self._subreg_ids.get(index.id, 0))
 
     @cached_property
+    def inclusive_ids(self) -> int:
+        """The bit set of its own id and those of its sub-registers."""
+        return sum(1 << number for number in {self.id, *self._subreg_ids.values()})
+
+    @cached_property
     def _subreg_ids(self) -> dict[int, int]:
         indices, distances = self._target.table.value(self._subregs)
         return {index: self.id + step for index, step in zip(indices, distances, strict=True)}
