@@ -1,0 +1,141 @@
+"""Reads of physical registers that have no value. Each block stands alone, on its `liveins:`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.survey import Survey
+from mir_analysis.problems import Code, Fix, Note, Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
+from mir_analysis.target.records import Register
+from mir_analysis.text import Span
+from mir_analysis.verify.control.live_ins import may_be_live_in, missing_live_outs, not_live_out
+from mir_analysis.verify.control.places import Place, adding, broken_rows, chunks_of
+from mir_analysis.verify.control.steps import EVERYTHING, Machine, after, machine_of, passage
+from mir_analysis.verify.edits import with_flag
+from mir_analysis.verify.kills import use_after_kill
+from mir_analysis.verify.reaching import is_read
+
+UNDEFINED_PHYSICAL = Code(
+    "undefined-physical-register",
+    "A physical register is read, but is not live in, not defined above, or clobbered by a call.",
+    "bb.0:\n  $vgpr0 = COPY $vgpr1\n",
+)
+
+_MOST_READS = 9
+
+_Marked = tuple[Operand, Span]
+
+
+class _Loss(NamedTuple):
+    """A register, and the bundle that last ended it: None if none above does."""
+
+    register: Register
+    cause: tuple[Chunk, Sequence[int]] | None
+
+
+def check_physical_reads(survey: Survey, block: Block) -> Iterator[Problem]:
+    machine = machine_of(survey.function.context)
+    if machine is None or block.label is None:
+        return
+    chunks = chunks_of(survey.function, block)
+    live = EVERYTHING
+    if survey.properties.tracks_liveness and not any(map(_has_broken_list, chunks)):
+        live = machine.pristine | machine.ids([operand.name for operand in block.live_ins])
+    losses: dict[_Loss, list[_Marked]] = {}
+    enders: list[Chunk] = []
+    for chunk in chunks:
+        summary = passage(chunk, machine)
+        if summary.read:
+            for loss, reads in _failures(chunk, machine, live & summary.read).items():
+                cause = loss.cause or _last_end(enders, machine, loss.register)
+                losses.setdefault(_Loss(loss.register, cause), []).extend(reads)
+        if summary.ended:
+            enders.append(chunk)
+        live = after(live, summary.ended, summary.defined)
+    for loss, reads in losses.items():
+        yield from _explain(survey, block, machine, loss, reads[:_MOST_READS])
+    if survey.properties.tracks_liveness:
+        for register, successor in missing_live_outs(survey.function, block, machine, live):
+            ends = _ends(machine, _Loss(register, _last_end(enders, machine, register)))
+            yield not_live_out(survey, block, successor, register, ends)
+
+
+@per_chunk
+def _has_broken_list(chunk: Chunk) -> bool:
+    rows = broken_rows(chunk)
+    return bool(rows) and not {sketch[0] for sketch in chunk.sketches}.issuperset(rows)
+
+
+@per_chunk
+def _failures(chunk: Chunk, machine: Machine, live: int) -> dict[_Loss, list[_Marked]]:
+    found: dict[_Loss, list[_Marked]] = {}
+    bundles = passage(chunk, machine).bundles
+    for index, (positions, steps, ended, defined) in enumerate(bundles):
+        for position, step in zip(positions, steps):
+            for number, register in step.reads:
+                ids = register.inclusive_ids
+                if not live & ids:
+                    ends = ((chunk, b[0]) for b in reversed(bundles[:index]) if b[2] & ids)
+                    reads = found.setdefault(_Loss(register, next(ends, None)), [])
+                    if len(reads) < _MOST_READS:
+                        reads.append(Place(chunk, position).operands[number])
+        live = after(live, ended, defined)
+    return found
+
+
+def _last_end(
+    chunks: Sequence[Chunk], machine: Machine, register: Register
+) -> tuple[Chunk, Sequence[int]] | None:
+    ids = register.inclusive_ids
+    for chunk in reversed(chunks):
+        if (summary := passage(chunk, machine)).ended & ids:
+            return chunk, next(b[0] for b in reversed(summary.bundles) if b[2] & ids)
+    return None
+
+
+def _ends(machine: Machine, loss: _Loss) -> list[_Marked]:
+    """The operands whose flags ended the register, or else the mask that did."""
+    if loss.cause is None:
+        return []
+    (chunk, positions), ids = loss.cause, loss.register.inclusive_ids
+    operands = [pair for position in positions for pair in Place(chunk, position).operands]
+    flagged = [
+        (op, span)
+        for op, span in operands
+        if (op.flags.is_dead or (op.flags.is_killed and is_read(op)))
+        and not op.is_virtual
+        and max(machine.ids([op.name]), 0) & ids
+    ]
+    if results := [pair for pair in flagged if pair[0].flags.is_def]:
+        return results
+    masks = [pair for pair in operands if pair[0].kind is Kind.REGISTER_MASK]
+    return [pair for pair in masks if machine.clobbered(pair[0]) & ids == ids] or flagged or masks
+
+
+def _explain(
+    survey: Survey, block: Block, machine: Machine, loss: _Loss, reads: list[_Marked]
+) -> Iterator[Problem]:
+    (first, span), is_tracked = reads[0], survey.properties.tracks_liveness
+    name, ends = first.name, _ends(machine, loss)
+    others = [Note(place, "it is also read here") for _, place in reads[1:]]
+    if ends and ends[0][0].kind is Kind.REGISTER:
+        problem = use_after_kill(name, span, ends, is_tracked=is_tracked)
+        yield problem._replace(notes=(*problem.notes, *others))
+        return
+    if not is_tracked:
+        return
+    fixes, notes = [], []
+    if ends:
+        message = f"`{name}` is read after a call that does not preserve it"
+        notes = [Note(ends[0][1], "this mask clobbers it")]
+    else:
+        message = f"`{name}` is not live into {block.name}, and nothing above defines it there"
+        if may_be_live_in(survey, block, machine, loss.register):
+            edit = adding(survey.function, block, LiveIns, name)
+            fixes.append(Fix(f"Add `{name}` to the live-ins of {block.name}", (edit,)))
+    if len(reads) < _MOST_READS:
+        edits = tuple(with_flag(*read, "undef") for read in reads)
+        fixes.append(Fix(f"Mark `{name}` as `undef`", edits))
+    yield UNDEFINED_PHYSICAL.at(span, message, notes=notes + others, fixes=fixes)

@@ -1,0 +1,182 @@
+"""What instructions do to the set of live physical registers, as LLVM 22's verifier counts it.
+
+The verifier keeps a set of registers, not of units: whatever happens to a register happens to its
+sub-registers, and nothing to the registers that contain it. Here the set is a bit set of ids.
+Where the truth is unknown the set errs on the large side, which can only hide an error.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, reduce
+from operator import or_
+from typing import NamedTuple
+
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.opcodes import DEBUG
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Instruction, Kind, Operand
+from mir_analysis.syntax.shapes import Sample
+from mir_analysis.target.records import Register
+from mir_analysis.target.reserved import Reserved
+from mir_analysis.target.tables import Target
+from mir_analysis.verify.reaching import is_read
+from mir_analysis.verify.site import INLINE_ASM
+
+EVERYTHING = -1
+
+_REMEMBERED_SAMPLES = 20_000
+_PLAIN_CONVENTIONS = ("ccc", "fastcc")
+# Each of these in the IR can choose another list of callee-saved registers.
+_SAVING_WORDS = ("interrupt", "no_caller_saved", "vscale", "swifterror", "eh.return", "cfguard")
+
+
+class Step(NamedTuple):
+    """`reads` has the operands that need a value, each by its position. Any part will do."""
+
+    reads: tuple[tuple[int, Register], ...] = ()
+    ended: int = 0
+    defined: int = 0
+
+
+class Passage(NamedTuple):
+    """A chunk's bundles that touch physical registers, and what they add up to."""
+
+    bundles: list[tuple[Sequence[int], Sequence[Step], int, int]]
+    read: int
+    ended: int
+    defined: int
+
+
+_NOTHING = Step()
+
+
+class Machine:
+    """The physical registers of one function."""
+
+    def __init__(self, context: Context, target: Target) -> None:
+        self.target = target
+        self._context = context
+        info = context.header.machine_function_info
+        self.reserved = Reserved(target, context.ir, info, context.choice.is_guess)
+        self._narrows_vcc = target.fact("wavefront_size") == 32 and not context.choice.is_guess
+        self._steps: dict[tuple[Sample, bool], Step] = {}
+
+    def step(self, sample: Sample, is_member: bool) -> Step:
+        """`is_member` means inside a bundle's braces."""
+        if (step := self._steps.get((sample, is_member))) is None:
+            if len(self._steps) > _REMEMBERED_SAMPLES:
+                self._steps.clear()
+            step = self._steps[sample, is_member] = self._step(sample.instruction, is_member)
+        return step
+
+    def ids(self, names: Iterable[str]) -> int:
+        """Of these registers and their parts. A misspelt name may mean any."""
+        registers = [self.target.register(name[1:]) for name in names if name != "$noreg"]
+        return reduce(or_, [r.inclusive_ids if r else EVERYTHING for r in registers], 0)
+
+    def clobbered(self, mask: Operand) -> int:
+        if named := self.target.register_mask(mask.name):
+            return ~named.preserved.ids
+        if not mask.token("CUSTOM_MASK"):
+            return 0
+        registers = {self.target.register(name[1:]) for name in mask.words("PHYSICAL")}
+        return 0 if None in registers else ~sum(1 << r.id for r in registers if r)
+
+    @cached_property
+    def pristine(self) -> int:
+        """Once the prologue's saves are known, other callee-saved registers are live everywhere."""
+        header, module, ir = self._context.header, self._context.module, self._context.ir
+        if not all(map(header.is_reliable, ("stack", "fixedStack", "frameInfo"))):
+            return EVERYTHING
+        objects = [*header.stack.values(), *header.fixed_stack.values()]
+        saved = [name for o in objects if (name := o.node.get("callee-saved-register").text)]
+        if not saved and not header.frame_info.get("isCalleeSavedInfoValid").boolean:
+            return 0
+        if (own := header.field("calleeSavedRegisters")).items:
+            names = [item.text for item in own.items]
+        elif (ir and ir.calling_convention not in _PLAIN_CONVENTIONS) or (
+            module and any(word in module.text for word in _SAVING_WORDS)
+        ):
+            return EVERYTHING
+        else:
+            names = [f"${register.name}" for register in self.target.callee_saved]
+        spilled = max(self.ids(saved), 0)
+        registers = filter(None, (self.target.register(name[1:]) for name in names))
+        return reduce(or_, [r.inclusive_ids for r in registers if not spilled >> r.id & 1], 0)
+
+    def _step(self, instruction: Instruction, is_member: bool) -> Step:
+        if instruction.is_broken:
+            return Step(defined=EVERYTHING)
+        if instruction.opcode in DEBUG:
+            return _NOTHING
+        narrows = self._narrows_vcc and not is_member and instruction.opcode not in INLINE_ASM
+        reads, implicit = [], []
+        ended = defined = written = 0
+        for position, operand in enumerate(instruction.operands):
+            name, flags = operand.name, operand.flags
+            if operand.kind is Kind.REGISTER_MASK:
+                ended |= self.clobbered(operand)
+            if operand.kind is not Kind.REGISTER or operand.is_virtual or name == "$noreg":
+                continue
+            is_narrowed = narrows and flags.is_implicit and name == "$vcc"
+            register = self.target.register("vcc_lo" if is_narrowed else name[1:])
+            if register is None:
+                defined |= EVERYTHING if flags.is_def else 0
+                continue
+            if flags.is_implicit:
+                implicit.append(register)
+            if flags.is_def:
+                written |= register.units
+            if flags.is_def and not flags.is_dead:
+                defined |= register.inclusive_ids
+            elif flags.is_def or (flags.is_killed and is_read(operand)):
+                ended |= register.inclusive_ids
+            if not flags.is_def and is_read(operand) and not self.reserved.perhaps(register):
+                reads.append((position, register))
+        # An implicit operand that contains the register answers for it.
+        needed = [
+            (position, part)
+            for position, part in reads
+            if not any(part is not r and part.units & r.units == part.units for r in implicit)
+        ]
+        defined |= self._omitted_results(instruction, written)
+        return Step(tuple(needed), ended, defined) if needed or ended or defined else _NOTHING
+
+    def _omitted_results(self, instruction: Instruction, written: int) -> int:
+        """A missing `implicit-def` is an error of its own."""
+        opcode = self.target.opcode(instruction.opcode)
+        if opcode is None or opcode.is_call or opcode.is_variadic:
+            return 0
+        omitted = [r.inclusive_ids for r in opcode.implicit_defs if not r.units & written]
+        return reduce(or_, omitted, 0)
+
+
+@lru_cache(maxsize=16)
+def machine_of(context: Context) -> Machine | None:
+    return Machine(context, context.target) if context.target else None
+
+
+@per_chunk
+def passage(chunk: Chunk, machine: Machine) -> Passage:
+    members = {position for bundle in chunk.bundles for position in bundle[1:]}
+    steps = [machine.step(s[2], position in members) for position, s in enumerate(chunk.sketches)]
+    if steps.count(_NOTHING) == len(steps):
+        return Passage([], 0, 0, 0)
+    bundles: list[tuple[Sequence[int], Sequence[Step], int, int]] = []
+    read = ended = defined = 0
+    for positions, group in zip(chunk.grouped(range(len(steps))), chunk.grouped(steps)):
+        ends = defines = 0
+        for step in group:
+            ends |= step.ended
+            defines |= step.defined
+            for _, register in step.reads:
+                read |= register.inclusive_ids
+        bundles.append((positions, group, ends, defines))
+        ended |= ends
+        defined = after(defined, ends, defines)
+    return Passage(bundles, read, ended, defined)
+
+
+def after(live: int, ended: int, defined: int) -> int:
+    if ended:
+        live ^= live & ended
+    return live | defined if defined else live
