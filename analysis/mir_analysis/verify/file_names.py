@@ -19,7 +19,7 @@ UNDEFINED_OBJECT = Code(
 UNDEFINED_IN_IR = Code(
     "undefined-in-ir",
     "The embedded IR has no such global, block, value or metadata node.",
-    "bb.0:\n  S_NOP 0 :: (load (s32) from %ir.p)\n",
+    "bb.0:\n  %0:_(p0) = G_IMPLICIT_DEF\n  %1:_(s32) = G_LOAD %0 :: (load (s32) from %ir.p)\n",
 )
 
 
