@@ -1,0 +1,79 @@
+"""The order of inline assembly's operands, as in `MachineVerifier::verifyInlineAsm`.
+
+They are the text, a word of flags, groups that each start with a flag that counts their operands,
+perhaps a metadata node, and then implicit registers.
+"""
+
+from collections.abc import Iterator
+
+from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.inline_asm.flags import operand_count
+from mir_analysis.verify.site import INLINE_ASM, Argument, Site
+
+WRONG_ASM = Code(
+    "inline-asm",
+    "The operands of inline assembly do not form the groups that their flags describe.",
+    'bb.0:\n  INLINEASM &"", 1, 9\n',
+)
+
+_FIRST_GROUP = 2
+_EXTRA_WORDS = range(64)
+
+
+def group_flags(site: Site) -> Iterator[tuple[Argument, int]]:
+    """Each group's flag, and the index at which the group ends."""
+    operands, index = site.operands, _FIRST_GROUP
+    while index < len(operands) and (flag := operands[index]).is_immediate:
+        if flag.kind is Kind.ASM_FLAG:
+            # The symbolic form has no count.
+            stops = (op.index for op in operands[index + 1 :] if op.kind is Kind.ASM_FLAG)
+            index = next(stops, len(operands))
+        else:
+            index += 1 + operand_count(flag.value or 0)
+        yield flag, index
+
+
+def check_symbolic_flags(site: Site) -> Iterator[Problem]:
+    for operand in site.operands if site.opcode.name not in INLINE_ASM else ():
+        if operand.kind in (Kind.ASM_EXTRA, Kind.ASM_FLAG):
+            message = f"`{operand.node.text}` is an operand of inline assembly only"
+            yield WRONG_ASM.at(operand.span, message)
+
+
+def check_groups(site: Site) -> Iterator[Problem]:
+    if site.opcode.name in INLINE_ASM and (problem := _check_head(site) or _check_tail(site)):
+        yield problem
+
+
+def _check_head(site: Site) -> Problem | None:
+    if len(site.operands) < _FIRST_GROUP:
+        message = f'`{site.opcode.name}` needs its text and a word of flags, as in `&"nop", 1`'
+        return WRONG_ASM.at(site.span, message)
+    text, extra = site.operands[:_FIRST_GROUP]
+    if text.kind is not Kind.EXTERNAL:
+        return WRONG_ASM.at(text.span, 'the first operand must be the text, as in `&"nop"`')
+    if not extra.is_immediate or (extra.value or 0) not in _EXTRA_WORDS:
+        message = f"the second operand must be a word of flags, from 0 to {_EXTRA_WORDS[-1]}"
+        return WRONG_ASM.at(extra.span, message)
+    return None
+
+
+def _check_tail(site: Site) -> Problem | None:
+    groups = list(group_flags(site))
+    flag, end = groups[-1] if groups else (None, _FIRST_GROUP)
+    count = operand_count(flag.value or 0) if flag else 0
+    counted = f"this flag starts a group of {count} operand{'s' * (count != 1)}"
+    if flag and end > len(site.operands):
+        left = len(site.operands) - flag.index - 1
+        return WRONG_ASM.at(flag.span, f"{counted}, but the instruction has {left} more")
+    rest = site.operands[end:]
+    if rest and rest[0].kind is Kind.METADATA:
+        del rest[0]
+    if stray := next((operand for operand in rest if not operand.flags.is_implicit), None):
+        return WRONG_ASM.at(
+            stray.span,
+            "this operand is in no group, and only implicit registers may follow the groups",
+            notes=[Note(flag.span, counted)] if flag else [],
+        )
+    return None

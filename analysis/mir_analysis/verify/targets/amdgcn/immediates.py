@@ -1,0 +1,114 @@
+"""Operands that are not registers, each on its own."""
+
+import re
+from collections.abc import Iterator
+
+from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.nodes import Kind
+from mir_analysis.target.amdgpu_constants import (
+    is_inline_constant,
+    signed,
+    takes_only_inline_constants,
+)
+from mir_analysis.target.amdgpu_encoding import SOPK, is_shared
+from mir_analysis.target.records import Operand
+from mir_analysis.verify.operands.shape import OPERAND_KIND
+from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.targets.amdgcn.reading import knows_cpu, number
+
+IMMEDIATE_RANGE = Code(
+    "immediate-range",
+    "An operand cannot encode this immediate.",
+    "bb.0:\n  $sgpr0 = S_MOVK_I32 70000\n",
+)
+MNEMONIC = Code(
+    "immediate-mnemonic",
+    "An immediate is written as a name that its opcode does not know.",
+    "bb.0:\n  S_DELAY_ALU .id0_VALU_1\n",
+    flags="-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100",
+)
+
+INLINE_CONSTANTS = "an inline constant (-16 to 64, or the bits of a float such as 1.0)"
+
+_PLAIN_TYPES = frozenset({"IMMEDIATE", "KIMM32", "KIMM64", "INLINE_C_AV64_PSEUDO"})
+_UNSIGNED_SOPK = re.compile(r"S_CMPK_.._U32|S_GETREG_B32(_const)?")
+_DELAY = "(NONE|(VALU_DEP|TRANS32_DEP|SALU_CYCLE)_-?[0-9]+)"
+# llc ignores whatever follows the second delay.
+_DELAYS = re.compile(rf"\.id0_{_DELAY}(_skip_(SAME|NEXT|SKIP_-?[0-9]+)_id1_{_DELAY}.*)?")
+
+
+def check_mnemonics(site: Site) -> Iterator[Problem]:
+    for operand in site.operands:
+        if operand.kind is not Kind.IMMEDIATE or not (word := operand.node.word("MNEMONIC")):
+            continue
+        if site.opcode.name != "S_DELAY_ALU":
+            message = f"{operand.label} needs a number: only `S_DELAY_ALU` has names for its values"
+            yield MNEMONIC.at(operand.span, message)
+        elif not _DELAYS.fullmatch(word):
+            yield MNEMONIC.at(
+                operand.span,
+                "expected `.id0_DELAY` or `.id0_DELAY_skip_SKIP_id1_DELAY`, where a delay is"
+                " `NONE`, `VALU_DEP_n`, `TRANS32_DEP_n` or `SALU_CYCLE_n`, and a skip is `SAME`,"
+                " `NEXT` or `SKIP_n`",
+            )
+
+
+def check_kinds(site: Site) -> Iterator[Problem]:
+    opcode = site.opcode
+    if is_shared(site.target, opcode):
+        return
+    if not opcode.is_variadic and len(site.explicit) > len(opcode.operands):
+        extra = site.explicit[len(opcode.operands)]
+        yield OPERAND_KIND.at(extra.span, f"`{opcode.name}` takes no further explicit operand")
+        return
+    for operand in site.operands:
+        if operand.expected and (problem := _check_kind(site, operand, operand.expected)):
+            yield problem
+            return
+
+
+def _check_kind(site: Site, operand: Argument, expected: Operand) -> Problem | None:
+    if operand.kind is Kind.FLOAT:
+        code, need = OPERAND_KIND, "cannot be a float; write its bits as an integer"
+    elif expected.type_name in _PLAIN_TYPES:
+        if operand.is_immediate or operand.kind is Kind.FRAME_INDEX:
+            return None
+        code, need = OPERAND_KIND, "must be a plain number"
+    elif expected.type_name == "INLINE_SPLIT_BARRIER_INT32":
+        if _is_inline(site, operand, expected):
+            return None
+        code, need = IMMEDIATE_RANGE, f"must be {INLINE_CONSTANTS}"
+    elif takes_only_inline_constants(expected):
+        if operand.is_register or _is_inline(site, operand, expected):
+            return None
+        code, need = IMMEDIATE_RANGE, f"must be a register or {INLINE_CONSTANTS}"
+    else:
+        return None
+    return code.at(operand.span, f"{operand.label} of `{site.opcode.name}` {need}")
+
+
+def _is_inline(site: Site, operand: Argument, expected: Operand) -> bool:
+    if not operand.is_immediate:
+        return False
+    return not knows_cpu(site) or is_inline_constant(site.target, expected, number(operand))
+
+
+def check_scalar_immediate(site: Site) -> Iterator[Problem]:
+    opcode = site.opcode
+    if not opcode.ts_flags & SOPK or not (operand := site.named("simm16")):
+        return
+    subject = f"`simm16` of `{opcode.name}`"
+    if opcode.is_branch:
+        if operand.kind is not Kind.BLOCK:
+            yield OPERAND_KIND.at(operand.span, f"{subject} must be a block")
+        return
+    low = 0 if _UNSIGNED_SOPK.fullmatch(opcode.name) else -(1 << 15)
+    value = number(operand)
+    if not low <= value < low + (1 << 16):
+        same_bits = signed(value, 16) if low else value % (1 << 16)
+        fix = Fix(f"Change to `{same_bits}`", (Edit(operand.span, str(same_bits)),))
+        yield IMMEDIATE_RANGE.at(
+            operand.span,
+            f"{subject} must be from {low} to {low + 0xFFFF}",
+            fixes=[fix] if -(1 << 15) <= value < 1 << 16 else [],
+        )
