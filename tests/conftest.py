@@ -29,3 +29,9 @@ def nvim():
 def mir_ls():
     """The command that is installed beside the Python that runs the tests."""
     return shutil.which("mir-ls", path=sysconfig.get_path("scripts"))
+
+
+@pytest.fixture(scope="session")
+def llvm_config_19():
+    """Another release than that of the shipped tables, from the package llvm-19-dev."""
+    return required("llvm-config-19")

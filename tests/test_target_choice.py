@@ -106,3 +106,29 @@ def test_a_guess_keeps_the_cpu_that_is_given():
 def test_without_evidence_there_is_no_target_and_no_problem(body):
     choice = choose(body=body)
     assert (choice.target, choice.problems) == (None, ())
+
+
+@pytest.mark.parametrize(
+    ("body", "arch"),
+    [
+        ("$eax = MOV32ri 1", "x86_64"),
+        ("%0:_(s32) = COPY $w0\nRET_ReallyLR", "aarch64"),
+        ("%0:_(s64) = COPY $x10\nPseudoRET", "riscv64"),
+        ("%0:g8rc = IMPLICIT_DEF", "powerpc64"),
+        ("BX_RET 14, $noreg", "arm"),
+        ("tBX_RET 14, $noreg", "thumb"),
+        ("%0:_(s32) = COPY $r0", None),
+    ],
+)
+def test_a_guess_needs_names_that_fit_one_backend_best(body, arch):
+    target = choose(body=body).target
+    assert (target and target.arch) == arch
+
+
+def test_a_cpu_tells_backends_apart():
+    assert choose("-mcpu=pwr9", body="%0:_(s32) = COPY $r0").target.backend == "ppc"
+
+
+def test_a_named_target_is_not_guessed_at(monkeypatch):
+    monkeypatch.setattr("mir_analysis.target.choice.guess_architecture", pytest.fail)
+    assert choose("-mtriple=riscv32").target.arch == "riscv32"

@@ -44,6 +44,9 @@ class Protocol(LanguageServerProtocol):
             types.TEXT_DOCUMENT_DID_CLOSE,
         ):
             del self.fm.builtin_features[method]
+        # pygls would take a command's refusal of its arguments for a bug of ours.
+        del self.fm.builtin_features[types.WORKSPACE_EXECUTE_COMMAND]
+        self.fm.features[types.WORKSPACE_EXECUTE_COMMAND] = self._run_command
 
     def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
         """Until `exit` or the end of the editor. The status is 0 only after a `shutdown`."""
@@ -149,6 +152,11 @@ class Protocol(LanguageServerProtocol):
         result = self.fm.features[method](typed.params)
         if "id" in message:
             self._send_response(message["id"], result)
+
+    def _run_command(self, params: types.ExecuteCommandParams) -> object:
+        if params.command not in self.fm.commands:
+            raise exceptions.JsonRpcInvalidParams(f"There is no command {params.command!r}")
+        return self.fm.commands[params.command](*params.arguments or ())
 
     def _admit(self, method: str, is_request: bool) -> None:
         if method != types.EXIT:

@@ -109,6 +109,21 @@ def test_hover_shows_the_lanes_of_an_operand(edit):
     assert "sub1" in shown
 
 
+def test_a_lens_switches_the_target_and_the_hints(edit):
+    seen = edit(
+        "# RUN: llc -mtriple=aarch64 %s\n# RUN: llc -mtriple=mips64 %s\n"
+        "---\nname: f\nbody: |\n  bb.0:\n    %0:gpr32 = IMPLICIT_DEF\n...\n",
+        """
+        local before = await_hint(7)
+        await('the lenses', function() return #vim.lsp.codelens.get(vim.lsp.codelens.enable and {} or 0) == 2 end)
+        vim.api.nvim_win_set_cursor(0, { 2, 0 })
+        vim.lsp.codelens.run()
+        report({ before, await_hint(7, before) })
+        """,
+    )
+    assert seen == ["GPR32:1▲", "DSPR:1▲"]
+
+
 def test_settings_choose_the_target(edit):
     line = edit(
         KERNEL.replace("amdgcn-amd-amdhsa", "nonesuch").replace("S_NOP", "S_NOPE"),

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import pytest_lsp
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
 SERVE = [str(Path(sysconfig.get_path("scripts"), "mir-ls")), "serve", "--stdio"]
@@ -26,6 +27,7 @@ class Editor:
         features = client.protocol.fm.features
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.published.put_nowait
         features[types.WORKSPACE_INLAY_HINT_REFRESH] = lambda _: self.refreshed.set()
+        features[types.WORKSPACE_CODE_LENS_REFRESH] = lambda _: None
         features[types.CLIENT_REGISTER_CAPABILITY] = lambda _: None
 
     async def start(self, text=KERNEL, encoding="utf-16", options=None, name="neovim@v0.11.0"):
@@ -77,6 +79,14 @@ class Editor:
     async def hover(self, position):
         params = types.HoverParams(self.document, position)
         return await self.client.text_document_hover_async(params)
+
+    async def lenses(self):
+        found = await self.client.text_document_code_lens_async(types.CodeLensParams(self.document))
+        return {lens.command.title: lens.command for lens in found}
+
+    async def execute(self, command):
+        params = types.ExecuteCommandParams(command.command, command.arguments)
+        await self.client.workspace_execute_command_async(params)
 
     async def actions(self, where, only=None):
         params = types.CodeActionParams(self.document, where, types.CodeActionContext([], only))
@@ -185,3 +195,39 @@ async def test_a_wrong_setting_is_reported_once_and_the_others_hold(editor):
     assert [shown.message for shown in editor.client.messages] == [
         "mir-ls.target.cpu is ignored: it must be a string, not 900."
     ]
+
+
+@pytest.mark.parametrize("name", ["neovim@v0.11.0", "visual-studio-code"])
+async def test_a_lens_switches_the_target(editor, name):
+    await editor.start(KERNEL + "# RUN: llc -mtriple=x86_64 %s\n", name=name)
+    assert await editor.diagnostics() == []
+    await editor.execute((await editor.lenses())["View as x86_64"])
+    assert "Target: x86_64 (RUN line)" in await editor.lenses()
+    while not await editor.diagnostics():
+        pass
+
+
+async def test_a_lens_beats_the_settings_and_another_returns_to_them(editor):
+    await editor.start(options={"target": {"cpu": "gfx90a"}})
+    before = await editor.lenses()
+    await editor.execute(before["View as amdgcn-amd-amdhsa gfx900"])
+    lenses = await editor.lenses()
+    assert "Target: amdgcn-amd-amdhsa gfx900 (RUN line)" in lenses
+    await editor.execute(lenses["View as in your settings"])
+    assert await editor.lenses() == before
+
+
+async def test_wrong_arguments_to_the_command_are_refused(editor):
+    await editor.start()
+    for arguments in None, ["untitled:other", 1], [URI, 0], [URI, "1"]:
+        with pytest.raises(JsonRpcException, match="takes an open document"):
+            await editor.execute(types.Command("", "mir-ls.selectRun", arguments=arguments))
+    assert editor.client.messages == []
+
+
+async def test_disabling_a_code_takes_its_diagnostics_away(editor):
+    await editor.start(KERNEL.replace("S_NOP", "S_NOPE"))
+    [error] = await editor.diagnostics()
+    editor.configure({"diagnostics": {"disabled": [error.code]}})
+    while await editor.diagnostics():
+        pass

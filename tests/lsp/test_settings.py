@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from mir_analysis.target.choice import TargetOverride
@@ -31,3 +33,23 @@ def test_a_later_source_wins_key_by_key():
 )
 def test_a_wrong_value_is_named(source, complaint):
     assert read_settings(source) == (Settings(), [complaint])
+
+
+def test_codes_are_disabled_by_a_list_of_names():
+    settings, _ = read_settings({"diagnostics": {"disabled": ["unknown-target"]}})
+    assert settings.analysis.disabled == {"unknown-target"}
+    complaint = "mir-ls.diagnostics.disabled is ignored: it must be a list of strings, not [{}]."
+    assert read_settings({"diagnostics.disabled": [{}]}) == (Settings(), [complaint])
+
+
+def test_a_folder_of_tables_is_found_from_the_workspace():
+    root = Path(__file__).parents[1]
+    settings, _ = read_settings({"tables": "target/format1"}, root=str(root))
+    assert settings.analysis.tables == root / "target" / "format1"
+
+
+@pytest.mark.parametrize("folder", ["nowhere", "~nobody-at-all/x", "a\0b", "x" * 5000])
+def test_a_bad_folder_of_tables_is_ignored(folder):
+    settings, [complaint] = read_settings({"tables": folder})
+    assert settings == Settings()
+    assert complaint.startswith("mir-ls.tables is ignored: ")

@@ -11,6 +11,7 @@ import pytest
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import load_target
 from mir_ls.llvm.tables import __main__ as command
+from mir_ls.llvm.tables import install
 from mir_ls.llvm.tables.program import build_generator
 
 LLVM_CONFIG = "llvm-config-22"
@@ -26,7 +27,7 @@ def generator(tmp_path_factory):
 @pytest.fixture
 def run(generator, monkeypatch):
     """The command, without compiling the generator each time."""
-    monkeypatch.setattr(command, "build_generator", lambda *_: generator)
+    monkeypatch.setattr(install, "build_generator", lambda *_: generator)
     return lambda *arguments: command.main([str(argument) for argument in arguments])
 
 

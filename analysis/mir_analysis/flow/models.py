@@ -113,7 +113,8 @@ class PressureSetModel(Model):
         self._files = RegisterFiles(target)
         names = self._files.units
         labels = {name: name for name in names} | {_CLASSLESS: "?"}
-        super().__init__(target, labels, [f"physical_{name}" for name in names])
+        parts = [f"{kind}_{name}" for kind in ("virtual", "physical") for name in names]
+        super().__init__(target, labels, parts)
         if target.backend not in _UNLIMITED:
             self.limits = {name: limit for name, limit in target.pressure_sets if name in names}
         one = self.counters.one
@@ -127,8 +128,8 @@ class PressureSetModel(Model):
     def report(self, load: Load) -> dict[str, int]:
         counts = dict.fromkeys(amdgpu_files.FILES, 0) | super().report(load)
         for name in self._files.units:
-            counts[f"physical_{name}"] = physical = self.counters.count(load, f"physical_{name}")
-            counts[name] -= physical
+            counts[name] = self.counters.count(load, f"virtual_{name}")
+            counts[f"physical_{name}"] = self.counters.count(load, f"physical_{name}")
         return counts
 
     def _scale(self, info: RegisterInfo) -> Scale:
@@ -138,7 +139,8 @@ class PressureSetModel(Model):
         file, lanes = self._files.file_of(register_class), register_class.lane_mask
         if file is None:
             return super()._scale(info)
-        return Scale.of(lanes, [(lanes, register_class.weight * self.counters.one(file))])
+        load = self.counters.one(file) + self.counters.one(f"virtual_{file}")
+        return Scale.of(lanes, [(lanes, register_class.weight * load)])
 
 
 @lru_cache(maxsize=64)

@@ -11,8 +11,8 @@ import re
 from mir_analysis.target.records import RegisterClass, bits
 from mir_analysis.target.tables import Target
 
-# The names that TableGen makes up, and a PowerPC class that spans two files.
-_MIXTURE = re.compile(r"_with_|_and_|SPILLTOVSRRC")
+# The names that TableGen makes up, and classes of PowerPC and NVPTX that span files.
+_MIXTURE = re.compile(r"_with_|_and_|SPILLTOVSRRC|SpecialRegs")
 
 
 class RegisterFiles:

@@ -67,6 +67,17 @@ local function narrow_requests(client)
   end
 end
 
+--- Neovim's own handler keeps the old hints, and a redraw before the answer fixes them in place.
+local function start_afresh(_, _, context)
+  for buffer in pairs(vim.lsp.get_client_by_id(context.client_id).attached_buffers) do
+    if vim.lsp.inlay_hint.is_enabled({ bufnr = buffer }) then
+      vim.lsp.inlay_hint.enable(false, { bufnr = buffer })
+      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+    end
+  end
+  return vim.NIL
+end
+
 --- Autocommands, because a user's own `on_attach` or `on_init` would replace ours.
 function M.set_up()
   local group = vim.api.nvim_create_augroup('mir_ls.hints', {})
@@ -80,6 +91,7 @@ function M.set_up()
       if not client.mir_ls_narrows then
         client.mir_ls_narrows = true
         narrow_requests(client)
+        client.handlers['workspace/inlayHint/refresh'] = start_afresh
       end
       vim.lsp.inlay_hint.enable(true, { bufnr = event.buf })
     end,
