@@ -37,10 +37,7 @@ def _check_extra(
 ) -> Iterator[Problem]:
     meant = flags.read_extra(comment[1])
     if meant is not None and meant != word:
-        is_loadable = not meant & flags.EXTRA_BITS["unwind"]
-        yield _stale(
-            site, operand, comment, flags.describe_extra(word), meant if is_loadable else None
-        )
+        yield _stale(site, operand, comment, flags.describe_extra(word), meant)
 
 
 def _check_flag(

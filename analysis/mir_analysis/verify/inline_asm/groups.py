@@ -18,7 +18,7 @@ WRONG_ASM = Code(
 )
 
 _FIRST_GROUP = 2
-_EXTRA_WORDS = range(64)
+_EXTRA_WORDS = range(128)
 
 
 def group_flags(site: Site) -> Iterator[tuple[Argument, int]]:

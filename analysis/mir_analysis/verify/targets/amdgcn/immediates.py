@@ -54,12 +54,7 @@ def check_mnemonics(site: Site) -> Iterator[Problem]:
 
 
 def check_kinds(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
-    if is_shared(site.target, opcode):
-        return
-    if not opcode.is_variadic and len(site.explicit) > len(opcode.operands):
-        extra = site.explicit[len(opcode.operands)]
-        yield OPERAND_KIND.at(extra.span, f"`{opcode.name}` takes no further explicit operand")
+    if is_shared(site.target, site.opcode):
         return
     for operand in site.operands:
         if operand.expected and (problem := _check_kind(site, operand, operand.expected)):
