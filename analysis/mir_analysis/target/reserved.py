@@ -32,6 +32,7 @@ _UNSAMPLED = {
     "mips": ("gp_64",),
     "sparc": ("g1", "g2", "g3", "g4", "g5"),
 }
+_SAME_ON_EVERY_PLATFORM = ("amdgcn", "x86")
 _BY_ATTRIBUTE = {
     ("aarch64", "speculative_load_hardening"): ("x16",),
     ("aarch64", "graalcc"): ("x27", "x28"),
@@ -41,9 +42,21 @@ _BY_ATTRIBUTE = {
 
 
 class Reserved:
-    """`info` is the `machineFunctionInfo`. With `is_guess`, the CPU may be another."""
+    """`info` is the `machineFunctionInfo`. With `is_guess`, the CPU may be another.
 
-    def __init__(self, target: Target, ir: IrFunction | None, info: Node, is_guess: bool) -> None:
+    `is_frameless` means that nothing could call for a frame pointer or a base pointer.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        ir: IrFunction | None,
+        info: Node,
+        *,
+        is_guess: bool,
+        is_frameless: bool,
+    ) -> None:
+        self._is_frameless = is_frameless
         self._target = target
         self._info = info
         self._is_guess = is_guess
@@ -63,14 +76,16 @@ class Reserved:
     def perhaps(self, register: Register) -> bool:
         if register.units & (self._named_units | self._unsampled_units):
             return True
+        is_exact = self._is_frameless and self._target.backend in _SAME_ON_EVERY_PLATFORM
+        sampled = self._target.reserved if is_exact else self._target.maybe_reserved
         if (last := self._last_numbered(register)) is None:
-            return register in self._target.maybe_reserved
+            return register in sampled
         file, number = last
         if number >= self._least_budget(file):
             return True
         # The tables' function has a stack in the low SGPRs. One from MIR has only what it names.
         is_sampled = file != "sgpr" or number >= _BASE_POINTER
-        return is_sampled and register in self._target.maybe_reserved
+        return is_sampled and register in sampled
 
     def _last_numbered(self, register: Register) -> tuple[str, int] | None:
         """The file and number of an AMDGPU tuple's highest register."""
@@ -83,7 +98,8 @@ class Reserved:
         if not is_limited and (file != "sgpr" or self._convention == "ccc"):
             return float("inf")
         if file == "agpr":
-            return 0
+            is_split = any("agpr" in attribute for attribute in self._attributes)
+            return 0 if is_split or self._is_guess else self._least_budget("vgpr")
         by_waves: list[int] = self._target.fact(f"max_{file}s_by_waves") or [0]
         asked = self._attributes.get(f"amdgpu-num-{file}", "")
         budget = min([*by_waves, *([int(asked)] if re.fullmatch("[0-9]{1,9}", asked) else [])])

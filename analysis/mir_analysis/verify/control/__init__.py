@@ -2,6 +2,7 @@
 
 from mir_analysis.verify.control import live_ins, phis
 from mir_analysis.verify.control.call_frames import check_call_frames
+from mir_analysis.verify.control.convergence import check_convergence
 from mir_analysis.verify.control.order import check_order
 from mir_analysis.verify.control.physical import check_physical_reads
 from mir_analysis.verify.control.protector import check_stack_protector
@@ -18,7 +19,7 @@ RULES = Rules(
             live_ins.check_live_ins,
             check_physical_reads,
         ],
-        function=[phis.check_tracking, check_call_frames],
+        function=[phis.check_tracking, check_call_frames, check_convergence],
         header=[check_stack_protector],
     )
 )

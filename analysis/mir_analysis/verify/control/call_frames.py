@@ -17,6 +17,7 @@ from mir_analysis.verify.control import places
 from mir_analysis.verify.control.order import UNKNOWN, runs
 from mir_analysis.verify.control.places import Place
 
+_NO_OPCODE = 2**32 - 1
 _OPEN = "ADJCALLSTACKUP 0, 0, implicit-def $scc"
 _CLOSE = "ADJCALLSTACKDOWN 0, 0, implicit-def $scc"
 CALL_FRAME = Code(
@@ -45,7 +46,8 @@ def check_call_frames(survey: Survey) -> Iterator[Problem]:
         return
     opcodes = filter(None, map(target.opcode, survey.opcodes))
     names = {op.name for op in opcodes if op.is_call_frame_setup or op.is_call_frame_destroy}
-    if not names:
+    is_declared = bool(function.blocks) and _declares_a_size(function.chunks[0], function.blocks)
+    if not names and not (is_declared and _has_call_frames(target)):
         return
     events: dict[int, list[_Event]] = {}
     for index, found in enumerate(survey.mentions):
@@ -53,11 +55,19 @@ def check_call_frames(survey: Survey) -> Iterator[Problem]:
             events.setdefault(block.index, []).extend(_events(function.chunks[index], target))
     if not survey.properties.is_ssa:
         yield from _check_adjusts_stack(function, events)
-    is_declared = any(b.label and "call-frame-size" in b.label.line for b in function.blocks)
     if is_declared or any(_cross(None, each) != (None, None) for each in events.values()):
         problem = _first_problem(function, target, events)
         if problem and _is_understood(function, events):
             yield problem
+
+
+@per_chunk
+def _declares_a_size(_: Chunk, blocks: list[Block]) -> bool:
+    return any(block.label and "call-frame-size" in block.label.line for block in blocks)
+
+
+def _has_call_frames(target: Target) -> bool:
+    return 0 < (target.fact("call_frame_setup") or 0) < _NO_OPCODE
 
 
 @per_chunk

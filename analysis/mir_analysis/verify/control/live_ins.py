@@ -49,7 +49,7 @@ def check_live_ins(survey: Survey, block: Block) -> Iterator[Problem]:
         register = machine.target.register(operand.name[1:])
         if register and register.is_allocatable and not machine.reserved.perhaps(register):
             message = (
-                f"while a function has PHIs, `{operand.name}` can be live only into its entry "
+                f"while a function may have PHIs, `{operand.name}` can be live only into its entry "
                 "or a landing pad; copy it to a virtual register"
             )
             yield ALLOCATABLE_LIVE_IN.at(span, message, subjects=[f"live-in {operand.name}"])
@@ -64,7 +64,8 @@ def may_be_live_in(survey: Survey, block: Block, machine: Machine, register: Reg
 
 def _bars_allocatable(survey: Survey, block: Block) -> bool:
     properties = survey.properties
-    is_checked = properties.has_phis and properties.tracks_liveness
+    may_have_phis = properties.has_phis or survey.function.header.flag("noPhis") is False
+    is_checked = may_have_phis and properties.tracks_liveness
     return is_checked and block.index > 0 and not is_entered_sideways(block)
 
 

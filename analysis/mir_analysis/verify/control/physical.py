@@ -54,6 +54,10 @@ def check_physical_reads(survey: Survey, block: Block) -> Iterator[Problem]:
         if summary.ended:
             enders.append(chunk)
         live = after(live, summary.ended, summary.defined)
+    unlisted = [loss for loss in losses if loss.cause is None]
+    if len(unlisted) > 1 and not block.live_ins:
+        first_reads = {loss.register: losses.pop(loss)[0] for loss in unlisted}
+        yield _no_list(survey, block, machine, first_reads)
     for loss, reads in losses.items():
         yield from _explain(survey, block, machine, loss, reads[:_MOST_READS])
     if survey.properties.tracks_liveness:
@@ -114,12 +118,38 @@ def _ends(machine: Machine, loss: _Loss) -> list[_Marked]:
     return [pair for pair in masks if machine.clobbered(pair[0]) & ids == ids] or flagged or masks
 
 
+def _narrowed(read: _Marked) -> _Marked:
+    """With the span of just the register's name."""
+    operand, span = read
+    start = span.start + operand.text.index(operand.name)
+    return operand, span._replace(start=start, end=start + len(operand.name))
+
+
+def _no_list(
+    survey: Survey, block: Block, machine: Machine, reads: dict[Register, _Marked]
+) -> Problem:
+    """A forgotten `liveins:` line is one mistake, however many registers belong on it."""
+    (first, span), *others = map(_narrowed, reads.values())
+    fixes = []
+    if all(may_be_live_in(survey, block, machine, register) for register in reads):
+        names = ", ".join(f"${register.name}" for register in reads)
+        edit = adding(survey.function, block, LiveIns, names)
+        fixes.append(Fix(f"Add the live-ins of {block.name}", (edit,)))
+    return UNDEFINED_PHYSICAL.at(
+        span,
+        f"{block.name} has no live-ins, but reads `{first.name}` and {len(others)} more "
+        "before defining them",
+        notes=[Note(place, f"`{op.name}` is not live in either") for op, place in others],
+        fixes=fixes,
+    )
+
+
 def _explain(
     survey: Survey, block: Block, machine: Machine, loss: _Loss, reads: list[_Marked]
 ) -> Iterator[Problem]:
-    (first, span), is_tracked = reads[0], survey.properties.tracks_liveness
+    (first, span), is_tracked = _narrowed(reads[0]), survey.properties.tracks_liveness
     name, ends = first.name, _ends(machine, loss)
-    others = [Note(place, "it is also read here") for _, place in reads[1:]]
+    others = [Note(place, "it is also read here") for _, place in map(_narrowed, reads[1:])]
     if ends and ends[0][0].kind is Kind.REGISTER:
         problem = use_after_kill(name, span, ends, is_tracked=is_tracked)
         yield problem._replace(notes=(*problem.notes, *others))

@@ -5,6 +5,7 @@ sub-registers, and nothing to the registers that contain it. Here the set is a b
 Where the truth is unknown the set errs on the large side, which can only hide an error.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 from operator import or_
@@ -25,6 +26,7 @@ EVERYTHING = -1
 
 _REMEMBERED_SAMPLES = 20_000
 _PLAIN_CONVENTIONS = ("ccc", "fastcc")
+_AMDGPU_ENTRY = re.compile("amdgpu_(kernel|[vgpchle]s)")
 # Each of these in the IR can choose another list of callee-saved registers.
 _SAVING_WORDS = ("interrupt", "no_caller_saved", "vscale", "swifterror", "eh.return", "cfguard")
 
@@ -56,8 +58,11 @@ class Machine:
         self.target = target
         self._context = context
         info = context.header.machine_function_info
-        self.reserved = Reserved(target, context.ir, info, context.choice.is_guess)
-        self._narrows_vcc = target.fact("wavefront_size") == 32 and not context.choice.is_guess
+        is_guess = context.choice.is_guess
+        self.reserved = Reserved(
+            target, context.ir, info, is_guess=is_guess, is_frameless=_is_frameless(context)
+        )
+        self._narrows_vcc = target.fact("wavefront_size") == 32 and not is_guess
         self._steps: dict[tuple[Sample, bool], Step] = {}
 
     def step(self, sample: Sample, is_member: bool) -> Step:
@@ -93,6 +98,8 @@ class Machine:
             return 0
         if (own := header.field("calleeSavedRegisters")).items:
             names = [item.text for item in own.items]
+        elif ir and _AMDGPU_ENTRY.fullmatch(ir.calling_convention):
+            return 0
         elif (ir and ir.calling_convention not in _PLAIN_CONVENTIONS) or (
             module and any(word in module.text for word in _SAVING_WORDS)
         ):
@@ -148,6 +155,19 @@ class Machine:
             return 0
         omitted = [r.inclusive_ids for r in opcode.implicit_defs if not r.units & written]
         return reduce(or_, omitted, 0)
+
+
+def _is_frameless(context: Context) -> bool:
+    header, ir, run_line = context.header, context.ir, context.run_line
+    words = [argument.text for argument in run_line.arguments] if run_line else []
+    words += ir.attributes if ir else ()
+    return not (
+        header.stack
+        or header.frame_info.entries
+        or any(map(header.flag, ("hasEHFunclets", "callsEHReturn", "callsUnwindInit")))
+        or any(part in word for word in words for part in ("frame", "stack", "reserve"))
+        or (context.module and '"frame-pointer"' in context.module.text)
+    )
 
 
 @lru_cache(maxsize=16)

@@ -152,9 +152,8 @@ def _check_edges(
             spare = entries[numbers[extra.pop(0)]] if extra and entries else None
             yield _missing(function, block, index, span, how, spare)
     for index in extra:
-        message = (
-            f"{block.name} neither branches nor falls through to {function.blocks[index].name}"
-        )
+        name = function.blocks[index].name
+        message = f"{block.name} neither branches nor falls through to {name}"
         if entries:
             yield _extra(entries, numbers[index], message)
         else:
