@@ -6,7 +6,7 @@ from mir_analysis.problems import Problem
 from mir_analysis.verify.generic import common
 from mir_analysis.verify.generic.copies import check_copies
 from mir_analysis.verify.generic.marks import check_marks, check_repeated_numbers
-from mir_analysis.verify.generic.memory import check_effects
+from mir_analysis.verify.generic.memory import check_bundle_effects, check_effects
 from mir_analysis.verify.generic.relations import check_relations
 from mir_analysis.verify.generic.signatures import check_signature
 from mir_analysis.verify.generic.statepoints import check_statepoint
@@ -34,6 +34,6 @@ def _check_generic(site: Site) -> Iterable[Problem]:
 RULES = Rules(
     verifier=Stage(
         instruction=[check_marks, check_effects, _check_generic, check_copies, check_statepoint],
-        function=[check_repeated_numbers, check_unspillable],
+        function=[check_bundle_effects, check_repeated_numbers, check_unspillable],
     )
 )

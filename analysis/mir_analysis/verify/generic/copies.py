@@ -1,9 +1,11 @@
 """The pseudo-instructions that move registers and their parts."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.nodes import Kind, parse_number
+from mir_analysis.target.records import Register
 from mir_analysis.verify.generic.values import (
     TYPE_SIZE,
     Value,
@@ -19,6 +21,20 @@ WRONG_PARTS = Code(
     "A `REG_SEQUENCE`, `INSERT_SUBREG` or `COPY_LANEMASK` does not describe parts of a register.",
     "bb.0:\n  %0:sreg_32 = IMPLICIT_DEF\n  %1:sreg_64 = REG_SEQUENCE %0, %subreg.sub0, %0\n",
 )
+
+# The registers whose classes hold only types of their own size. Others, such as most tuples, are
+# in an untyped class, which llc lets hold anything. The tables do not have the types of a class.
+_STRICTLY_SIZED = {
+    "aarch64": r"[bhsdqwx]\d+|[wx]zr|w?sp|fp|lr",
+    "amdgcn": r".*",
+    "arm": r"[rsdq]\d+|sp|lr",
+    "bpf": r".*",
+    "m68k": r".*",
+    "mips": r"(?!ac).*",
+    "ppc": r"[rxfv]\d+",
+    "riscv": r"x\d+|f\d+_[hfdq]",
+    "x86": r"(?!(k|st)\d).*",
+}
 
 
 def check_copies(site: Site) -> Iterator[Problem]:
@@ -41,11 +57,7 @@ def _copy(site: Site) -> Problem | None:
 
 def _copied_size(site: Site, value: Value, other: Argument) -> Problem | None:
     if other.register:
-        # llc measures the register in the smallest class that can hold the type. The tables do not
-        # say which that is, so any of its classes will do.
-        bits = other.register.size_bits
-        fits = any(each.size_bits == value.bits for each in other.register.classes)
-        fits = fits or value.type.is_scalable
+        bits, fits = other.register.size_bits, _may_hold(site, other.register, value)
     else:
         bits = other.register_class.size_bits if other.register_class else 0
         fits = value.size == (bits, False)
@@ -53,6 +65,20 @@ def _copied_size(site: Site, value: Value, other: Argument) -> Problem | None:
         return None
     message = f"`COPY` must keep the size, but {value} and {other.shown} has {bits} bits"
     return mistyped(TYPE_SIZE, site, value.operand, message, [(value, bits)])
+
+
+def _may_hold(site: Site, register: Register, value: Value) -> bool:
+    """llc takes a type of the register's size, or one that is legal in any of its classes."""
+    backend, type_ = site.target.backend, value.type
+    if type_.is_scalable or not re.fullmatch(_STRICTLY_SIZED.get(backend, ""), register.name):
+        return True
+    sizes = {each.size_bits for each in register.classes}
+    if type_.is_scalar and backend == "amdgcn" and value.bits == 1:
+        # A lane mask.
+        return register.size_bits <= 64 and not register.name.startswith(("vgpr", "agpr"))
+    if type_.is_scalar and 32 in sizes and (backend == "amdgcn" or register.name.startswith("xmm")):
+        sizes.add(16)
+    return value.bits in sizes
 
 
 def _copy_lanes(site: Site) -> Problem | None:

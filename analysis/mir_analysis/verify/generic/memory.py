@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mir_analysis.ir.survey import Survey
 from mir_analysis.ir.types import Type, parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, Phrase
+from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
 from mir_analysis.verify.generic.values import Value, knows_sizes, mistyped
 from mir_analysis.verify.site import INLINE_ASM, Site
@@ -64,11 +67,9 @@ def _accesses(site: Site) -> list[_Access]:
 
 
 def check_effects(site: Site) -> Iterator[Problem]:
-    instruction = site.instruction
+    line, layout = site.instruction.line, site.instruction.layout
     # The head of a bundle speaks for all the instructions in it.
-    if not instruction.layout.memory or re.match(
-        r"\s*{", instruction.line[instruction.layout.end :]
-    ):
+    if not layout.memory or "{" in line[layout.end :].partition(";")[0]:
         return
     for access in _accesses(site):
         for verb in access.phrase.words("LOAD", "STORE"):
@@ -78,6 +79,34 @@ def check_effects(site: Site) -> Iterator[Problem]:
                     message = f"this inline assembly's flags lack `may{verb}` ({_ASM_BITS[verb]})"
                 yield WRONG_ACCESS.at(access.token_span(verb.upper()), message)
                 return
+
+
+def check_bundle_effects(survey: Survey) -> Iterator[Problem]:
+    target = survey.function.target
+    if target is None or "BUNDLE" not in survey.opcodes:
+        return
+    for chunk, found in zip(survey.function.chunks, survey.mentions, strict=True):
+        if "BUNDLE" in found.opcodes:
+            yield from _bundle_effects(chunk, target)
+
+
+@per_chunk
+def _bundle_effects(chunk: Chunk, target: Target) -> list[Problem]:
+    problems = []
+    for bundle in chunk.bundles:
+        members = [chunk.instructions[place] for place in bundle]
+        opcodes = [target.opcode(member.opcode) for _, member in members]
+        known = [opcode for opcode in opcodes if opcode and opcode.name not in INLINE_ASM]
+        if not members or len(known) < len(members):
+            continue
+        row, head = members[0]
+        for part in head.layout.memory:
+            access = _Access(part.of(head.line), Span(chunk, row, part.start, part.end))
+            for verb in access.phrase.words("LOAD", "STORE"):
+                if not any(f"may_{verb}" in opcode.flags for opcode in known):
+                    message = f"nothing in this bundle {verb}s, so no memory operand of it can"
+                    problems.append(WRONG_ACCESS.at(access.token_span(verb.upper()), message))
+    return problems
 
 
 def _may(site: Site, verb: str) -> bool:
@@ -117,7 +146,7 @@ def _miscounted(site: Site, need: str, missing: str | None = None) -> Problem:
 
 def _oversized(site: Site, access: _Access, value: Value) -> Problem | None:
     stored, extends = access.type, site.opcode.name.endswith("EXTLOAD")
-    if value.type.is_scalable and not (stored and stored.is_scalable):
+    if value.type.is_scalable and stored and not stored.is_scalable:
         return None
     has_pointer = value.type.is_pointer_like or (stored and stored.is_pointer_like)
     if has_pointer and not knows_sizes(site):
