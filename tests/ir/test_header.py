@@ -84,7 +84,7 @@ MISTAKES = [
     ("frameInfo:\n  maxAlignment: 4294967296", "yaml-value", "4294967296"),
     ("frameInfo: []", "yaml-value", "["),
     ("liveins: $vgpr0", "yaml-value", "$vgpr0"),
-    ("constants:\n  - { id: 0, value: i32 1, isTargetSpecific: true }", "yaml-value", "true"),
+    ("constants:\n  - { id: 0, value: i32 1, isTargetSpecific: si }", "yaml-value", "si"),
     ("stack:\n  - { id: 0, size: 4 }\n  - { id: 00, size: 4 }", "duplicate-id", "00"),
     (ONE + "  - { id: 0, class: vgpr_32 }", "duplicate-id", "0"),
     (ONE + "  - { class: vgpr_32, id: 0x0 }", "duplicate-id", "0x0"),

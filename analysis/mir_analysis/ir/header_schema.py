@@ -90,6 +90,8 @@ def unknown_key(key: str, span: Span, owner: str, known: Iterable[str]) -> Probl
         message += f"; did you mean '{fixes[0].edits[0].text}'?"
     elif ":" in key:
         message += "; a colon needs a space after it"
+    elif not known:
+        message += ", nor any other on this target"
     elif len(known) <= 6:
         message += f"; expected {_one_of(known)}"
     return YAML_UNKNOWN_KEY.at(span, message, fixes=fixes)
@@ -238,9 +240,8 @@ _CALL_SITE = Record(
         "calleeTypeIds": ListOf(integer(64)),
     },
 )
-_FALSE = Scalar("false (LLVM cannot load such constants)", lambda node: node.boolean is False)
 _CONSTANT = Record(
-    {"id": UNSIGNED}, {"value": STRING, "alignment": ALIGNMENT, "isTargetSpecific": _FALSE}
+    {"id": UNSIGNED}, {"value": STRING, "alignment": ALIGNMENT, "isTargetSpecific": BOOLEAN}
 )
 _JUMP_TABLE = Record(
     {

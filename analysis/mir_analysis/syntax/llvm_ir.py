@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from mir_analysis.syntax.llvm_ir_body import Locals
+from mir_analysis.syntax.llvm_ir_body import Locals, is_alloca, is_no_pointer
 from mir_analysis.syntax.llvm_ir_text import NAME, Key, Symbol, Token, key_of, tokens, unquote
 from mir_analysis.text import Span
 
@@ -166,6 +166,7 @@ class IrFunction:
         self.arguments = tuple(self._argument(words) for words in _split_arguments(stream))
         words, self._body_start = _up_to_body(stream, extent.end)
         self.attributes = _attributes(words)
+        self._has_subprogram = "!dbg" in words
         self.has_subprogram = "!dbg" in words
         for word in words:
             if word.startswith("#"):
@@ -183,6 +184,23 @@ class IrFunction:
         """What `%ir-block.key` or `bb.0.key` names."""
         symbol = self.value(key)
         return symbol if symbol and symbol.kind == "block" else None
+
+    def is_alloca(self, key: Key) -> bool:
+        symbol = self.value(key)
+        return symbol is not None and is_alloca(symbol)
+
+    def is_no_pointer(self, key: Key) -> bool:
+        """True only if the value is there and its text shows that it is not a pointer."""
+        symbol = self.value(key)
+        if symbol is None or symbol.kind != "argument":
+            return symbol is not None and is_no_pointer(symbol)
+        words = next(argument.words for argument in self.arguments if argument.symbol == symbol)
+        return words[0] != "ptr" and "*" not in words and not words[0].startswith("%")
+
+    @cached_property
+    def has_debug_info(self) -> bool:
+        """LLVM drops the debug information of a module that does not give its version."""
+        return self._has_subprogram and '!"Debug Info Version"' in self._source
 
     def block_names(self) -> list[str]:
         return self._locals.block_names()

@@ -16,11 +16,14 @@ _TERMINATORS = (
     "ret|br|switch|indirectbr|invoke|callbr|resume|catchswitch|catchret|cleanupret|unreachable"
 )
 _CALLS = "tail|musttail|notail|call|invoke|callbr"
+_ARITHMETIC = (
+    "f?neg|f?add|f?sub|f?mul|[usf]div|[usf]rem|shl|[la]shr|and|or|xor|[if]cmp"
+    "|(?:fp)?trunc|(?:z|s|fp)ext|fpto[us]i|[us]itofp|ptrto(?:int|addr)"
+)
 _WITH_RESULT = (
-    "f?neg|f?add|f?sub|f?mul|[usf]div|[usf]rem|shl|[la]shr|and|or|xor|[if]cmp|phi|select|freeze"
-    "|(?:extract|insert)(?:element|value)|shufflevector|alloca|load|cmpxchg|atomicrmw|va_arg"
-    "|getelementptr|(?:fp)?trunc|(?:z|s|fp)ext|fpto[us]i|[us]itofp|ptrto(?:int|addr)|inttoptr"
-    "|bitcast|addrspacecast|landingpad|catchpad|cleanuppad|catchswitch"
+    f"{_ARITHMETIC}|phi|select|freeze|(?:extract|insert)(?:element|value)|shufflevector|alloca"
+    "|load|cmpxchg|atomicrmw|va_arg|getelementptr|inttoptr|bitcast|addrspacecast|landingpad"
+    "|catchpad|cleanuppad|catchswitch"
 )
 _LINE = rf"\n[ \t]*+(?:{NAME}:[ \t]*+)?+"
 
@@ -34,6 +37,13 @@ _STATEMENT = re.compile(
     rf"|(?:{_TERMINATORS}|{_CALLS}|{_WITH_RESULT}|store|fence)\b)"
 )
 _VOID = re.compile(r"\bvoid\b")
+_ASSIGNMENT = rf"(?:%{NAME}\s*+=\s*+)?+"
+_ALLOCA = re.compile(rf"{_ASSIGNMENT}alloca\b")
+_NO_POINTER = re.compile(
+    rf"{_ASSIGNMENT}(?:(?:{_ARITHMETIC})\b"
+    r"|(?:load|phi|(?:\w*tail )?call)(?: atomic| volatile)*+ (?:i[0-9]++|half|float|double)"
+    r"\s*+[,\[@])"
+)
 
 
 class Locals:
@@ -98,6 +108,15 @@ class Locals:
 
     def _symbol(self, kind: str, offset: int) -> Symbol:
         return Symbol(kind, self._source, self._start + offset)
+
+
+def is_alloca(symbol: Symbol) -> bool:
+    return symbol.kind == "instruction" and bool(_ALLOCA.match(symbol.source, symbol.offset))
+
+
+def is_no_pointer(symbol: Symbol) -> bool:
+    """For a block or a result. False where the type would take more reading."""
+    return symbol.kind == "block" or bool(_NO_POINTER.match(symbol.source, symbol.offset))
 
 
 def _blank(comment: re.Match[str]) -> str:

@@ -5,16 +5,23 @@ fails: a line that starts no document and no field belongs to the field above it
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mir_analysis.problems import Code, Problem
+from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.syntax.body import Body
+from mir_analysis.syntax.yaml_parser import parse_field
 from mir_analysis.text import Span, has_content
 
 BAD_DOCUMENT = Code(
     "bad-document",
     "Text stands outside any function's fields, or a field is repeated or malformed.",
     "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\nS_NOP 0\n",
+)
+DUPLICATE_FUNCTION = Code(
+    "duplicate-function",
+    "Two functions of a file have one name.",
+    "---\nname: f\n...\n---\nname: f\n...\n",
 )
 
 _MARKER = re.compile(r"(?:---|\.\.\.)(?:[ \t]|$)")
@@ -82,7 +89,21 @@ def outline(lines: list[str]) -> Outline:
             found.complain(line, text, "expected `name:` or another field, `---` or a `#` comment")
             is_astray = True
         line = end
+    found.problems += _repeated_names(found.sections)
     return found
+
+
+def _repeated_names(sections: list[Section]) -> Iterator[Problem]:
+    seen: dict[str, Span] = {}
+    for section in sections:
+        node = parse_field("name", section.fields.get("name", "name:")).node
+        if not node.text:
+            continue
+        row = section.line + section.rows["name"] + node.span.row
+        span = node.text_span._replace(anchor=None, row=row)
+        if (first := seen.setdefault(node.text, span)) is not span:
+            message = f"there is already a function `{node.text}`"
+            yield DUPLICATE_FUNCTION.at(span, message, notes=[Note(first, "the first is here")])
 
 
 def _read_ir(found: Outline, lines: list[str], start: int) -> int:

@@ -1,0 +1,46 @@
+"""The values in `constants`. Of IR's syntax only a leading type and plain scalars are read."""
+
+import re
+from collections.abc import Iterator
+
+from mir_analysis.ir.context import Context
+from mir_analysis.problems import Note, Problem
+from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.verify.literals.constants import BAD_CONSTANT, check_scalar
+from mir_analysis.verify.literals.words import Word
+from mir_analysis.verify.names import look_up
+
+_TYPE = re.compile(
+    r"\s*(?:[<\[{%]|(?:i[0-9]+|ptr|half|b?float|double|x86_\w+|(?:ppc_)?fp128|target|token)\b)"
+)
+_GLOBAL = re.compile(r"@[-A-Za-z_.$][-\w.$]*")
+
+
+def check_constants(context: Context) -> Iterator[Problem]:
+    for constant in context.header.constants.values():
+        value, specific = constant.node.get("value"), constant.node.get("isTargetSpecific")
+        if specific.boolean:
+            message = "LLVM prints target-specific constants, but cannot load them"
+            yield BAD_CONSTANT.at(value.span, message, notes=[Note(specific.span, "it is one")])
+        elif value.kind is Kind.SCALAR or context.header.is_reliable("constants"):
+            yield from _check_value(context, value)
+
+
+def _check_value(context: Context, node: Node) -> Iterator[Problem]:
+    span = node.text_span
+    if not _TYPE.match(node.text):
+        yield BAD_CONSTANT.at(span, "a constant's `value` starts with its type, as in `i32 1`")
+        return
+    parts = list(re.finditer(r"\S+", node.text))
+    # Escapes and line breaks shift the columns.
+    if len(parts) != 2 or span.end - span.start != len(node.text):
+        return
+    kind, value = (
+        Word(
+            "", part[0], span._replace(start=span.start + part.start(), end=span.start + part.end())
+        )
+        for part in parts
+    )
+    yield from check_scalar(context, [kind, value])
+    if _GLOBAL.fullmatch(value.text) and (unknown := look_up(context, "GLOBAL", value.text)):
+        yield unknown(value.span)

@@ -1,0 +1,30 @@
+"""A phrase of a line as the rules of this package see it: a list of words, with no punctuation."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from mir_analysis.ir.context import Context
+from mir_analysis.problems import Problem
+from mir_analysis.syntax.nodes import parse_number
+from mir_analysis.text import Span
+
+
+class Word(NamedTuple):
+    """`role` is the name of a terminal in mir.lark."""
+
+    role: str
+    text: str
+    span: Span
+
+    @property
+    def number(self) -> int:
+        return parse_number(self.text)
+
+
+Words = Sequence[Word]
+#: Its verdict depends only on the context and on the text of the phrase.
+Rule = Callable[[Context, Words], Iterable[Problem]]
+
+
+def with_role(words: Words, *roles: str) -> list[Word]:
+    return [word for word in words if word.role in roles]
