@@ -18,7 +18,8 @@ VECTOR_TO_SCALAR = Code(
 UNALIGNED = Code(
     "register-alignment",
     "This CPU needs a vector register to have an even number.",
-    "bb.0:\n  DS_GWS_INIT undef $vgpr1, 0, implicit $m0, implicit $exec\n",
+    "bb.0:\n  $vgpr0 = IMAGE_LOAD_V1_V1_gfx90a undef $vgpr1, undef %0:sgpr_256,"
+    " 1, 0, 0, 0, 0, 0, 0, implicit $exec :: (load (s32))\n",
 )
 WRONG_FILE = Code(
     "register-file",
