@@ -7,6 +7,7 @@ branch, or a conditional branch and then a jump.
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from mir_analysis.syntax.nodes import Instruction, Kind
@@ -44,7 +45,11 @@ def analyze_branch(backend: str, terminators: Sequence[Instruction]) -> Exit | N
     """None where LLVM gives up, or might."""
     if backend not in _JUMPS_AND_CONDITIONALS:
         return None
-    kinds = "".join(_kind(backend, instruction) for instruction in terminators)
+    return _exit(backend, "".join([_kind(backend, instruction) for instruction in terminators]))
+
+
+@lru_cache(maxsize=256)
+def _exit(backend: str, kinds: str) -> Exit | None:
     # AMDGPU passes over updates of EXEC, and does not look beyond a jump.
     match = re.fullmatch("e*(c)?(?:(j).*)?" if backend == "amdgcn" else "(c)?(j)?", kinds)
     if match is None:

@@ -1,6 +1,7 @@
 """The order within a block: PHIs first, and terminators last."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -80,10 +81,11 @@ def runs(chunk: Chunk, target: Target | None) -> list[Run]:
     for bundle in chunk.bundles:
         members = each[bundle.start : bundle.stop]
         each[bundle.start] = next((k for k in (TERMINATOR, UNKNOWN) if k in members), PLAIN)
-    heads = [bundle[0] for bundle in bundles_of(chunk)]
+    heads = [bundle[0] for bundle in bundles_of(chunk)] if chunk.bundles else range(len(each))
     return [Run(kind, chunk, list(group)) for kind, group in groupby(heads, each.__getitem__)]
 
 
+@lru_cache(maxsize=20_000)
 def _kind(name: str, target: Target | None) -> str:
     if name in PHIS:
         return PHI

@@ -70,7 +70,7 @@ def check_phi_inputs(survey: Survey, block: Block) -> Iterator[Problem]:
     for chunk in chunks_of(function, block):
         for run in runs(chunk, function.target):
             for position in run.heads if run.kind == PHI else ():
-                named = _sources(function, chunk.instruction(position))
+                named = _sources(function, Place(chunk, position).instruction)
                 if named is not None and set(named) != sources:
                     yield from _mismatch(function, block, Place(chunk, position), named)
 

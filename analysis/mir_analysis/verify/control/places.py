@@ -23,7 +23,13 @@ class Place(NamedTuple):
 
     @property
     def instruction(self) -> Instruction:
-        return self.chunk.instruction(self.position)
+        """A branch's node is made already."""
+        chunk, row = self.chunk, self.chunk.sketches[self.position][0]
+        if len(chunk.shapes[row].sketchers) == 1:
+            for place, node in chunk.landmarks:
+                if place == row and type(node) is Instruction:
+                    return node
+        return chunk.instruction(self.position)
 
     @property
     def span(self) -> Span:
@@ -88,8 +94,7 @@ def adding(function: Function, block: Block, kind: type[LiveIns | Successors], t
         return Edit(Span(chunk, row, end, end), f"{',' * bool(node.operands)} {text}")
     chunks = chunks_of(function, block)
     above = [line[:2] for line in _lists(function, block, Successors)]
-    chunk, row = above[-1] if above else label_span(function, block)[:2]
-    assert isinstance(chunk, Chunk)
+    chunk, row = above[-1] if above else (chunks[0], chunks[0].landmarks[0][0])
     model = next((c.texts[c.sketches[0][0]] for c in chunks if c.sketches), chunk.texts[row])
     indentation, end = model.removesuffix(model.lstrip()), len(chunk.texts[row])
     return Edit(Span(chunk, row, end, end), f"\n{indentation}{_KEYWORDS[kind]}: {text}")

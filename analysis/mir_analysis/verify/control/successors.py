@@ -6,7 +6,7 @@ from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
-from mir_analysis.syntax.nodes import Kind, Operand, Successors
+from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Successors
 from mir_analysis.target.branches import Exit, analyze_branch
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
@@ -41,7 +41,7 @@ def check_successors(survey: Survey, block: Block) -> Iterator[Problem]:
     chunks = places.chunks_of(function, block)
     if block.label is None or any(map(places.broken_rows, chunks)):
         return
-    entries = places.listed(function, block, Successors)
+    entries = places.listed(function, block, Successors) if block.lists_successors else []
     if any(_index(function, operand) is None for operand, _ in entries):
         return
     if len(entries) > 1:
@@ -59,10 +59,21 @@ def check_successors(survey: Survey, block: Block) -> Iterator[Problem]:
     terminators = [Place(run.chunk, head) for run in found[first:] for head in run.heads]
     if any(_is_bundle(place) for place in terminators):
         return
-    if way := analyze_branch(target.backend, [place.instruction for place in terminators]):
+    branches = [place.instruction for place in terminators]
+    if way := analyze_branch(target.backend, branches):
         last = Place(found[-1].chunk, found[-1].heads[-1]) if found else None
         ending = list(_check_end(function, block, target, way, last))
-        yield from ending or _check_edges(function, block, way, terminators, entries)
+        if ending or not _is_as_listed(function, block, way, branches):
+            yield from ending or _check_edges(function, block, way, terminators, entries)
+
+
+def _is_as_listed(
+    function: Function, block: Block, way: Exit, branches: Sequence[Instruction]
+) -> bool:
+    """The usual case, found without the cost of spans."""
+    named = [op for number in way if number is not None for op in branches[number].operands]
+    targets = {_index(function, op) for op in named if op.kind is Kind.BLOCK}
+    return {*block.successors} == (targets | {block.index + 1} if way.jump is None else targets)
 
 
 def _index(function: Function, operand: Operand) -> int | None:
