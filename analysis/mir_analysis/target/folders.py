@@ -1,6 +1,6 @@
 """Where tables are looked for: in the user's folder, if there is one, then among the shipped.
 
-Guarded by tests/target/test_own_tables.py.
+Guarded by tests/cli/test_options.py.
 """
 
 from pathlib import Path

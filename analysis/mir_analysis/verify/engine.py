@@ -27,7 +27,7 @@ class Verification:
     ) -> None:
         function = survey.function
         self._survey: Survey = survey
-        self._rules = rules_for(function.target.backend if function.target else None)
+        self._rules = rules_for(function.target)
         self._in_header: Findings
         self._in_chunks: dict[int, Findings]
         self._in_blocks: dict[int, Findings]

@@ -57,7 +57,7 @@ def check_instructions(
 
 def _check(site: Site, found: Findings) -> bool:
     """Adds the site's problems, and says whether it has none."""
-    rules = rules_for(site.target.backend)
+    rules = rules_for(site.target)
     unparsed = [problem for rule in rules.parser.instruction for problem in rule(site)]
     found.parser.extend(unparsed)
     if any(problem.is_error for problem in unparsed) or not _is_known(site):
