@@ -3,15 +3,6 @@ import pytest
 from support import check_diagnostics, check_fix
 
 X86 = "-mtriple=x86_64"
-DEBUG_IR = """
-    define void @f() !dbg !2 { ret void }
-    !llvm.dbg.cu = !{!0}
-    !llvm.module.flags = !{!3}
-    !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
-    !1 = !DIFile(filename: "f.c", directory: "/")
-    !2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition)
-    !3 = !{i32 2, !"Debug Info Version", i32 3}
-"""
 
 
 def test_a_wrong_definition_explains_its_uses():
@@ -128,22 +119,12 @@ def test_debug_instructions():
     check_diagnostics(
         """
         bb.0:
-          $eax = MOV32ri 0, debug-instr-number 1
-          ;                 ^^^^^^^^^^^^^^^^^^^^ note: first used here
-          $eax = MOV32ri 0, debug-instr-number 2
-          $eax = MOV32ri 0, debug-instr-number 1
-          ;                 ^^^^^^^^^^^^^^^^^^^^ error[debug-instr-number]: has number 1
           DBG_VALUE $eax, $noreg
           DBG_VALUE $eax, $noreg, 0, 0
         ; ^^^^^^^^^ error[missing-debug-location]: needs a `debug-location`
         """,
-        ir=DEBUG_IR,
         flags=X86,
     )
-
-
-def test_numbers_may_repeat_without_debug_information():
-    check_diagnostics("bb.0:" + "\n  $eax = MOV32ri 0, debug-instr-number 1" * 2, flags=X86)
 
 
 def test_statepoints():
@@ -198,3 +179,17 @@ def test_fixes(before, title, after):
     start = "bb.0:\n  %0:_(p1) = G_IMPLICIT_DEF\n  "
     check_fix(start + before, title, start + after)
     check_diagnostics(start + after)
+
+
+def test_what_holds_on_every_target_needs_none():
+    check_diagnostics(
+        """
+        bb.0:
+          %0:_(p0) = G_CONSTANT i32 0
+          %1:_(s64) = G_FCONSTANT float 0.0
+          ;                       ^^^^^^^^^ error[type-size]: `float` has 32 bits
+          %2:_(s64) = G_SEXT
+          ;           ^^^^^^ error[operand-count]: but has 1
+        """,
+        flags=None,
+    )

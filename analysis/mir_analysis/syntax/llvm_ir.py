@@ -167,7 +167,6 @@ class IrFunction:
         words, self._body_start = _up_to_body(stream, extent.end)
         self.attributes = _attributes(words)
         self._has_subprogram = "!dbg" in words
-        self.has_subprogram = "!dbg" in words
         for word in words:
             if word.startswith("#"):
                 self.attributes |= module.attribute_group(key_of(word[1:]))

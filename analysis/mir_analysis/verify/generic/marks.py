@@ -1,14 +1,9 @@
 """What surrounds an instruction's operands: `noconvergent`, debug locations and debug numbers."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
-from mir_analysis.ir.survey import Survey
-from mir_analysis.problems import Code, Edit, Fix, Note, Problem
-from mir_analysis.syntax.chunk import Chunk, per_chunk
-from mir_analysis.syntax.llvm_ir import IrModule
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.nodes import Phrase
-from mir_analysis.text import Span
 from mir_analysis.verify.site import Site
 
 NOT_CONVERGENT = Code(
@@ -23,7 +18,7 @@ NO_LOCATION = Code(
 )
 WRONG_NUMBER = Code(
     "debug-instr-number",
-    "A `debug-instr-number` is used twice, or is on an instruction that emits no code.",
+    "A `debug-instr-number` is on an instruction that emits no code.",
     "bb.0:\n  $sgpr0 = IMPLICIT_DEF debug-instr-number 1\n",
 )
 
@@ -56,40 +51,6 @@ def _not_convergent(site: Site) -> Problem:
         f"`{site.opcode.name}` is not convergent, so it cannot be `noconvergent`",
         fixes=[Fix("Remove `noconvergent`", (removal,))],
     )
-
-
-def check_repeated_numbers(survey: Survey) -> Iterator[Problem]:
-    function = survey.function
-    ir, module = function.context.ir, function.context.module
-    # Without a version, llc drops the debug information and so never looks at the numbers.
-    if not (ir and module and ir.has_subprogram and _has_version(module)):
-        return
-    first: dict[int, Span] = {}
-    for chunk in function.chunks:
-        for number, span in _numbers(chunk):
-            if first.setdefault(number, span) is not span:
-                note = Note(first[number], "it is first used here")
-                yield WRONG_NUMBER.at(
-                    span, f"another instruction has number {number}", notes=[note]
-                )
-
-
-@lru_cache(maxsize=8)
-def _has_version(module: IrModule) -> bool:
-    return '"Debug Info Version"' in module.text
-
-
-@per_chunk
-def _numbers(chunk: Chunk) -> list[tuple[int, Span]]:
-    """llc does not compare those of a bundle's members."""
-    if not any(_NUMBER in text for text in chunk.texts):
-        return []
-    return [
-        (number, Span(chunk, row, part.start, part.end))
-        for (row, instruction), *_ in chunk.grouped(chunk.instructions)
-        for part in instruction.layout.marks
-        if (number := _number(part.of(instruction.line)))
-    ]
 
 
 def _number(mark: Phrase) -> int | None:

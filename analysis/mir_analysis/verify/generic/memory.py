@@ -193,7 +193,8 @@ def block_copy(site: Site, values: list[Value]) -> Problem | None:
         (_bytes(type_.size_bits(site.target.pointer_size)), type_.is_scalable) if type_ else None
         for type_ in (access.type for access in accesses)
     }
-    if problem or len(sizes) == 1:
+    has_pointer = any(access.type and access.type.is_pointer_like for access in accesses)
+    if problem or len(sizes) == 1 or (has_pointer and not knows_sizes(site)):
         return problem
     message = f"`{site.opcode.name}` must load as many bytes as it stores"
     return GENERIC_MEMORY.at(accesses[1].size_span, message)
