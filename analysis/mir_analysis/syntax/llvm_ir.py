@@ -166,7 +166,6 @@ class IrFunction:
         self.arguments = tuple(self._argument(words) for words in _split_arguments(stream))
         words, self._body_start = _up_to_body(stream, extent.end)
         self.attributes = _attributes(words)
-        self._has_subprogram = "!dbg" in words
         for word in words:
             if word.startswith("#"):
                 self.attributes |= module.attribute_group(key_of(word[1:]))
@@ -195,11 +194,6 @@ class IrFunction:
             return symbol is not None and is_no_pointer(symbol)
         words = next(argument.words for argument in self.arguments if argument.symbol == symbol)
         return words[0] != "ptr" and "*" not in words and not words[0].startswith("%")
-
-    @cached_property
-    def has_debug_info(self) -> bool:
-        """LLVM drops the debug information of a module that does not give its version."""
-        return self._has_subprogram and '!"Debug Info Version"' in self._source
 
     def block_names(self) -> list[str]:
         return self._locals.block_names()

@@ -7,13 +7,11 @@ from mir_analysis.ir.context import Context
 from mir_analysis.problems import Note, Problem
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.verify.literals.constants import BAD_CONSTANT, check_scalar
-from mir_analysis.verify.literals.words import Word
-from mir_analysis.verify.names import look_up
+from mir_analysis.verify.literals.words import words_in
 
 _TYPE = re.compile(
     r"\s*(?:[<\[{%]|(?:i[0-9]+|ptr|half|b?float|double|x86_\w+|(?:ppc_)?fp128|target|token)\b)"
 )
-_GLOBAL = re.compile(r"@[-A-Za-z_.$][-\w.$]*")
 
 
 def check_constants(context: Context) -> Iterator[Problem]:
@@ -31,16 +29,8 @@ def _check_value(context: Context, node: Node) -> Iterator[Problem]:
     if not _TYPE.match(node.text):
         yield BAD_CONSTANT.at(span, "a constant's `value` starts with its type, as in `i32 1`")
         return
-    parts = list(re.finditer(r"\S+", node.text))
-    # Escapes and line breaks shift the columns.
-    if len(parts) != 2 or span.end - span.start != len(node.text):
-        return
-    kind, value = (
-        Word(
-            "", part[0], span._replace(start=span.start + part.start(), end=span.start + part.end())
-        )
-        for part in parts
-    )
-    yield from check_scalar(context, [kind, value])
-    if _GLOBAL.fullmatch(value.text) and (unknown := look_up(context, "GLOBAL", value.text)):
-        yield unknown(value.span)
+    words = words_in(node, r"\S+")
+    if len(words) == 2 and words[1].text.startswith("@"):
+        yield BAD_CONSTANT.at(words[1].span, "LLVM cannot load a constant that is just a global")
+    elif len(words) == 2:
+        yield from check_scalar(context, words)

@@ -6,6 +6,7 @@ from mir_analysis.ir import header_schema as schema
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.header_schema import BOOLEAN, STRING, ListOf, OrNone, Record, Shape
 from mir_analysis.problems import Edit, Fix, Problem
+from mir_analysis.verify.fields.references import PHYSICAL, check_optional
 
 _KEY = "machineFunctionInfo"
 _INT = schema.integer(32, signed=True)
@@ -42,3 +43,5 @@ def check_function_info(context: Context) -> Iterator[Problem]:
     current = {key: value for key, value in node.entries.items() if key not in renamed}
     shape = Record({}, _KEYS.get(target.backend, {}))
     yield from schema.check(_KEY, node._replace(entries=current), shape)
+    if target.backend == "hexagon":
+        yield from check_optional(context, node.get("stackAlignBaseReg"), PHYSICAL)

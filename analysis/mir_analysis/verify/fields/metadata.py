@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.yaml_nodes import Kind, Node
-from mir_analysis.verify.literals.debug_info import BAD_METADATA, metadata_kind
+from mir_analysis.verify.literals.debug_info import BAD_METADATA, check_expression, metadata_kind
+from mir_analysis.verify.literals.words import words_in
 from mir_analysis.verify.names import look_up
 
 _KINDS = {
@@ -48,6 +49,8 @@ def _check_node(context: Context, key: str, node: Node) -> Iterator[Problem]:
         yield unknown(node.text_span)
     elif (kind := match[2] or metadata_kind(context, int(match[1]))) not in (None, _KINDS[key]):
         yield BAD_METADATA.at(node.text_span, f"`{key}` needs a `{_KINDS[key]}`, not a `{kind}`")
+    elif kind == "DIExpression":
+        yield from check_expression(context, words_in(node, r"\bDW_\w+", "DWARF_NAME"))
 
 
 def check_machine_metadata(context: Context) -> Iterator[Problem]:

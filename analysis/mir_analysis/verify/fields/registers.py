@@ -56,12 +56,13 @@ def _hint(header: Header, name: str) -> Node:
 def check_register_flags(context: Context) -> Iterator[Problem]:
     """Only AMDGPU has any, and its own package checks them."""
     target = context.target
-    if target is None or target.backend == "amdgcn":
+    if target and target.backend == "amdgcn":
         return
     for flags in context.header.registers.flags.values():
         for flag in flags:
-            message = f"{target.backend} has no flags for virtual registers"
-            yield UNKNOWN_NAME.at(flag.text_span, message)
+            if target or flag.text != "WWM_REG":
+                message = "the only flag of a virtual register is AMDGPU's `WWM_REG`"
+                yield UNKNOWN_NAME.at(flag.text_span, message)
 
 
 def check_classes_given(survey: Survey) -> Iterator[Problem]:

@@ -58,7 +58,7 @@ def metadata_kind(context: Context, number: int) -> str | None:
     return "MDTuple" if number in context.header.machine_metadata else None
 
 
-def _check_expression(_: Context, words: Words) -> Iterator[Problem]:
+def check_expression(_: Context, words: Words) -> Iterator[Problem]:
     for word in with_role(words, "DWARF_NAME"):
         if word.text not in _DWARF_NAMES:
             message = f"DWARF has no operation or encoding `{word.text}`"
@@ -86,4 +86,4 @@ def _kind(context: Context, word: Word) -> str | None:
     return _LOCATION if word.role == "DI_LOCATION" else word.role
 
 
-BY_ROLE: dict[str, Rule] = {"DI_EXPRESSION": _check_expression, "DEBUG_LOCATION": _check_location}
+BY_ROLE: dict[str, Rule] = {"DI_EXPRESSION": check_expression, "DEBUG_LOCATION": _check_location}

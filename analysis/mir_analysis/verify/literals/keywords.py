@@ -21,25 +21,8 @@ MARK_ORDER = Code(
 )
 
 _PREDICATES = {
-    "intpred": ["eq", "ne", "sgt", "sge", "slt", "sle", "ugt", "uge", "ult", "ule"],
-    "floatpred": [
-        "oeq",
-        "ogt",
-        "oge",
-        "olt",
-        "ole",
-        "one",
-        "ord",
-        "uno",
-        "ueq",
-        "ugt",
-        "uge",
-        "ult",
-        "ule",
-        "une",
-        "true",
-        "false",
-    ],
+    "intpred": "eq ne sgt sge slt sle ugt uge ult ule",
+    "floatpred": "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true false",
 }
 _MARK_ROLES = ("SYMBOL_MARK", "METADATA_MARK", "NUMBER_MARK", "GLOBAL_MARK")
 _MARKS = (
@@ -55,7 +38,7 @@ _MARKS = (
 
 def _check_predicate(_: Context, words: Words) -> Iterator[Problem]:
     keyword, name = words[-2:]
-    known = _PREDICATES[keyword.text]
+    known = _PREDICATES[keyword.text].split()
     if name.text not in known:
         message = f"`{keyword.text}` takes one of {', '.join(known)}"
         yield complaint(BAD_OPERAND, message, nearest(name.text, known))(name.span)

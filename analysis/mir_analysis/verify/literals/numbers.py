@@ -123,7 +123,7 @@ BY_ROLE: dict[str, Rule] = dict.fromkeys(
         "CFI_ADDRESS_SPACE",
         "INSTR_REF",
         "DI_FIELD",
-        "DWARF_NAME",
+        "DI_EXPRESSION",
     ],
     check_numbers,
 )

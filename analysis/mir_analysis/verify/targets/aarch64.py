@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mir_analysis.problems import Problem
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.intervals import Values, between, check_range, signed, unsigned
 from mir_analysis.verify.rules import Rules, Stage
 from mir_analysis.verify.site import Site
@@ -29,8 +30,10 @@ _OFFSETS = (
 def _check_offset(site: Site) -> Iterator[Problem]:
     if found := _offset_of(site.opcode.name):
         place, values = found
-        operand = site.operands[len(site.opcode.operands) + place]
-        yield from check_range(site, operand, values, "the offset")
+        index = len(site.opcode.operands) + place
+        # Frame lowering makes any offset from a stack object fit.
+        if site.operands[index - 1].kind is not Kind.FRAME_INDEX:
+            yield from check_range(site, site.operands[index], values, "the offset")
 
 
 @lru_cache(maxsize=4096)

@@ -19,7 +19,6 @@ SELECTION_ONLY = Code(
 _SETS_FLAGS = re.compile(
     r"(t2)?(ADD|SUB|RSB)S(ri|rr|rs[ir]?)|t(ADD|SUB)S(i3|i8|rr)|t(ADC|SBC|RSB)S|tLSLSri"
 )
-_MINUS_ZERO = -1 << 31
 # ARMII::AddrModeMask, and the offsets of the Thumb-2 and MVE modes that LLVM checks.
 _ADDRESS_MODE = 31
 _OFFSETS = {
@@ -54,9 +53,11 @@ def _check_move(site: Site) -> Iterator[Problem]:
 
 def _check_list(site: Site) -> Iterator[Problem]:
     extra = _LISTS.get(site.opcode.name)
-    for operand in site.explicit[2:] if extra is not None else ():
-        if operand.is_register and operand.name not in {*_LOW_REGISTERS, *(extra or ())}:
-            allowed = " and ".join(["`$r0` to `$r7`", *(f"`{name}`" for name in extra or ())])
+    if extra is None:
+        return
+    for operand in site.explicit[2:]:
+        if operand.is_register and operand.name not in {*_LOW_REGISTERS, *extra}:
+            allowed = " and ".join(["`$r0` to `$r7`", *(f"`{name}`" for name in extra)])
             yield WRONG_CLASS.at(operand.span, f"`{site.opcode.name}` takes only {allowed}")
 
 
@@ -71,7 +72,7 @@ def _check_lanes(site: Site) -> Iterator[Problem]:
 def _check_offset(site: Site) -> Iterator[Problem]:
     if values := _OFFSETS.get(site.opcode.ts_flags & _ADDRESS_MODE):
         offset = next((operand for operand in site.operands if operand.is_immediate), None)
-        if offset and offset.value != _MINUS_ZERO:
+        if offset:
             yield from check_range(site, offset, values, "the offset", bits=32)
 
 

@@ -1,4 +1,4 @@
-"""Marks that the verifier follows up: `debug-instr-number` and `ir-block-address-taken`."""
+"""`ir-block-address-taken`, which some `blockaddress` must bear out."""
 
 import re
 from collections.abc import Iterator
@@ -6,18 +6,11 @@ from itertools import pairwise
 
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import NAME, key_of
-from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.text import Span
-from mir_analysis.verify.site import Site
 
-INSTRUCTION_NUMBER = Code(
-    "instruction-number",
-    "Two instructions have one `debug-instr-number`, or an instruction that emits nothing has one.",
-    "bb.0:\n  $vgpr0 = IMPLICIT_DEF debug-instr-number 1\n",
-)
 ADDRESS_NOT_TAKEN = Code(
     "address-not-taken",
     "A block has `ir-block-address-taken`, but no `blockaddress` names that IR block.",
@@ -25,48 +18,7 @@ ADDRESS_NOT_TAKEN = Code(
     "---\nname: f\nbody: |\n  bb.0 (ir-block-address-taken %ir-block.a):\n...\n",
 )
 
-_NUMBER = "debug-instr-number"
 _ADDRESS = re.compile(rf"blockaddress\s*\(\s*@({NAME})\s*,\s*%(?:ir-block\.)?({NAME})")
-
-
-def check_meta_number(site: Site) -> Iterator[Problem]:
-    if site.opcode.is_meta:
-        for _, start, end in _number_of(site.instruction):
-            message = f"`{site.opcode.name}` emits no code, so it cannot have a `{_NUMBER}`"
-            yield INSTRUCTION_NUMBER.at(site.columns(start, end), message)
-
-
-def check_unique_numbers(survey: Survey) -> Iterator[Problem]:
-    ir = survey.function.context.ir
-    if ir is None or not ir.has_debug_info:
-        return
-    seen: dict[int, Span] = {}
-    for chunk in survey.function.chunks:
-        for number, span in _numbers(chunk):
-            if (first := seen.setdefault(number, span)) is not span:
-                message = f"another instruction already has the number {number}"
-                yield INSTRUCTION_NUMBER.at(span, message, notes=[Note(first, "this one has it")])
-
-
-@per_chunk
-def _numbers(chunk: Chunk) -> list[tuple[int, Span]]:
-    """LLVM does not look inside bundles."""
-    if not any(_NUMBER in text for text in chunk.texts):
-        return []
-    heads = (group[0] for group in chunk.grouped(chunk.instructions))
-    return [
-        (number, Span(chunk, row, start, end))
-        for row, instruction in heads
-        for number, start, end in _number_of(instruction)
-    ]
-
-
-def _number_of(instruction: Instruction) -> Iterator[tuple[int, int, int]]:
-    """With the columns of its mark. The number 0 means none."""
-    for part in instruction.layout.marks:
-        mark = part.of(instruction.line)
-        if mark.text.startswith(_NUMBER) and (number := mark.number_after("NUMBER_MARK")):
-            yield number, part.start, part.end
 
 
 def check_addresses_taken(survey: Survey) -> Iterator[Problem]:
