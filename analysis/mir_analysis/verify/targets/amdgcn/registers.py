@@ -29,7 +29,6 @@ WRONG_FILE = Code(
 )
 
 _CLASS_PREFIXES = {"vgpr": "vreg", "agpr": "areg", "av": "av"}
-_SPLIT_LATER = frozenset({"AV_MOV_B64_IMM_PSEUDO", "V_MOV_B64_PSEUDO"})
 _EVEN_DATA = frozenset({"DS_GWS_INIT", "DS_GWS_SEMA_BR", "DS_GWS_BARRIER"})
 
 
@@ -49,7 +48,7 @@ def check_alignment(site: Site) -> Iterator[Problem]:
     opcode = site.opcode
     if not has(site, "vgpr-align2") or is_shared(site.target, opcode):
         return
-    tuples = [] if opcode.name in _SPLIT_LATER or opcode.ts_flags & SPILL else site.explicit
+    tuples = [] if opcode.name == "AV_MOV_B64_IMM_PSEUDO" else site.explicit
     for operand in tuples:
         if operand.expected and operand.expected.register_class and _is_odd_tuple(site, operand):
             yield _unaligned(site, operand)
