@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.verify.site import Argument, Site
 
@@ -51,7 +52,7 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
         if not (written == "_" or target.register_class(written) or target.bank(written)):
             return None
         return _conflict(CLASS_CONFLICT, operand, "CLASS", info.class_name, written)
-    if node.type and node.type != str(info.type):
+    if node.type and parse_type(node.type) != info.type:
         return _conflict(TYPE_CONFLICT, operand, "TYPE", str(info.type), node.type)
     is_declared = name in site.context.header.registers
     if written and not is_declared and _is_unallocatable(info):
