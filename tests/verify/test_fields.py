@@ -1,7 +1,7 @@
 import pytest
+from slips import check_slip
 
-from tests.support import check_diagnostics, check_fix, run_llc, wrap
-from tests.verify.slips import check_slip
+from support import check_diagnostics, check_fix, run_llc, wrap
 
 CALL = "CALL64pcrel32 @f, implicit $rsp, implicit $ssp"
 OBJECT = "stack:\n- id: 0\n  size: 4\n  "

@@ -1,7 +1,7 @@
 import pytest
+from slips import check_slip
 
-from tests.support import check_diagnostics, check_fix
-from tests.verify.slips import check_slip
+from support import check_diagnostics, check_fix
 
 LOAD = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg ::"
 X86 = {"flags": "-mtriple=x86_64", "header": ""}

@@ -1,7 +1,7 @@
 import pytest
+from slips import check_slip
 
-from tests.support import check_diagnostics, check_fix
-from tests.verify.slips import check_slip
+from support import check_diagnostics, check_fix
 
 SQRT = "$v8 = PseudoVFSQRT_V_M1_E32 undef $v8, undef $v9,"
 AVERAGE = "$v8 = PseudoVAADD_VV_M1 undef $v8, undef $v9, undef $v9,"

@@ -12,7 +12,7 @@ from mir_analysis.verify.site import Site
 SELECTION_ONLY = Code(
     "selection-only-opcode",
     "An ARM opcode that sets flags exists only during instruction selection.",
-    "bb.0:\n  $r0 = ADDSri $r0, 1, 14, $noreg, implicit-def $cpsr\n",
+    "bb.0:\n  $r0 = ADDSri undef $r0, 1, 14, $noreg, implicit-def $cpsr\n",
     flags="-mtriple=armv7",
 )
 

@@ -12,7 +12,7 @@ from mir_analysis.verify.site import Site
 UNGUARDED_JUMP = Code(
     "unguarded-jump",
     "With MIPS's `use-indirect-jump-hazard`, an indirect jump has no hazard barrier.",
-    "bb.0:\n  JR $ra\n",
+    "bb.0:\n  JR undef $ra\n",
     flags="-mtriple=mips -mcpu=mips32r2 -mattr=+use-indirect-jump-hazard",
 )
 

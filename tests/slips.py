@@ -8,7 +8,7 @@ import re
 
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.snapshot import Document
-from tests.support import run_llc, wrap
+from support import run_llc, wrap
 
 IR = """
 @g = global i32 0
