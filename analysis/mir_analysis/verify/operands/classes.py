@@ -90,7 +90,7 @@ def _generic(
         message = f"`{name}` is generic, and only a register with a class has subregisters"
         return WRONG_SUBREG.at(operand.token_span("SUBREG"), message, subjects=[name])
     # A debug value may still name a register whose definition is gone.
-    if site.opcode.name in DEBUG:
+    if site.opcode.name in DEBUG and not site.context.header.flag("tracksDebugUserValues"):
         return None
     if properties.is_selected:
         message = f"`{name}` needs a register class in a function with `selected: true`"

@@ -57,7 +57,7 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
     is_declared = name in site.context.header.registers
     if written and not is_declared and _is_unallocatable(info):
         message = f"`{written}` is not allocatable, so no virtual register can have it"
-        return NOT_ALLOCATABLE.at(operand.token_span("CLASS"), message, subjects=[name])
+        return NOT_ALLOCATABLE.at(operand.token_span("CLASS"), message, subjects=[f":{name}"])
     if info.is_generic and operand.flags.is_def and not node.type and (written or is_declared):
         message = f"the definition of a generic register needs a type, as in `{node.text}(s32)`"
         return NO_TYPE.at(operand.span, message, subjects=[name])
@@ -101,4 +101,4 @@ def check_declared_classes(context: Context) -> Iterator[Problem]:
     for name, class_name in registers.classes.items() if wrong else ():
         if class_name in wrong:
             message = f"`{class_name}` is not allocatable, so no virtual register can have it"
-            yield NOT_ALLOCATABLE.at(registers[name].class_span, message, subjects=[name])
+            yield NOT_ALLOCATABLE.at(registers[name].class_span, message)
