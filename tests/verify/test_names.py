@@ -54,7 +54,7 @@ def test_objects_that_no_field_defines():
           ;                  ^^^^^^^^^^^^^^^ error[undefined-object]: another name
           $sgpr0 = S_MOV_B32 %fixed-stack.0
           ;                  ^^^^^^^^^^^^^^ error[undefined-object]: `fixedStack:`
-          KILL $m0, 0, %const.0, %jump-table.0
+          KILL 0, 10, %const.0, %jump-table.0
           ;           ^^^^^^^^ error[undefined-object]: `constants:`
           ;                     ^^^^^^^^^^^^^ error[undefined-object]: `jumpTable:`
         """,
