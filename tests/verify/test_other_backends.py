@@ -77,3 +77,8 @@ def test_dynamic_rounding_is_given_its_register():
 def test_any_offset_from_a_stack_object_will_do(llc):
     body, header = "$x0 = LDRXui «$sp¦%stack.0», ⟦-1⟧", "stack: [{ id: 0, size: 8 }]"
     check_slip(llc, RANGE, body, header=header, flags="-mtriple=aarch64")
+
+
+@pytest.mark.parametrize("cpu", ["cyclone", "apple-latest", "apple-m1", "cobalt-100"])
+def test_an_alias_of_a_cpu_is_known(cpu):
+    check_diagnostics("bb.0:\n  RET_ReallyLR", flags=f"-mtriple=aarch64 -mcpu={cpu}")

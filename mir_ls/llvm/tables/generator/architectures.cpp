@@ -3,6 +3,7 @@
 #include "probe.h"
 
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 namespace tables {
 
@@ -36,6 +37,10 @@ Object describeProcessors(Probe &P) {
   Array CPUs, Features;
   for (const SubtargetSubTypeKV &CPU : P.ST->getAllProcessorDescriptions())
     CPUs.push_back(CPU.Key);
+  // AArch64 resolves these before it looks a CPU up, so they have no description.
+  if (P.ST->getTargetTriple().isAArch64())
+    for (const auto &Alias : AArch64::CpuAliases)
+      CPUs.push_back(Alias.AltName);
   for (const SubtargetFeatureKV &Feature : P.ST->getAllProcessorFeatures()) {
     FeatureBitset Implied = Feature.Implies.getAsBitset();
     Features.push_back(
