@@ -210,3 +210,18 @@ def test_a_frame_index_as_a_modifier():
           ;                          ^^^^^^^^ warning[not-a-modifier]: but is `%stack.0`
     """
     check_diagnostics(source, header="stack:\n  - { id: 0, size: 4 }")
+
+
+def test_three_sgprs_overload_the_bus_of_any_cpu():
+    check_diagnostics(
+        """
+        bb.0:
+          $vgpr0 = V_BFI_B32_e64 $sgpr0, $sgpr1, $sgpr1, implicit $exec
+          $vgpr0 = V_BFI_B32_e64 $sgpr0, $sgpr1, $sgpr2, implicit $exec
+          ;                                      ^^^^^^ error[constant-bus]: even the newest CPUs
+          ;                      ^^^^^^ note: `src0`
+          ;                              ^^^^^^ note: `src1`
+        """,
+        flags=None,
+        header="",
+    )

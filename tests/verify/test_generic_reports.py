@@ -1,5 +1,6 @@
 import pytest
 
+from mir_analysis.verify.generic.numbers import DUPLICATE_NUMBER
 from support import check_diagnostics, check_fix
 
 X86 = "-mtriple=x86_64"
@@ -193,3 +194,10 @@ def test_what_holds_on_every_target_needs_none():
         """,
         flags=None,
     )
+
+
+@pytest.mark.parametrize(
+    "change", [("number 1\n...", "number 2\n..."), (" !dbg !2", ""), ("Debug Info", "Dwarf")]
+)
+def test_instruction_numbers_must_differ_only_with_debug_information(change):
+    check_diagnostics(DUPLICATE_NUMBER.example.replace(*change))

@@ -23,7 +23,7 @@ def test_every_name_that_the_target_lacks_is_reported():
           S_NOP 0, implicit $exce
           ;                 ^^^^^ error[unknown-register]: did you mean `$exec`?
           S_NOP 0, csr_amdgp
-          ;        ^^^^^^^^^ error[unknown-name]: not a register mask
+          ;        ^^^^^^^^^ error[unknown-name]: no register mask
           $sgpr0 = S_MOV_B32 target-flags(amdgpu-rel23-lo) @f
           ;                               ^^^^^^^^^^^^^^^ error[unknown-name]: no target flag
           $sgpr0 = S_MOV_B32 target-index(nowhere)

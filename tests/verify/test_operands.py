@@ -193,3 +193,20 @@ def test_a_test_that_expects_llc_to_fail_says_so():
             S_NOP $m0
             ;     ^^^ error: (the RUN line expects llc to fail)
     """)
+
+
+def test_conflicts_hold_without_a_target():
+    check_diagnostics(
+        """
+        bb.0:
+          %0:_(s32) = G_IMPLICIT_DEF
+          ;    ^^^ note: declared here
+          %1:_(s32) = COPY %0(s64)
+          ;                   ^^^ error[type-conflict]: already `s32`
+          %2:one = COPY %1(s32)
+          ;  ^^^ note: declared here
+          %3:one = COPY %2:other
+          ;                ^^^^^ error[class-conflict]: already `one`
+        """,
+        flags=None,
+    )

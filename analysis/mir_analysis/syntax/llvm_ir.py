@@ -165,6 +165,7 @@ class IrFunction:
         self.calling_convention = _calling_convention([token.text for token in before])
         self.arguments = tuple(self._argument(words) for words in _split_arguments(stream))
         words, self._body_start = _up_to_body(stream, extent.end)
+        self.has_subprogram = "!dbg" in words
         self.attributes = _attributes(words)
         for word in words:
             if word.startswith("#"):

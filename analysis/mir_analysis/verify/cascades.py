@@ -6,6 +6,9 @@ from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Note, Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.text import Span
+from mir_analysis.verify.control.phis import PHI_INPUTS
+from mir_analysis.verify.control.successors import MISSING_SUCCESSOR
+from mir_analysis.verify.half_typed import consequence_test
 from mir_analysis.verify.operands.classes import WRONG_CLASS
 from mir_analysis.verify.operands.declarations import CLASS_CONFLICT, NO_CLASS, TYPE_CONFLICT
 
@@ -19,6 +22,14 @@ def without_cascades(
     """The problems of llc's parser and of its verifier, in the order of the text."""
     if not unparsed and not unverified:
         return []
+    follows = consequence_test(unparsed)
+    unparsed = [p for p in unparsed if not follows(p)]
+    unverified = [p for p in unverified if not follows(p)]
+    # Where a branch and a PHI agree on an edge, the `successors:` line is at fault.
+    unlisted = {edge for p in unverified if p.code is MISSING_SUCCESSOR for edge in p.subjects}
+    unverified = [
+        p for p in unverified if p.code is not PHI_INPUTS or unlisted.isdisjoint(p.subjects)
+    ]
     # While the text gives a register two classes, nothing follows from either.
     doubtful = {name for p in unparsed if p.code in _CONFLICTS for name in p.subjects}
     if doubtful:

@@ -27,6 +27,11 @@ def head_span(chunk: Chunk, row: int, statement: Statement) -> Span:
     return Span(chunk, row, statement.layout.head.start, statement.layout.head.end)
 
 
+def out_of_order(problem: Problem, block: Block) -> Problem:
+    """One lost label puts many lines of a block out of order."""
+    return problem._replace(subjects=(f"order in {block.index}",))
+
+
 def check_preamble(survey: Survey) -> Iterator[Problem]:
     """The lines above the first block."""
     function = survey.function
@@ -40,7 +45,7 @@ def check_layout(survey: Survey, block: Block) -> Iterator[Problem]:
     for index in block.chunks:
         chunk = survey.function.chunks[index]
         yield from _own_problems(chunk)
-        yield from _late_lists(chunk, is_begun)
+        yield from (out_of_order(problem, block) for problem in _late_lists(chunk, is_begun))
         is_begun = is_begun or _first_instruction(chunk) is not None
 
 

@@ -55,7 +55,8 @@ def block_reference(function: Function, word: str) -> Complaint | None:
     index = function.block_numbered.get(int(number))
     label = None if index is None else function.blocks[index].label
     if label is None:
-        return complaint(UNDEFINED_BLOCK, f"this function has no block bb.{number}")
+        message = f"this function has no block bb.{number}"
+        return lambda span: UNDEFINED_BLOCK.at(span, message, subjects=[f"bb.{number}"])
     if any(name) and name != [_ir_name(label)]:
         return complaint(UNDEFINED_BLOCK, f"bb.{number} has another name", [f"%bb.{number}"])
     return None

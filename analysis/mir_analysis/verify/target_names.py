@@ -86,7 +86,8 @@ def _bare_word(target: Target, name: str) -> Complaint | None:
         return complaint(UNKNOWN_NAME, message, [name], "%subreg.")
     if target.register(name):
         return complaint(UNKNOWN_NAME, "a physical register starts with `$`", [name], "$")
-    message = f"expected an operand, but `{name}` is not a register mask of {target.backend}"
+    message = f"`{name}` is not an operand: a register starts with `%` or `$`, "
+    message += f"and {target.backend} has no register mask of this name"
     return complaint(UNKNOWN_NAME, message, nearest_in_tables(target, name, "register_mask"))
 
 

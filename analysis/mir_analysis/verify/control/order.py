@@ -12,6 +12,7 @@ from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.control.places import Place, broken_rows, bundles_of, chunks_of
+from mir_analysis.verify.layout import out_of_order
 
 AFTER_TERMINATOR = Code(
     "after-terminator",
@@ -60,7 +61,7 @@ def check_order(survey: Survey, block: Block) -> Iterator[Problem]:
                     problems.setdefault(AFTER_TERMINATOR, _after(terminator, run.first))
     # A line that does not parse may be the next block's label.
     if problems and not any(map(broken_rows, chunks_of(function, block))):
-        yield from problems.values()
+        yield from (out_of_order(problem, block) for problem in problems.values())
 
 
 def _after(terminator: Place, late: Place) -> Problem:

@@ -177,10 +177,11 @@ def _missing(
 ) -> Problem:
     name = f"%{function.blocks[index].name}"
     message = f"{how} `{name}`, which is not among the successors of {block.name}"
+    edges = [f"edge {block.index} {index}"]
     if spare is None:
         edit = places.adding(function, block, Successors, name)
         fixes = [Fix(f"Add `{name}` to the successors", (edit,))] if block.lists_successors else []
-        return MISSING_SUCCESSOR.at(span, message, fixes=fixes)
+        return MISSING_SUCCESSOR.at(span, message, fixes=fixes, subjects=edges)
     operand, place = spare
     edit = Edit(place._replace(end=place.start + len(operand.name)), name)
     return MISSING_SUCCESSOR.at(
@@ -188,6 +189,7 @@ def _missing(
         message,
         notes=[Note(place, "nothing leads to this successor")],
         fixes=[Fix(f"List `{name}` in place of `{operand.name}`", (edit,))],
+        subjects=edges,
     )
 
 

@@ -22,7 +22,7 @@ WRONG_NUMBER = Code(
     "bb.0:\n  $sgpr0 = IMPLICIT_DEF debug-instr-number 1\n",
 )
 
-_NUMBER = "debug-instr-number"
+NUMBER_MARK = "debug-instr-number"
 
 
 def check_marks(site: Site) -> Iterator[Problem]:
@@ -36,7 +36,7 @@ def check_marks(site: Site) -> Iterator[Problem]:
         message = f"a `{opcode.name}` with four operands needs a `debug-location`"
         yield NO_LOCATION.at(site.span, message)
     for part, mark in marks if opcode.is_meta else ():
-        if _number(mark):
+        if instruction_number(mark):
             message = f"`{opcode.name}` emits no code, so debug information cannot refer to it"
             yield WRONG_NUMBER.at(site.part_span(part), message)
 
@@ -53,5 +53,5 @@ def _not_convergent(site: Site) -> Problem:
     )
 
 
-def _number(mark: Phrase) -> int | None:
-    return mark.number_after("NUMBER_MARK") if mark.word("NUMBER_MARK") == _NUMBER else None
+def instruction_number(mark: Phrase) -> int | None:
+    return mark.number_after("NUMBER_MARK") if mark.word("NUMBER_MARK") == NUMBER_MARK else None

@@ -12,7 +12,7 @@ RULES = Rules(
             implicit.check_implicit_operands,
             ties.check_tied_defs,
         ],
-        function=[check_properties],
+        function=[check_properties, declarations.check_conflicts_without_target],
         header=[declarations.check_declared_classes],
     ),
     verifier=Stage(

@@ -1,11 +1,14 @@
 """Every virtual register needs one class or bank, and a generic one needs one type."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.ir.survey import Survey
 from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.text import Span
 from mir_analysis.verify.site import Argument, Site
 
 NO_CLASS = Code(
@@ -51,9 +54,11 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
     if written and written != info.class_name:
         if not (written == "_" or target.register_class(written) or target.bank(written)):
             return None
-        return _conflict(CLASS_CONFLICT, operand, "CLASS", info.class_name, written)
+        return _conflict(
+            CLASS_CONFLICT, name, operand.token_span("CLASS"), info.class_name, written
+        )
     if node.type and parse_type(node.type) != info.type:
-        return _conflict(TYPE_CONFLICT, operand, "TYPE", str(info.type), node.type)
+        return _conflict(TYPE_CONFLICT, name, operand.token_span("TYPE"), str(info.type), node.type)
     is_declared = name in site.context.header.registers
     if written and not is_declared and _is_unallocatable(info):
         message = f"`{written}` is not allocatable, so no virtual register can have it"
@@ -84,13 +89,41 @@ def _no_class(site: Site, operand: Argument, info: RegisterInfo) -> Problem | No
     )
 
 
-def _conflict(code: Code, operand: Argument, role: str, first: str, written: str) -> Problem:
-    span = operand.token_span(role)
+def check_conflicts_without_target(survey: Survey) -> Iterator[Problem]:
+    """Two classes or two types conflict whatever their names mean."""
+    function = survey.function
+    if function.target:
+        return
+    for chunk, found in zip(function.chunks, survey.mentions, strict=True):
+        infos = dict(zip(found.names, function.registers.of_all(found.names), strict=True))
+        yield from _conflicts(chunk, infos)
+
+
+@per_chunk
+def _conflicts(chunk: Chunk, infos: Mapping[str, RegisterInfo]) -> list[Problem]:
+    problems = []
+    for row, instruction in chunk.instructions:
+        for node, part in zip(instruction.operands, instruction.layout.operands, strict=True):
+            if not node.is_virtual or instruction.is_broken:
+                continue
+            info = infos[node.name]
+            for role, start, end in node.tokens:
+                span = Span(chunk, row, part.start + start, part.start + end)
+                if role == "CLASS" and node.class_name != info.class_name:
+                    texts = info.class_name, node.class_name
+                    problems.append(_conflict(CLASS_CONFLICT, node.name, span, *texts))
+                elif role == "TYPE" and parse_type(node.type) != info.type:
+                    texts = str(info.type), node.type
+                    problems.append(_conflict(TYPE_CONFLICT, node.name, span, *texts))
+    return problems
+
+
+def _conflict(code: Code, name: str, span: Span, first: str, written: str) -> Problem:
     return code.at(
         span,
-        f"`{operand.name}` is already `{first}`, so it cannot be `{written}` here",
+        f"`{name}` is already `{first}`, so it cannot be `{written}` here",
         fixes=[Fix(f"Change to `{first}`", (Edit(span, first),))],
-        subjects=[operand.name],
+        subjects=[name],
     )
 
 

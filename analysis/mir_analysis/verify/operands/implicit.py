@@ -22,8 +22,7 @@ def check_implicit_operands(site: Site) -> Iterator[Problem]:
     needed += [(register, False) for register in opcode.implicit_uses]
     present = {(operand.register, operand.flags.is_def) for operand in site.operands}
     missing = [pair for pair in needed if pair not in present]
-    # A misspelt register may be the missing one.
-    if not missing or any(not op.is_known and not op.is_virtual for op in site.operands):
+    if not missing or any(map(_may_be_meant, site.operands)):
         return
     spare = [op for op in site.operands if (op.register, op.flags.is_def) not in needed]
     words = [f"implicit{'-def' * is_def} ${register.name}" for register, is_def in missing]
@@ -36,6 +35,13 @@ def check_implicit_operands(site: Site) -> Iterator[Problem]:
         return
     fix = Fix(f"Add `{text}`", (with_operands(site, text),))
     yield MISSING_IMPLICIT.at(site.span, f"`{opcode.name}` needs `{text}`", fixes=[fix])
+
+
+def _may_be_meant(operand: Argument) -> bool:
+    """A misspelt register, or the start of the keyword, may stand for the missing operand."""
+    if operand.node.token("MASK"):
+        return "implicit-def".startswith(operand.name)
+    return not operand.is_known and not operand.is_virtual
 
 
 def _part_of(register: Register, is_def: bool, operands: list[Argument]) -> Argument | None:

@@ -21,16 +21,24 @@ LITERAL = Code(
     "bb.0:\n  $sgpr0 = S_MUL_I32 100, 200\n",
 )
 
+_WIDEST_BUS = 2
+
 
 def check_bus(site: Site) -> Iterator[Problem]:
     target, opcode = site.target, site.opcode
-    if not opcode.ts_flags & (VALU | SOP2 | SOPC) or not knows_cpu(site):
+    if not opcode.ts_flags & (VALU | SOP2 | SOPC):
         return
     nodes = [operand.node for operand in site.operands]
     if opcode.ts_flags & VALU:
         use = bus_use(target, opcode, nodes, lambda name: site.infos[name].register_class)
     else:
         use = BusUse([], [i for i in literals(target, opcode, nodes) if _is_source(site, i)])
+    if not knows_cpu(site):
+        # What is a literal, and what an implicit `$vcc` overlaps, depend on the CPU.
+        users = [site.operands[i] for i in use.registers if not site.operands[i].flags.is_implicit]
+        if len(users) > _WIDEST_BUS:
+            yield _overloaded(site, users, _WIDEST_BUS)
+        return
     constants = [site.operands[index] for index in use.literals]
     if constants and not encodes_literals(target, opcode):
         message = f"`{opcode.name}` cannot hold a literal on {cpu(site)}: {constants[0].label}"
@@ -52,9 +60,10 @@ def _overloaded(site: Site, users: list[Argument], limit: int) -> Problem:
     # An implicit register cannot be changed, so the blame goes to a source.
     blamed = [user for user in users if not user.flags.is_implicit][-1]
     room = "1 SGPR or literal" if limit == 1 else f"{limit} SGPRs or literals"
+    where = cpu(site) if knows_cpu(site) else "even the newest CPUs"
     return CONSTANT_BUS.at(
         blamed.span,
-        f"{', '.join(others)} and {last} use the constant bus, but on {cpu(site)} "
+        f"{', '.join(others)} and {last} use the constant bus, but on {where} "
         f"`{site.opcode.name}` can read only {room}; move {len(users) - limit} to a VGPR",
         notes=[
             Note(user.span, f"{_described(user)} uses the constant bus")
