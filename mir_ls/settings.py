@@ -21,6 +21,7 @@ _TYPES = {
     "target.cpu": str,
     "target.features": str,
     "hints.pressure": bool,
+    "hints.divergence": bool,
     "tables": str,
     "diagnostics.disabled": list,
 }
@@ -34,6 +35,7 @@ _UNSET: tuple[object, ...] = (None, "", [])
 class Settings:
     analysis: Options = field(default_factory=Options)
     pressure_hints: bool = True
+    divergence_hints: bool = True
 
 
 def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, list[str]]:
@@ -53,7 +55,8 @@ def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, 
     tables = _tables(values["tables"], root, complaints) if "tables" in values else None
     disabled = frozenset(values.get("diagnostics.disabled", ()))
     options = Options(target=target, tables=tables, disabled=disabled)
-    return Settings(options, values.get("hints.pressure", True)), complaints
+    hints = values.get("hints.pressure", True), values.get("hints.divergence", True)
+    return Settings(options, *hints), complaints
 
 
 def _tables(given: str, root: str | None, complaints: list[str]) -> Path | None:

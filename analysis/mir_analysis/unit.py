@@ -9,13 +9,18 @@ from typing import Any, TypeVar, cast
 
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure
+from mir_analysis.flow.shape import shape_of
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
+from mir_analysis.uniformity.analysis import why_not_applicable
+from mir_analysis.uniformity.states import Uniformity
 from mir_analysis.verify.engine import Verification
+from mir_analysis.verify.temporal import check_late_reads
 
 _Result = TypeVar("_Result")
 
@@ -56,11 +61,29 @@ class Unit:
         return self._current("pressure", lambda old: Pressure(self.liveness, old))
 
     @property
+    def def_use(self) -> DefUse:
+        return self._current("def_use", lambda _: DefUse(self.function))
+
+    @property
+    def uniformity(self) -> Uniformity | None:
+        """None where the analysis does not apply."""
+        if why_not_applicable(self.survey):
+            return None
+        return self._current("uniformity", lambda _: Uniformity(self.survey, self.def_use))
+
+    @property
     def problems(self) -> list[Problem]:
         verification: Verification = self._current(
             "verification", lambda old: Verification(self.survey, lambda: self.liveness, old)
         )
-        return verification.problems
+        return verification.problems + self._current("late_reads", lambda _: self._late_reads())
+
+    def _late_reads(self) -> list[Problem]:
+        function = self.function
+        if why_not_applicable(self.survey) or not shape_of(function).cycles.all:
+            return []
+        uniformity, target = self.uniformity, function.target
+        return list(check_late_reads(uniformity, target)) if uniformity and target else []
 
     def _current(self, name: str, update: Callable[[_Result | None], _Result]) -> _Result:
         function = self.function

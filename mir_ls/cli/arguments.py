@@ -42,6 +42,11 @@ def parser() -> argparse.ArgumentParser:
         default="upward",
         help="which of LLVM's trackers to follow (default: upward)",
     )
+
+    uniformity = command("uniformity", "show which values diverge, and why")
+    _add_inputs(uniformity, ("text", "json", "llc"))
+    uniformity.add_argument("--why", metavar="%REG", help="explain this register only")
+
     _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
 

@@ -7,6 +7,7 @@ passes through here, in either direction.
 import re
 from bisect import bisect_left
 from itertools import accumulate
+from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -64,6 +65,11 @@ class Buffer:
 
     def write_range(self, found: Range) -> Json:
         return {"start": self.write_position(found.start), "end": self.write_position(found.end)}
+
+    def address(self, position: Position) -> str:
+        """A URI that is safe in a Markdown link, with the fragment that VS Code follows."""
+        column = self.write_position(position)["character"]
+        return f"{quote(self.uri, safe='%/:@?=&+')}#L{position.line + 1},{column + 1}"
 
     def write_edit(self, replaced: Range, text: str) -> Json:
         return {"range": self.write_range(replaced), "newText": text.replace("\n", self._line_end)}

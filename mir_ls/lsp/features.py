@@ -13,8 +13,9 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, diagnostics
 from mir_analysis.ide.hints import hint_tooltip, pressure_hints
 from mir_analysis.ide.hover import hover
+from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.problems import Severity
-from mir_ls.lsp import targets
+from mir_ls.lsp import targets, tokens
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
@@ -35,6 +36,8 @@ def register(server: Server) -> None:
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, targets.lenses)
+    _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, tokens.in_document, tokens.LEGEND)
+    _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, tokens.in_range, tokens.LEGEND)
     server.command(targets.SELECT_RUN)(targets.select_run)
 
 
@@ -105,9 +108,10 @@ def _workspace_edit(server: Server, buffer: Buffer, fix: QuickFix) -> Json:
 
 def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) -> list[Json]:
     """Tooltips are costly, so they wait for `inlayHint/resolve`."""
-    if not server.settings.pressure_hints:
-        return []
     start, end = buffer.read_range(params.range)
+    lines = buffer.document, start.line, end.line
+    pressures = pressure_hints(*lines) if server.settings.pressure_hints else []
+    branches = branch_hints(*lines) if server.settings.divergence_hints else []
     shared: Json = {"paddingLeft": True}
     if "tooltip" in (
         server.client_can("text_document.inlay_hint.resolve_support.properties") or ()
@@ -115,7 +119,10 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
         shared["data"] = {"uri": buffer.uri, "version": buffer.version}
     return [
         {"position": buffer.write_position(hint.position), "label": hint.label, **shared}
-        for hint in pressure_hints(buffer.document, start.line, end.line)
+        for hint in pressures
+    ] + [
+        {"position": buffer.write_position(hint.position), "label": hint.label, "paddingLeft": True}
+        for hint in branches
     ]
 
 
@@ -132,7 +139,7 @@ def _resolve_hint(server: Server, hint: types.InlayHint) -> types.InlayHint:
 
 
 def _hover(server: Server, buffer: Buffer, params: types.HoverParams) -> Json | None:
-    found = hover(buffer.document, buffer.read_position(params.position))
+    found = hover(buffer.document, buffer.read_position(params.position), buffer.address)
     if found is None:
         return None
     formats = server.client_can("text_document.hover.content_format")

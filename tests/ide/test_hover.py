@@ -127,6 +127,7 @@ def test_a_phis_input_says_where_it_is_read():
         live before  0x0  □  none
         live after   0x0  □  none
         A PHI reads this at the end of its predecessor.
+        **Uniform**: `IMPLICIT_DEF` reads no virtual register.
         """,
     )
 
@@ -146,6 +147,7 @@ def test_names_and_types_that_look_like_markup_stay_in_code():
         writes       all
         live before  none
         live after   none
+        **Uniform**: `G_IMPLICIT_DEF` reads no virtual register.
         """,
     )
 

@@ -15,6 +15,7 @@ from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import limits, live_table, totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
 
@@ -33,11 +34,14 @@ def pressure_hints(
     for unit, index, line, point in _points(document, first_line, last_line, tracker):
         peaks = _peaks_at(unit.pressure, index, point) if tracker is Tracker.UPWARD else []
         if label := _label(unit.pressure, point.at, peaks):
-            text = document.lines[line]
-            shape = unit.function.chunks[index].shapes[line - unit.chunk_line(index)]
-            column = max(len(text.partition(";")[0].rstrip()), shape.tokens[-1].end)
+            column = end_of_code(unit.function.chunks[index], line - unit.chunk_line(index))
             hints.append(Hint(Position(line, column), "in " * (point.row == ENTRY) + label))
     return hints
+
+
+def end_of_code(chunk: Chunk, row: int) -> int:
+    """The column for a hint: after the row's last token, and before any comment."""
+    return max(len(chunk.texts[row].partition(";")[0].rstrip()), chunk.shapes[row].tokens[-1].end)
 
 
 def hint_tooltip(document: Document, line: int) -> str | None:

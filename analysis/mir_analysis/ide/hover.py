@@ -1,12 +1,15 @@
 """Hover: a register's lanes, a subregister index, a block, or the pressure at an instruction."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mir_analysis.ide.hints import describe_block, hint_tooltip
+from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.register_hover import describe_index, describe_register
+from mir_analysis.ide.uniformity import Linker, describe_branch, describe_control, describe_value
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
-from mir_analysis.text import Position, Range
+from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
 
 
@@ -15,34 +18,47 @@ class Hover(NamedTuple):
     markdown: str
 
 
-def hover(document: Document, position: Position) -> Hover | None:
+def hover(
+    document: Document, position: Position, address: Callable[[Position], str] | None = None
+) -> Hover | None:
+    """`address` gives the URI of a place in the document. Without it there are no links."""
     line, column = position
     unit = document.unit_at(line)
     indices = unit.chunks_between(line, line) if unit else None
     if unit is None or not indices:
         return None
+
+    def link(span: Span, text: str) -> str:
+        return f"[{text}]({address(document.locate(span, unit).start)})" if address else text
+
     row = line - unit.chunk_line(indices[0])
     statements = unit.function.chunks[indices[0]].line(row).statements
     for statement in statements:
         for token in statement.layout.tokens:
             if token.start <= column < token.end and (
-                text := _describe(unit, indices[0], row, statement, token)
+                text := _describe(unit, indices[0], row, statement, token, link)
             ):
                 return Hover(Range(Position(line, token.start), Position(line, token.end)), text)
     if not statements or column < statements[0].layout.start:
         return None
     # Anywhere else on the line explains its hint, for editors whose hints have no tooltips.
-    text = hint_tooltip(document, line)
+    branch = describe_branch(unit, indices[0], row, link)
+    text = paragraphs(branch, hint_tooltip(document, line) or "")
     start, end = statements[0].layout.start, statements[-1].layout.end
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 
 
-def _describe(unit: Unit, index: int, row: int, statement: Statement, token: Token) -> str | None:
+def _describe(
+    unit: Unit, index: int, row: int, statement: Statement, token: Token, link: Linker
+) -> str | None:
     function = unit.function
     word = statement.line[token.start : token.end]
     if token.role in ("LABEL", "BLOCK"):
         found = function.block_numbered.get(int(word.split(".")[1]))
-        return None if found is None else describe_block(unit, function.blocks[found])
+        if found is None:
+            return None
+        block = function.blocks[found]
+        return paragraphs(describe_block(unit, block), describe_control(unit, block, link))
     if not isinstance(statement, Instruction | LiveIns):
         return None
     parts = zip(statement.layout.operands, statement.operands, strict=True)
@@ -56,5 +72,7 @@ def _describe(unit: Unit, index: int, row: int, statement: Statement, token: Tok
     if token.role in ("VIRTUAL", "PHYSICAL", "CLASS", "TYPE") and operand.token(
         "VIRTUAL", "PHYSICAL"
     ):
-        return describe_register(unit.liveness, index, row, statement, operand)
+        lanes = describe_register(unit.liveness, index, row, statement, operand) or ""
+        cause = describe_value(unit, operand.name, link) if operand.is_virtual else ""
+        return paragraphs(lanes, cause)
     return None

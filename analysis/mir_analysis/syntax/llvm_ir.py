@@ -39,6 +39,7 @@ _NESTING = {**dict.fromkeys("([{<", 1), **dict.fromkeys(")]}>", -1)}
 _AFTER_ATTRIBUTES = frozenset(
     ("{", "}", "section", "partition", "comdat", "gc", "prefix", "prologue", "personality")
 )
+_POINTER = re.compile(r"(?<![\w%@.])ptr\b(?: addrspace ?\( ?([0-9]{1,9}))?")
 
 
 class IrArgument(NamedTuple):
@@ -195,6 +196,19 @@ class IrFunction:
             return symbol is not None and is_no_pointer(symbol)
         words = next(argument.words for argument in self.arguments if argument.symbol == symbol)
         return words[0] != "ptr" and "*" not in words and not words[0].startswith("%")
+
+    def address_space(self, key: Key) -> int | None:
+        """Of a pointer value, where the first line of its definition shows it."""
+        symbol = self.value(key)
+        if symbol is None:
+            return None
+        if symbol.kind == "argument":
+            text = " ".join(next(a.words for a in self.arguments if a.symbol == symbol))
+        else:
+            text = self._source[symbol.offset : symbol.offset + 1000].partition("\n")[0]
+            text = text.partition("=")[2].rpartition(" to ")[2]
+        found = None if "alloca" in text.split()[:1] else _POINTER.search(text)
+        return int(found[1] or 0) if found else None
 
     def block_names(self) -> list[str]:
         return self._locals.block_names()

@@ -1,0 +1,32 @@
+"""What follows from a function's edges alone, kept for as long as those stay the same."""
+
+from functools import cached_property, lru_cache
+
+from mir_analysis.flow.cycles import Cycles
+from mir_analysis.flow.dominators import Dominators, post_dominators
+from mir_analysis.ir.function import Function
+
+
+class Shape:
+    def __init__(self, successors: tuple[tuple[int, ...], ...]) -> None:
+        self.successors = successors
+
+    @cached_property
+    def cycles(self) -> Cycles:
+        return Cycles(self.successors)
+
+    @cached_property
+    def dominators(self) -> Dominators:
+        return Dominators(self.successors)
+
+    @cached_property
+    def post_dominators(self) -> Dominators:
+        return post_dominators(self.successors)
+
+
+_shape = lru_cache(maxsize=64)(Shape)
+
+
+def shape_of(function: Function) -> Shape:
+    """The function must have a block."""
+    return _shape(tuple([tuple(block.successors) for block in function.blocks]))

@@ -1,0 +1,1 @@
+"""Which values differ between the lanes of a wave, and why."""

@@ -1,0 +1,191 @@
+"""LLVM 22's machine uniformity analysis, with a record of what control flow made divergent.
+
+Divergence spreads from its sources to their users; from a divergent branch to the PHIs where its
+paths join; and from a cycle that lanes leave at different times to the users outside it.
+
+Guarded by tests/uniformity/.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from itertools import takewhile
+from typing import NamedTuple
+
+from mir_analysis.flow.cycles import Cycle
+from mir_analysis.flow.shape import shape_of
+from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.ir.survey import Survey
+from mir_analysis.uniformity.joins import joins_of
+from mir_analysis.uniformity.verdicts import Stance, Verdict, is_scalar, verdicts
+
+_UNDEFINED = ("IMPLICIT_DEF", "G_IMPLICIT_DEF")
+
+
+class Way(Enum):
+    JOIN = auto()
+    LATE_READ = auto()
+    TANGLE = auto()
+    """Diverged paths meet in an irreducible cycle, so LLVM gives up on all of it."""
+
+
+class Control(NamedTuple):
+    """`branch` is the node of the terminator. A late read has the `register` that it reads."""
+
+    way: Way
+    branch: int
+    cycle: Cycle | None = None
+    register: str = ""
+
+
+def why_not_applicable(survey: Survey) -> str | None:
+    function = survey.function
+    if function.target is None:
+        return "the function has no target"
+    if function.target.backend != "amdgcn":
+        return f"LLVM knows no divergence in {function.target.backend}'s machine code"
+    if not function.blocks:
+        return "the function has no blocks"
+    if not survey.properties.is_ssa:
+        return "the function is not in SSA form"
+    return None
+
+
+def judge_all(survey: Survey) -> list[Verdict]:
+    function, found = survey.function, []
+    for chunk, mentions in zip(function.chunks, survey.mentions, strict=True):
+        infos = dict(zip(mentions.names, function.registers.of_all(mentions.names), strict=True))
+        found += (
+            verdicts(chunk, function.target, function.context.ir, infos) if function.target else []
+        )
+    return found
+
+
+class Divergence:
+    """`branches` has the node of the divergent terminator of each block that has one.
+
+    `exiting` has the cycles with a divergent exit and `tangled` those given up on, each with the
+    branch to blame. `late_reads` lists each use outside a cycle of the first kind, with its node.
+    """
+
+    def __init__(self, code: DefUse, judged: list[Verdict], sources: Iterable[Stance]) -> None:
+        self.code, self.verdicts = code, judged
+        self.shape = shape_of(code.function)
+        self.values: set[str] = set()
+        self.branches: dict[int, int] = {}
+        self.exiting: dict[Cycle, int] = {}
+        self.tangled: dict[Cycle, int] = {}
+        self.late_reads: list[tuple[int, Control]] = []
+        self.controls: dict[int, list[Control]] = {}
+        self._marked = [verdict.stance is Stance.UNIFORM for verdict in judged]
+        self._pending: list[int] = []
+        stances = tuple(sources)
+        for number, verdict in enumerate(judged):
+            if verdict.stance in stances:
+                self._mark(number)
+        self._spread()
+
+    def _mark(self, number: int, control: Control | None = None) -> None:
+        if control:
+            self.controls.setdefault(number, []).append(control)
+        if not self._marked[number]:
+            self._marked[number] = True
+            self._pending.append(number)
+
+    def _spread(self) -> None:
+        code, registers = self.code, self.code.function.registers
+        while self._pending:
+            number = self._pending.pop()
+            if self.verdicts[number].is_terminator:
+                if self.branches.setdefault(code.block_of[number], number) == number:
+                    self._branch(number)
+                continue
+            for name in code.nodes[number].results:
+                if not is_scalar(registers[name]):
+                    self.values.add(name)
+                    for user in code.users[name]:
+                        self._mark(user)
+
+    def _branch(self, branch: int) -> None:
+        block, cycles = self.code.block_of[branch], self.shape.cycles
+        if len(self.shape.successors[block]) < 2 or not self.shape.dominators.reaches(block):
+            return
+        effects = joins_of(self.shape).of(block)
+        tangles = []
+        for join in effects.joins:
+            if tangle := self._tangle(block, join):
+                tangles.append(tangle)
+                continue
+            for phi in self._phis(join):
+                if not self._has_one_value(phi):
+                    self._mark(phi, Control(Way.JOIN, branch))
+        for tangle in sorted(tangles, key=lambda cycle: -cycle.depth):
+            self._give_up(tangle, branch)
+        for target in effects.exits:
+            around = list(cycles.around(block))
+            self._leave(around[max(0, len(around) - cycles.depth(target) - 1)], branch)
+
+    def _tangle(self, branch: int, join: int) -> Cycle | None:
+        """The widest irreducible cycle that the diverged paths may enter at different blocks."""
+        around = list(self.shape.cycles.around(join))
+        entered = [cycle for cycle in around if branch not in cycle]
+        shared = around[len(entered) :]
+
+        def is_bypassed(block: int) -> bool:
+            return block == join or not self.shape.dominators.dominates(block, join)
+
+        if shared and not shared[0].is_reducible and is_bypassed(branch):
+            bypassed = list(takewhile(lambda cycle: is_bypassed(cycle.header), shared))
+            if bypassed:
+                return bypassed[-1]
+        return entered[-1] if entered and not entered[-1].is_reducible else None
+
+    def _is_given_up(self, cycle: Cycle) -> bool:
+        around = self.shape.cycles.around(cycle.header)
+        return any(outer in self.tangled for outer in around if outer.depth <= cycle.depth)
+
+    def _give_up(self, cycle: Cycle, branch: int) -> None:
+        if self._is_given_up(cycle):
+            return
+        self.tangled[cycle] = branch
+        control = Control(Way.TANGLE, branch, cycle)
+        for block in cycle.blocks:
+            for number in self.code.in_block[block]:
+                if self.verdicts[number].is_terminator:
+                    break
+                self._mark(number, control)
+
+    def _leave(self, cycle: Cycle, branch: int) -> None:
+        if cycle in self.exiting:
+            return
+        self.exiting[cycle] = branch
+        if self._is_given_up(cycle):
+            return
+        code = self.code
+        for phi in (phi for block in cycle.exits for phi in self._phis(block)):
+            for operand in code.nodes[phi].instruction.operands[1:]:
+                source = code.definition.get(operand.name) if operand.is_virtual else None
+                is_inside = source is not None and code.block_of[source] in cycle
+                if is_inside and not operand.flags.is_undef:
+                    self._mark(phi, Control(Way.LATE_READ, branch, cycle, operand.name))
+        dominating = set(joins_of(self.shape).dominating_exits(cycle))
+        for block in filter(dominating.__contains__, cycle.blocks):
+            for name in (name for n in code.in_block[block] for name in code.nodes[n].results):
+                control = Control(Way.LATE_READ, branch, cycle, name)
+                for user in dict.fromkeys(code.users[name]):
+                    if code.block_of[user] not in cycle:
+                        self.late_reads.append((user, control))
+                        self._mark(user, control)
+
+    def _phis(self, block: int) -> Iterable[int]:
+        return takewhile(lambda n: self.code.nodes[n].opcode in PHIS, self.code.in_block[block])
+
+    def _has_one_value(self, phi: int) -> bool:
+        """A `G_PHI` may also have itself and undefined values as inputs."""
+        code = self.code
+        node = code.nodes[phi]
+        inputs = set(node.inputs)
+        if node.opcode == "G_PHI":
+            defined = inputs.difference(node.results) & code.definition.keys()
+            inputs = {n for n in defined if code.nodes[code.definition[n]].opcode not in _UNDEFINED}
+        return len(inputs) <= 1

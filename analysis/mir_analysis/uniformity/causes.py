@@ -1,0 +1,128 @@
+"""Why a value or a branch is divergent: the shortest chain back to a source. Or why it is not.
+
+LLVM presumes some instructions divergent whatever they read, such as `SI_IF`. A chain goes on
+through those, and through lane masks, wherever a real source lies behind them.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.text import Span
+from mir_analysis.uniformity.analysis import Control, Way
+from mir_analysis.uniformity.states import State, Uniformity
+from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
+
+
+class Step(NamedTuple):
+    """`subject` is a register, or an opcode for a branch. `text` goes on from it."""
+
+    span: Span
+    subject: str
+    text: str
+
+
+class _Link(NamedTuple):
+    """How divergence gets to `node`: through the register `name`, or else by `control`."""
+
+    node: int
+    name: str = ""
+    control: Control | None = None
+
+
+def chain_to(uniformity: Uniformity, number: int, name: str = "") -> list[Step]:
+    """From the source to a node, whose result `name` it ends with if that is given."""
+    verdicts = uniformity.llvm.verdicts
+    onward: dict[int, _Link | None] = {number: None}
+    queue = [number]
+    for node in queue:
+        if verdicts[node].stance is Stance.SOURCE:
+            break
+        for cause, link in _causes(uniformity, node):
+            if cause not in onward:
+                onward[cause] = link
+                queue.append(cause)
+    else:
+        presumed = (n for n in queue if verdicts[n].stance is Stance.PRESUMED)
+        node = next(presumed, number)
+
+    steps: list[Step] = []
+    arrival = None
+    while True:
+        departure = onward[node]
+        steps.append(_step(uniformity, node, arrival, departure, name))
+        if departure is None:
+            return steps
+        node, arrival = departure.node, departure
+
+
+def why_uniform(uniformity: Uniformity, name: str) -> str:
+    """A clause, for a value whose state is `UNIFORM`."""
+    code, llvm = uniformity.code, uniformity.llvm
+    number = code.definition[name]
+    node, verdict = code.nodes[number], llvm.verdicts[number]
+    what = _operation(uniformity, number)
+    if verdict.stance is Stance.UNIFORM:
+        return f"{what} {verdict.reason}"
+    is_reached = verdict.stance is not Stance.FOLLOWS or number in llvm.controls
+    if is_reached or not llvm.values.isdisjoint(node.inputs):
+        if is_scalar(code.function.registers[name]):
+            return "it is in an SGPR, which LLVM takes as uniform whatever flows into it"
+        return "LLVM never marks the result of a terminator"
+    if not is_scalar(code.function.registers[name]):
+        for mask in filter(uniformity.masks.__contains__, node.inputs):
+            return f"so says LLVM, though it reads the lane mask `{mask}` and may differ by lane"
+    if node.opcode in PHIS:
+        return "its inputs are uniform, and no divergent branch chooses between them"
+    return f"{what} reads {'only uniform values' if node.inputs else 'no virtual register'}"
+
+
+def _causes(uniformity: Uniformity, number: int) -> Iterator[tuple[int, _Link]]:
+    code, llvm = uniformity.code, uniformity.llvm
+    node = code.nodes[number]
+    masks = uniformity.masks
+    sees_masks = llvm.verdicts[number].stance is Stance.PRESUMED or not masks.isdisjoint(
+        node.results
+    )
+    for name in node.inputs:
+        if name in llvm.values or (sees_masks and name in masks):
+            yield code.definition[name], _Link(number, name)
+    # A late read says more than a join of the same branch.
+    for control in sorted(llvm.controls.get(number, ()), key=lambda c: c.way is Way.JOIN):
+        yield control.branch, _Link(number, control=control)
+
+
+def _step(
+    uniformity: Uniformity, number: int, arrival: _Link | None, departure: _Link | None, last: str
+) -> Step:
+    code, verdict = uniformity.code, uniformity.llvm.verdicts[number]
+    node, blocks = code.nodes[number], code.function.blocks
+    name = departure.name if departure else last
+    if arrival is None:
+        text = verdict.reason or "makes a lane mask"
+    elif (control := arrival.control) is None:
+        kind = "the lane mask " * (uniformity.state(arrival.name) is State.LANE_MASK)
+        text = f"reads {kind}`{arrival.name}`"
+    elif control.way is Way.JOIN:
+        text = f"joins the paths from {blocks[code.block_of[control.branch]].name}"
+    elif control.way is Way.LATE_READ:
+        text = f"reads `{control.register}` outside that loop"
+    else:
+        text = "is in an irreducible cycle that those paths enter apart"
+    if not name:
+        onward = departure.control if departure else None
+        if onward and onward.cycle and onward.way is Way.LATE_READ:
+            header = blocks[onward.cycle.header].name
+            text += f", so lanes leave the loop at {header} on different trips"
+        elif arrival:
+            text += f", so lanes part at the end of {blocks[code.block_of[number]].name}"
+        return Step(node.span, node.opcode, text)
+    span = node.occurrences(name)[0].register_span
+    return Step(span, name, f"= {_operation(uniformity, number)} {text}")
+
+
+def _operation(uniformity: Uniformity, number: int) -> str:
+    node = uniformity.code.nodes[number]
+    target = uniformity.code.function.target
+    intrinsic = target.intrinsic(intrinsic_of(node.instruction)) if target else None
+    return f"`{intrinsic.name if intrinsic else node.opcode}`"

@@ -1,0 +1,90 @@
+"""Each value's state: LLVM's two, and a third for a scalar that holds one bit for each lane."""
+
+import re
+from enum import StrEnum
+from functools import cached_property
+
+from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.survey import Survey
+from mir_analysis.target.amdgpu_encoding import VALU
+from mir_analysis.uniformity.analysis import Divergence, judge_all
+from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
+
+_SOURCES = (Stance.SOURCE, Stance.PRESUMED)
+_MASK_INTRINSIC = re.compile(r"llvm\.amdgcn\.(ballot|icmp|fcmp|if\.break)\b")
+_MAKES_MASK = re.compile(r"SI_(IF|ELSE|IF_BREAK)|S_\w+_SAVEEXEC_B\d\d(_term)?")
+_KEEPS_MASK = re.compile(
+    r"COPY|G_PHI|PHI|G_AND|G_OR|G_XOR"
+    r"|S_(MOV|NOT|WQM|AND|OR|XOR|NAND|NOR|XNOR|ANDN2|ORN2)_B(32|64)(_term)?"
+)
+_MASK_REGISTERS = frozenset({"$exec", "$exec_lo", "$vcc", "$vcc_lo"})
+
+
+class State(StrEnum):
+    UNIFORM = "uniform"
+    DIVERGENT = "divergent"
+    LANE_MASK = "lane mask"
+    UNKNOWN = "unknown"
+    """It depends on a line that is broken, or on a register that nothing defines."""
+
+
+class Uniformity:
+    """Only for a function to which the analysis applies. `llvm` has LLVM's verdicts."""
+
+    def __init__(self, survey: Survey, code: DefUse) -> None:
+        self.code = code
+        self.llvm = Divergence(code, judge_all(survey), _SOURCES)
+
+    def state(self, name: str) -> State:
+        if name in self.llvm.values:
+            return State.DIVERGENT
+        if name in self._doubtful or name not in self.code.definition:
+            return State.UNKNOWN
+        return State.LANE_MASK if name in self.masks else State.UNIFORM
+
+    @cached_property
+    def _doubtful(self) -> set[str]:
+        """What would be divergent if everything unknown were."""
+        code, judged = self.code, list(self.llvm.verdicts)
+        for name in code.users.keys() - code.definition.keys():
+            for user in code.users[name]:
+                is_read = not all(
+                    o.operand.flags.is_undef for o in code.nodes[user].occurrences(name)
+                )
+                if is_read and judged[user].stance is Stance.FOLLOWS:
+                    judged[user] = judged[user]._replace(stance=Stance.UNKNOWN)
+        if not any(verdict.stance is Stance.UNKNOWN for verdict in judged):
+            return set()
+        return Divergence(code, judged, (*_SOURCES, Stance.UNKNOWN)).values
+
+    @cached_property
+    def masks(self) -> set[str]:
+        code, divergent = self.code, self.llvm.values
+        pending = [name for name, number in code.definition.items() if self._is_mask(name, number)]
+        masks = set(pending)
+        while pending:
+            for user in code.users[pending.pop()]:
+                node = code.nodes[user]
+                if _KEEPS_MASK.fullmatch(node.opcode):
+                    made = [n for n in node.results if n not in masks and n not in divergent]
+                    masks.update(made)
+                    pending += made
+        return masks
+
+    def _is_mask(self, name: str, number: int) -> bool:
+        """Whether the instruction makes a lane mask, whatever its inputs are."""
+        function, node = self.code.function, self.code.nodes[number]
+        opcode = function.target.opcode(node.opcode) if function.target else None
+        if name in self.llvm.values or opcode is None:
+            return False
+        if node.opcode.startswith("G_INTRINSIC"):
+            return bool(_MASK_INTRINSIC.match(intrinsic_of(node.instruction)))
+        if opcode.ts_flags & VALU:
+            is_one_value = node.opcode.startswith("V_S_") or (
+                self.llvm.verdicts[number].stance is Stance.UNIFORM
+            )
+            return is_scalar(function.registers[name]) and not is_one_value
+        if _KEEPS_MASK.fullmatch(node.opcode):
+            operands = node.chunk.sketches[node.place][2].instruction.operands
+            return any(op.name in _MASK_REGISTERS and not op.flags.is_implicit for op in operands)
+        return bool(_MAKES_MASK.fullmatch(node.opcode))

@@ -1,0 +1,172 @@
+"""How LLVM judges an instruction by itself, by the rule that the tables give its opcode."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.ir.types import Type
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.llvm_ir import IrFunction
+from mir_analysis.syntax.llvm_ir_text import key_of
+from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Phrase
+from mir_analysis.syntax.shapes import Sample
+from mir_analysis.target.amdgpu_files import kind_of
+from mir_analysis.target.records import Uniformity
+from mir_analysis.target.tables import Target
+
+_FLAT, _GLOBAL, _CONSTANT, _PRIVATE = 0, 1, 4, 5
+_BOOLEAN = Type(False, 1)
+_BY_OPERANDS = (Uniformity.MEMORY, Uniformity.INTRINSIC)
+
+
+class Stance(Enum):
+    FOLLOWS = auto()
+    """Divergent if an input is."""
+    UNIFORM = auto()
+    SOURCE = auto()
+    PRESUMED = auto()
+    """Divergent to LLVM whatever flows in, though an input may be the real cause."""
+    UNKNOWN = auto()
+    """The line does not parse, or its opcode is unknown."""
+
+
+class Verdict(NamedTuple):
+    """`reason` goes on from the instruction's name, as in "reads a VGPR"."""
+
+    stance: Stance
+    reason: str = ""
+    is_terminator: bool = False
+
+
+_FOLLOWS = Verdict(Stance.FOLLOWS)
+
+
+def is_scalar(info: RegisterInfo) -> bool:
+    """Whether a register is in the SGPR bank, which holds one value for the whole wave."""
+    if info.register_class:
+        return kind_of(info.register_class) == "sgpr" and info.type != _BOOLEAN
+    return info.bank is not None and info.bank.name == "sgpr"
+
+
+@per_chunk
+def verdicts(
+    chunk: Chunk, target: Target, ir: IrFunction | None, infos: Mapping[str, RegisterInfo]
+) -> list[Verdict]:
+    """One for each instruction. `infos` has each of the chunk's virtual registers."""
+    known: dict[tuple[Sample | RegisterInfo | None, ...], Verdict] = {}
+    found = []
+    for place, (_, names, sample) in enumerate(chunk.sketches):
+        opcode = target.opcode(sample.instruction.opcode)
+        if opcode is None or sample.instruction.is_broken:
+            found.append(Verdict(Stance.UNKNOWN))
+            continue
+        key = (sample, *map(infos.get, names))
+        if opcode.uniformity in _BY_OPERANDS or key not in known:
+            verdict = _judge(opcode.uniformity, chunk.instruction(place), target, ir, infos)
+            if opcode.is_terminator and verdict.stance is Stance.SOURCE:
+                verdict = Verdict(Stance.PRESUMED, "always branches by lane")
+            known[key] = verdict._replace(is_terminator=opcode.is_terminator)
+        found.append(known[key])
+    for bundle in chunk.bundles:
+        # LLVM asks only about a bundle's head, which is a terminator if any member is.
+        ends = any(verdict.is_terminator for verdict in found[bundle.start : bundle.stop])
+        found[bundle.start] = found[bundle.start]._replace(is_terminator=ends)
+        for place in bundle[1:]:
+            found[place] = found[place]._replace(stance=Stance.FOLLOWS, reason="")
+    return found
+
+
+def intrinsic_of(instruction: Instruction) -> str:
+    names = (op.name for op in instruction.operands if op.kind is Kind.INTRINSIC)
+    return next(names, "").lstrip("@").strip('"')
+
+
+def _judge(
+    rule: Uniformity,
+    instruction: Instruction,
+    target: Target,
+    ir: IrFunction | None,
+    infos: Mapping[str, RegisterInfo],
+) -> Verdict:
+    inputs = [op for op in instruction.operands if op.kind is Kind.REGISTER and not op.flags.is_def]
+    types = [infos[op.name].type for op in instruction.operands if op.is_virtual]
+    if rule is Uniformity.INTRINSIC:
+        intrinsic = target.intrinsic(intrinsic_of(instruction))
+        if intrinsic is None:
+            return Verdict(Stance.UNKNOWN)
+        rule = intrinsic.uniformity
+        if intrinsic.name in ("llvm.amdgcn.if", "llvm.amdgcn.else", "llvm.amdgcn.loop"):
+            return Verdict(Stance.PRESUMED, "always decides by lane")
+    match rule:
+        case Uniformity.ALWAYS:
+            return Verdict(Stance.UNIFORM, "gives one value for the whole wave")
+        case Uniformity.NEVER:
+            return Verdict(Stance.SOURCE, "gives each lane its own value")
+        case Uniformity.OPERAND_BANKS if any(_reads_vector(op, target, infos) for op in inputs):
+            return Verdict(Stance.PRESUMED, "reads a vector register, which LLVM never trusts")
+        case Uniformity.MEMORY:
+            return _judge_access(instruction, ir, types)
+        case Uniformity.COPY if inputs and (source := _physical(inputs[0], target)):
+            if source == "sgpr":
+                return Verdict(Stance.UNIFORM, f"copies the scalar register `{inputs[0].name}`")
+            return Verdict(Stance.SOURCE, f"copies `{inputs[0].name}`, which differs by lane")
+        case Uniformity.ADDRESS_CAST if target.has_feature("globally-addressable-scratch"):
+            if [each and each.number for each in types[:2]] == [_FLAT, _PRIVATE]:
+                return Verdict(Stance.SOURCE, "makes a flat address of each lane's own scratch")
+    return _FOLLOWS
+
+
+def _physical(operand: Operand, target: Target) -> str | None:
+    """The file of a physical register that has one."""
+    register = None if operand.is_virtual else target.register(operand.name[1:])
+    own = register and (register.base_class or register.minimal_class)
+    return kind_of(own) if own else None
+
+
+def _reads_vector(operand: Operand, target: Target, infos: Mapping[str, RegisterInfo]) -> bool:
+    if operand.flags.is_undef or operand.flags.is_internal:
+        return False
+    if operand.is_virtual:
+        info = infos[operand.name]
+        return bool(info.register_class or info.bank) and not is_scalar(info)
+    register = target.register(operand.name[1:])
+    bank = register.minimal_class.bank if register and register.minimal_class else None
+    return bank is not None and bank.name != "sgpr"
+
+
+def _judge_access(
+    instruction: Instruction, ir: IrFunction | None, types: list[Type | None]
+) -> Verdict:
+    if not instruction.layout.memory:
+        return Verdict(Stance.SOURCE, "has no memory operand, so it may read private memory")
+    spaces = {_address_space(access, instruction, ir, types) for access in instruction.memory}
+    if _PRIVATE in spaces:
+        return Verdict(Stance.SOURCE, "reads private memory, of which each lane has its own")
+    if _FLAT in spaces:
+        return Verdict(Stance.SOURCE, "reads through a flat address, which may be private")
+    return _FOLLOWS
+
+
+def _address_space(
+    access: Phrase, instruction: Instruction, ir: IrFunction | None, types: list[Type | None]
+) -> int:
+    if (given := access.number_after("ADDRSPACE")) is not None:
+        return given
+    if access.token("STACK", "FIXED_STACK") or access.word("PSEUDO_VALUE") == "stack":
+        return _PRIVATE
+    if constant := access.word("IR_CONSTANT"):
+        match = re.match(r"`\s*ptr addrspace\(([0-9]{1,9})\)", constant)
+        return int(match[1]) if match else _FLAT
+    if access.word("PSEUDO_VALUE") in ("got", "jump-table", "constant-pool"):
+        return _CONSTANT
+    if not access.token("IR_VALUE", "GLOBAL"):
+        return _FLAT
+    value = access.word("IR_VALUE").removeprefix("%ir.")
+    if ir and value and (space := ir.address_space(key_of(value))) is not None:
+        return space
+    # In sound code the value's address space is that of the instruction.
+    if types and types[-1] and types[-1].is_pointer_like:
+        return types[-1].number
+    return _FLAT if instruction.opcode.startswith(("FLAT", "SCRATCH")) else _GLOBAL
