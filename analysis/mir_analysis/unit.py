@@ -85,6 +85,10 @@ class Unit:
         uniformity, target = self.uniformity, function.target
         return list(check_late_reads(uniformity, target)) if uniformity and target else []
 
+    def cached(self, name: str, compute: Callable[[], _Result]) -> _Result:
+        """For a feature's own result, which is kept until the function changes."""
+        return self._current(name, lambda _: compute())
+
     def _current(self, name: str, update: Callable[[_Result | None], _Result]) -> _Result:
         function = self.function
         made_for, result = self._results.get(name, (None, None))

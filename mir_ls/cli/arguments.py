@@ -47,6 +47,14 @@ def parser() -> argparse.ArgumentParser:
     _add_inputs(uniformity, ("text", "json", "llc"))
     uniformity.add_argument("--why", metavar="%REG", help="explain this register only")
 
+    fold = command("fold", "apply peephole folds, and print the new MIR")
+    _add_inputs(fold, ("text", "json"))
+    fold.add_argument(
+        "--rule", metavar="NAME", action="append", default=[], help="repeatable (default: all)"
+    )
+    fold.add_argument("--diff", action="store_true", help="print only what changes")
+    fold.add_argument("--in-place", action="store_true", help="change the files themselves")
+
     _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
 

@@ -44,7 +44,7 @@ class _Outcome(NamedTuple):
 
 
 def for_each_file(options: argparse.Namespace, report: Report, *, summarize: bool = False) -> int:
-    """Adds `colour_stdout` and `colour_stderr` to the options that `report` gets."""
+    """`report` also finds `colour_stdout`, `colour_stderr` and the file's `text` in its options."""
     options.colour_stdout, options.colour_stderr = map(wants_colour, (sys.stdout, sys.stderr))
     work = partial(_process, report, options, _document_options(options))
     files = list(sources(options.files))
@@ -94,7 +94,8 @@ def _process(
     report: Report, options: argparse.Namespace, settings: Options, file: Source
 ) -> _Outcome:
     try:
-        document, skipped = Document(file.read(), settings), ""
+        options = argparse.Namespace(**vars(options), text=file.read())
+        document, skipped = Document(options.text, settings), ""
         if not document.is_mir:
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
             document, skipped = Document(""), complaint(file.name, why)

@@ -4,19 +4,22 @@ Results are built as plain JSON: a screenful of hints takes several times longer
 lsprotocol's classes. tests/lsp reads every kind of result back through those classes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lsprotocol import types
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, diagnostics
+from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
+from mir_analysis.ide.folds import fold_hints
 from mir_analysis.ide.hints import hint_tooltip, pressure_hints
 from mir_analysis.ide.hover import hover
 from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.problems import Severity
-from mir_ls.lsp import targets, tokens
+from mir_analysis.text import Position
+from mir_ls.lsp import folds, targets, tokens
 from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 
@@ -26,14 +29,18 @@ _SEVERITIES = {
     Severity.INFORMATION: types.DiagnosticSeverity.Information,
     Severity.HINT: types.DiagnosticSeverity.Hint,
 }
+_LONG = 500
 _QUICK_FIX = types.CodeActionKind.QuickFix
 
 
 def register(server: Server) -> None:
     _on_buffer(server, types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hints)
     _on_buffer(server, types.TEXT_DOCUMENT_HOVER, _hover)
-    actions = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX])
+    actions = types.CodeActionOptions(
+        [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE], resolve_provider=True
+    )
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
+    server.feature(types.CODE_ACTION_RESOLVE)(folds.resolve)
     server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, targets.lenses)
     _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, tokens.in_document, tokens.LEGEND)
@@ -57,8 +64,16 @@ def _on_buffer(
         return None
 
 
-def diagnostics_of(buffer: Buffer) -> list[Json]:
-    return [_diagnostic(buffer, found) for found in diagnostics(buffer.document)]
+def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
+    """Each list takes the place of the one before. In a long text, errors do not wait for hints."""
+    document = buffer.document
+    found = [_diagnostic(buffer, entry) for entry in diagnostics(document)]
+    is_long = sum(len(unit.section.body.texts) for unit in document.units) > _LONG
+    if is_long:
+        yield found
+    hints = [_diagnostic(buffer, entry) for entry in fold_hints(document)]
+    if hints or not is_long:
+        yield found + hints
 
 
 def _diagnostic(buffer: Buffer, found: Diagnostic) -> Json:
@@ -81,29 +96,33 @@ def _diagnostic(buffer: Buffer, found: Diagnostic) -> Json:
 
 
 def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams) -> list[Json]:
-    """The fixes on the lines asked about, so that the cursor need not be on the very token."""
-    if params.context.only and _QUICK_FIX not in params.context.only:
-        return []
+    only = params.context.only or ()
+
+    def is_wanted(kind: str) -> bool:
+        return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
+
     start, end = buffer.read_range(params.range)
+    found = _quick_fixes(server, buffer, start, end) if is_wanted(_QUICK_FIX.value) else []
+    if is_wanted(folds.REWRITE):
+        found += folds.actions(server, buffer, start.line)
+    if folds.ON_SAVE in only:
+        found += folds.on_save(server, buffer)
+    return found
+
+
+def _quick_fixes(server: Server, buffer: Buffer, start: Position, end: Position) -> list[Json]:
+    """Those on the lines asked about, so that the cursor need not be on the very token."""
     return [
         {
             "title": fix.title,
             "kind": _QUICK_FIX,
             "diagnostics": [_diagnostic(buffer, found)],
-            "edit": _workspace_edit(server, buffer, fix),
+            "edit": workspace_edit(server, buffer, fix),
         }
         for found in diagnostics(buffer.document)
         if found.range.start.line <= end.line and start.line <= found.range.end.line
         for fix in found.fixes
     ]
-
-
-def _workspace_edit(server: Server, buffer: Buffer, fix: QuickFix) -> Json:
-    edits = [buffer.write_edit(edit.range, edit.text) for edit in fix.edits]
-    if not server.client_can("workspace.workspace_edit.document_changes"):
-        return {"changes": {buffer.uri: edits}}
-    document = {"uri": buffer.uri, "version": buffer.version}
-    return {"documentChanges": [{"textDocument": document, "edits": edits}]}
 
 
 def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) -> list[Json]:

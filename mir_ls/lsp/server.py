@@ -7,7 +7,7 @@ import gc
 import logging
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 class Server(LanguageServer):
     protocol: Protocol
 
-    def __init__(self, diagnose: Callable[[Buffer], list[Json]]) -> None:
+    def __init__(self, diagnose: Callable[[Buffer], Iterable[list[Json]]]) -> None:
         super().__init__("mir-ls", version("mir-ls"), protocol_cls=Protocol)
         self.buffers: dict[str, Buffer] = {}
         self.settings = Settings()
@@ -150,12 +150,19 @@ class Server(LanguageServer):
         self.protocol.scheduler.in_background(_free_closed_documents, _free_closed_documents)
 
     def _diagnose_soon(self, buffer: Buffer) -> None:
-        self.protocol.scheduler.in_background(buffer.uri, partial(self._publish, buffer))
+        self.protocol.scheduler.in_background(buffer.uri, partial(self._diagnose_now, buffer, []))
 
-    def _publish(self, buffer: Buffer) -> None:
-        found: list[Json] = []
+    def _diagnose_now(self, buffer: Buffer, sent: list[list[Json]]) -> None:
+        """`sent` outlasts an interruption, so that nothing is published twice."""
         with self.containing_errors():
-            found = self._diagnose(buffer)
+            for found in self._diagnose(buffer):
+                if found not in sent:
+                    self._publish(buffer, found)
+                    sent.append(found)
+        if not sent:
+            self._publish(buffer, [])
+
+    def _publish(self, buffer: Buffer, found: list[Json]) -> None:
         params = {"uri": buffer.uri, "version": buffer.version, "diagnostics": found}
         self.protocol.send_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
         if not gc.isenabled():

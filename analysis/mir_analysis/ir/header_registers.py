@@ -19,6 +19,7 @@ from mir_analysis.text import Span
 
 _KEY = "registers"
 _START = re.compile(r"registers: *+\n(?: *+(?:#.*+)?\n)*+( *+)- ")
+_WHOLE_ENTRY = re.compile(r" *+- ++\{[^{}]*+\} *+")
 _USUAL_LINE = (
     r"- \{ id: (0|[1-9][0-9]{0,8}+), class: ([A-Za-z0-9_]++)"
     r"(?:, preferred-register: '([^'\n]*+)'(?:, flags: \[  \])?+)?+ \} *+(?![^\n])"
@@ -87,6 +88,12 @@ class Registers(Mapping[str, VirtualRegister]):
 
     def node(self, name: str) -> Node:
         return self._nodes.get(name) or self._node_at(self._rows[name][0])
+
+    def line_span(self, name: str) -> Span | None:
+        """Of an entry's whole line with its break, if the line has all of it and nothing else."""
+        row = self[name].id_span.row
+        line = self._lines[row]
+        return Span(_KEY, row, 0, len(line) + 1) if _WHOLE_ENTRY.fullmatch(line) else None
 
     def at_row(self, row: int) -> VirtualRegister | None:
         """The entry whose id stands on this row of the field."""

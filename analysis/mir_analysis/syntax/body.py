@@ -7,7 +7,8 @@ Guarded by tests/test_incremental.py.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from copy import copy
 from itertools import accumulate, pairwise
 from math import isqrt
 
@@ -16,6 +17,7 @@ from mir_analysis.syntax.chunk import Chunk, work_done
 from mir_analysis.syntax.line import shapes_of
 from mir_analysis.syntax.nodes import Brace, Label, Statement
 from mir_analysis.syntax.shapes import Shape
+from mir_analysis.text import common_length
 
 LEAST_CHUNK_LINES = 48
 _LINES_BETWEEN_CHECKPOINTS = 512
@@ -40,6 +42,12 @@ class Body:
             self._shapes += _parse(self.texts[done : done + _LINES_BETWEEN_CHECKPOINTS])
         return self._store(tuple(self._cut(0, len(self.texts))))
 
+    def fork(self) -> "Body":
+        """A copy to try edits on, which shares all that is parsed."""
+        twin = copy(self)
+        twin.texts, twin._shapes = list(self.texts), list(self._shapes)
+        return twin
+
     def index_at(self, row: int) -> int:
         """The chunk that has this row."""
         return min(len(self.chunks), bisect_right(self.starts, row)) - 1
@@ -49,8 +57,8 @@ class Body:
         old = self.texts[start:end]
         if old == texts:
             return
-        head = _common_length(old, texts)
-        tail = _common_length(old[head:][::-1], texts[head:][::-1])
+        head = common_length(old, texts)
+        tail = common_length(old[head:][::-1], texts[head:][::-1])
         start, end, texts = start + head, end - tail, texts[head : len(texts) - tail]
         self.texts[start:end] = texts
         chunks = self._chunks
@@ -98,11 +106,6 @@ class Body:
 def _parse(texts: list[str]) -> list[Shape]:
     work_done["lines parsed"] += len(texts)
     return shapes_of(texts)
-
-
-def _common_length(first: Sequence[str], second: Sequence[str]) -> int:
-    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))
 
 
 def _cuts(start: int, end: int, landmarks: list[tuple[int, Statement]], size: int) -> list[int]:

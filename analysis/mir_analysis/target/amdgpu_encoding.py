@@ -6,7 +6,8 @@ from mir_analysis.target.tables import Target
 # SIInstrFlags in LLVM 22's SIDefines.h. Plain integers, since an IntFlag's `&` is slow.
 SALU, VALU = 1 << 0, 1 << 1
 SOP2, SOPC, SOPK = 1 << 3, 1 << 4, 1 << 5
-VOP3, SDWA = 1 << 10, 1 << 14
+SOP1, VOP1, VOP2, VOPC = 1 << 2, 1 << 7, 1 << 8, 1 << 9
+VOP3, VOP3P, SDWA, DPP = 1 << 10, 1 << 12, 1 << 14, 1 << 15
 SMRD, MIMG, VIMAGE, VSAMPLE = 1 << 19, 1 << 20, 1 << 21, 1 << 22
 FLAT, DS, SPILL = 1 << 24, 1 << 25, 1 << 26
 GATHER4, FLAT_SCRATCH = 1 << 37, 1 << 56

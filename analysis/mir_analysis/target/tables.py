@@ -261,6 +261,12 @@ class Target:
         supers = self._part(self._class_rows[b.id], "super_classes").get(str(index.id), "0")
         return narrowed and self._largest_class(narrowed.subclass_ids & int(supers, 16))
 
+    def super_class_ids(self, of: RegisterClass) -> dict[SubRegIndex | None, int]:
+        """For each index, the bit set of the classes whose sub-registers there are all in `of`."""
+        supers = self._part(self._class_rows[of.id], "super_classes")
+        found = {self._indices[int(index)]: int(ids, 16) for index, ids in supers.items()}
+        return {None: of.subclass_ids} | found
+
     def _largest_class(self, ids: int) -> RegisterClass | None:
         """LLVM numbers a class before its subclasses."""
         return self._classes[next(bits(ids), -1)]

@@ -1,0 +1,1 @@
+"""Peephole folds, one file for each rule. None may change what the code computes."""

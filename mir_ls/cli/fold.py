@@ -1,0 +1,53 @@
+"""`mir-ls fold`"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from mir_analysis.folds.engine import RULES
+from mir_analysis.ide.diagnostics import Diagnostic
+from mir_analysis.ide.folds import fold_function
+from mir_analysis.snapshot import Document
+from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
+from mir_ls.cli.messages import complaint, obstacles
+from mir_ls.cli.rewriting import diff, edited, save
+from mir_ls.cli.sources import Unreadable
+
+
+def run(options: argparse.Namespace) -> int:
+    wrong = [
+        f"there is no rule `{r}`; there are {', '.join(RULES)}"
+        for r in options.rule
+        if r not in RULES
+    ]
+    if options.in_place and "-" in options.files:
+        wrong.append("--in-place cannot change standard input")
+    if wrong:
+        print(complaint("fold", wrong[0]), end="", file=sys.stderr)
+        return UNREADABLE
+    return for_each_file(options, _report)
+
+
+def _report(
+    name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
+) -> Output:
+    results = [fold_function(document, unit, options.rule or [*RULES]) for unit in document.units]
+    old = options.text
+    new = edited(old, (edit for result in results for edit in result.edits))
+    stderr = obstacles(name, document, found, colour=options.colour_stderr) + "".join(
+        complaint(name, f"{result.name} is left as it is: {result.skipped}")
+        for result in results
+        if result.skipped
+    )
+    if options.in_place and new != old:
+        try:
+            save(Path(name), new)
+        except OSError as error:
+            raise Unreadable(f"not changed: {error.strerror}") from error
+    if options.format == "json":
+        functions = [{"name": r.name, "folds": r.count_, "skipped": r.skipped} for r in results]
+        return Output(
+            json.dumps({"file": name, "text": new, "functions": functions}) + "\n", stderr
+        )
+    return Output(diff(name, old, new) if options.diff else "" if options.in_place else new, stderr)

@@ -1,0 +1,65 @@
+"""Folds as code actions."""
+
+from lsprotocol import types
+
+from mir_analysis.ide.diagnostics import QuickFix
+from mir_analysis.ide.folds import all_in_file, all_in_function, folds_on_line, has_folds
+from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.edits import workspace_edit
+from mir_ls.lsp.protocol import Json
+from mir_ls.lsp.server import Server
+
+REWRITE = "refactor.rewrite"
+#: Offered only when asked for by name, so that no editor folds on save unless it is told to.
+ON_SAVE = "source.fold"
+
+# Editors ask for actions at every move of the cursor. Past this many instructions, the edits of
+# "all folds" wait for `codeAction/resolve`.
+_MOST_AT_ONCE = 1000
+
+
+def actions(server: Server, buffer: Buffer, line: int) -> list[Json]:
+    document = buffer.document
+    found = [_action(server, buffer, fix, REWRITE) for fix in folds_on_line(document, line)]
+    unit = document.unit_at(line)
+    foldable = [each for each in document.units if has_folds(each)]
+    scopes = ["function"] * (unit in foldable) + ["file"] * (foldable not in ([], [unit]))
+    can_wait = "edit" in (
+        server.client_can("text_document.code_action.resolve_support.properties") or ()
+    )
+    is_large = sum(len(each.def_use.nodes) for each in foldable) > _MOST_AT_ONCE
+    for scope in scopes:
+        if can_wait and is_large:
+            data = {"uri": buffer.uri, "version": buffer.version, "scope": scope, "line": line}
+            found.append(
+                {"title": f"Apply all folds in this {scope}", "kind": REWRITE, "data": data}
+            )
+        elif fix := _all(buffer, scope, line):
+            found.append(_action(server, buffer, fix, REWRITE))
+    return found
+
+
+def on_save(server: Server, buffer: Buffer) -> list[Json]:
+    fix = all_in_file(buffer.document)
+    return [_action(server, buffer, fix, ON_SAVE)] if fix else []
+
+
+def resolve(server: Server, action: types.CodeAction) -> Json | types.CodeAction:
+    data = action.data if isinstance(action.data, dict) else {}
+    buffer, line = server.buffers.get(str(data.get("uri"))), data.get("line")
+    if buffer and buffer.version == data.get("version") and isinstance(line, int):
+        with server.containing_errors():
+            if fix := _all(buffer, str(data.get("scope")), line):
+                return _action(server, buffer, fix._replace(title=action.title), REWRITE)
+    return action
+
+
+def _all(buffer: Buffer, scope: str, line: int) -> QuickFix | None:
+    if scope == "file":
+        return all_in_file(buffer.document)
+    unit = buffer.document.unit_at(line)
+    return all_in_function(buffer.document, unit) if unit else None
+
+
+def _action(server: Server, buffer: Buffer, fix: QuickFix, kind: str) -> Json:
+    return {"title": fix.title, "kind": kind, "edit": workspace_edit(server, buffer, fix)}
