@@ -168,13 +168,19 @@ class IrFunction:
         words, self._body_start = _up_to_body(stream, extent.end)
         self.has_subprogram = "!dbg" in words
         self.attributes = _attributes(words)
-        for word in words:
-            if word.startswith("#"):
-                self.attributes |= module.attribute_group(key_of(word[1:]))
+        self._attribute_extents = [_Extent(extent.start, self._body_start)]
+        for group in (key_of(word[1:]) for word in words if word.startswith("#")):
+            self.attributes |= module.attribute_group(group)
+            self._attribute_extents.append(module._entities["#"].get(group, _Extent(0, 0)))
 
     @property
     def span(self) -> Span:
         return self.symbol.span
+
+    def attribute_span(self, name: str) -> Span | None:
+        """Where a quoted attribute is written."""
+        offset = max(self._source.rfind(f'"{name}"', *part) for part in self._attribute_extents)
+        return Symbol("attribute", self._source, offset).span if offset >= 0 else None
 
     def value(self, key: Key) -> Symbol | None:
         """What `%ir.key` names: an argument, a result or a block."""

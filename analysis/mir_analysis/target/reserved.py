@@ -14,7 +14,7 @@ from mir_analysis.target.records import Register
 from mir_analysis.target.tables import Target
 
 _NUMBERED = re.compile(r"([sva]gpr)(\d+)(?:_lo16|_hi16)?$")
-_RESERVING_FIELDS = (
+RESERVING_FIELDS = (
     "scratchRSrcReg",
     "frameOffsetReg",
     "stackPtrOffsetReg",
@@ -110,7 +110,7 @@ class Reserved:
     def _named_units(self) -> int:
         if self._target.backend != "amdgcn":
             return 0
-        return self._units(name for key in _RESERVING_FIELDS for name in self._named(key))
+        return self._units(name for key in RESERVING_FIELDS for name in self._named(key))
 
     @cached_property
     def _unsampled_units(self) -> int:
