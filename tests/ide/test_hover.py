@@ -42,6 +42,7 @@ BLOCK = """
     %0  vreg_128_align2  0xCF sub0_sub1, sub3
     %1  vreg_64_align2
     Physical: `$sgpr4`
+    Uniformity does not apply: the function is not in SSA form.
 """
 HOVERS = {
     "‸%0.sub3": """
@@ -49,18 +50,21 @@ HOVERS = {
         writes       0xC0  □□□■  sub3
         live before  0xF   ■■□□  sub0_sub1
         live after   0xCF  ■■□■  sub0_sub1, sub3
+        Uniformity does not apply: the function is not in SSA form.
     """,
     "‸%0.sub2": """
         `%0`: `vreg_128_align2`, 128 bits
         ignores (undef)  0x30  □□■□  sub2
         live before      0xCF  ■■□■  sub0_sub1, sub3
         live after       0xCF  ■■□■  sub0_sub1, sub3
+        Uniformity does not apply: the function is not in SSA form.
     """,
     "‸%1.sub0": """
         `%1`: `vreg_64_align2`, 64 bits
         reads        0x3  ■□  sub0
         live before  0xF  ■■  all
         live after   0x0  □□  none
+        Uniformity does not apply: the function is not in SSA form.
     """,
     "COPY ‸$vgpr1": """
         `$vgpr1`: one of `vgpr_32`, 32 bits

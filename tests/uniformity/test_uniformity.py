@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.hover import hover
 from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.ide.uniformity_report import reasons
@@ -115,6 +116,43 @@ def test_hover_on_blocks_and_branches():
     assert "**Lane mask**" in hover_on(text, "%c:")
 
 
+@pytest.mark.parametrize("branch", ["G_BRCON %more, %bb.1", "G_BRCOND %more, %bb.7", "G_BRCOND %"])
+def test_a_half_typed_branch_gives_no_guess(branch):
+    text = LOOP.read_text().replace("G_BRCOND %more, %bb.1", branch)
+    assert "Uniform" not in hover_on(text, "%trips")
+    assert "control" not in hover_on(text, "bb.2:").lower()
+    assert "**Uniform**" in hover_on(text, "%one")
+
+
+def test_a_branch_on_an_unknown_value_is_not_called_uniform():
+    text = LOOP.read_text()
+    assert "the uniform branch" in hover_on(text.replace("workitem", "workgroup"), "bb.1:")
+    assert "by the branch in" in hover_on(text.replace("workitem", "workit"), "bb.1:")
+
+
+def test_lowered_control_flow_is_not_called_uniform():
+    text = wrap("""
+        bb.0:
+          liveins: $vcc
+          $sgpr0_sgpr1 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec, implicit-def $scc, implicit $exec
+          S_CBRANCH_EXECZ %bb.2, implicit $exec
+        bb.1:
+        bb.2:
+    """)
+    assert "by the branch in bb.0" in hover_on(text, "bb.1:")
+    assert "writes `$exec` itself" in hover_on(text, "bb.2:")
+    assert "every lane" not in hover_on(text, "bb.2:")
+
+
+def test_hover_says_when_the_analysis_does_not_apply():
+    twice = wrap(DIAMOND.replace("%t:sreg_32", "%s:sreg_32"))
+    for word in ("%v", "bb.1:"):
+        assert "does not apply: the function is not in SSA form" in hover_on(twice, word)
+    other = wrap("bb.0:\n  %0:gpr32 = IMPLICIT_DEF\nbb.1:", flags="-mtriple=aarch64")
+    assert "LLVM knows no divergence" in hover_on(other, "bb.1:")
+    assert "Uniformity" not in hover_on(other, "%0")
+
+
 def test_hints_on_branches():
     assert [h.label for h in branch_hints(Document(wrap(DIAMOND)), 0, 99)] == ["divergent branch"]
     assert branch_hints(Document(LOOP.read_text()), 0, 99) == [((18, 25), "divergent exit")]
@@ -170,6 +208,35 @@ def test_a_scalar_read_late_by_a_vector_instruction(llc):
     check_fix(LATE, "Copy `%n` to a VGPR inside the loop", mended)
     check_diagnostics(mended)
     assert run_llc(llc, wrap(mended)).returncode == 0
+
+
+def after_the_loop(*lines):
+    loop = without_marks(LATE)[0].split("bb.2:")[0]
+    return wrap(loop + "bb.2:" + "".join(f"\n      {line}" for line in lines))
+
+
+@pytest.mark.parametrize(
+    ("lines", "fixes"),
+    [
+        (["%r:vgpr_32 = PHI %n, %bb.1"], []),
+        (["%r:vgpr_32 = V_MOV_B32_e32 undef %n, implicit $exec"], []),
+        (["%s:sreg_32 = PHI %n, %bb.1", "$sgpr0 = COPY %s"], []),
+        (["%s:sreg_64 = PHI %done, %bb.1", "%b:vreg_1 = COPY %s"], []),
+        (["%s:sreg_32 = PHI %n, %bb.1", "%r:vgpr_32 = V_NOT_B32_e32 %s, implicit $exec"], [1]),
+        (["$vgpr0 = COPY killed %n"], [1]),
+        (["%b:vreg_1 = COPY %n"], [0]),
+        (["%r:vgpr_32 = V_WRITELANE_B32 %n, 0, %lim", "%s:vgpr_32 = COPY %n"], [1]),
+    ],
+)
+def test_which_late_reads_are_wrong_and_can_be_mended(llc, lines, fixes):
+    document = Document(after_the_loop(*lines))
+    found = [each for each in diagnostics(document) if each.code == "temporal-divergence"]
+    assert [len(each.fixes) for each in found] == fixes
+    if any(fixes):
+        for place, text in sorted(found[0].fixes[0].edits, reverse=True):
+            document.edit(place, text)
+        assert not diagnostics(document)
+        assert run_llc(llc, "\n".join(document.lines)).returncode == 0
 
 
 def test_a_loop_that_all_lanes_leave_together_is_quiet():

@@ -8,6 +8,7 @@ from mir_analysis.ide.hints import Hint, end_of_code
 from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range, Span
+from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.uniformity.causes import Step, chain_to, why_uniform
 from mir_analysis.uniformity.states import State, Uniformity
 from mir_analysis.unit import Unit
@@ -71,8 +72,12 @@ def branch_label(uniformity: Uniformity, block: Block) -> str | None:
 
 def describe_value(unit: Unit, name: str, link: Linker) -> str:
     uniformity = unit.uniformity
-    state = uniformity.state(name) if uniformity else State.UNKNOWN
-    if uniformity is None or state is State.UNKNOWN:
+    if uniformity is None:
+        # On a target with no lanes nobody looks for it here, and it would be on every register.
+        target = unit.function.target
+        return _not_applicable(unit) if target and target.backend == "amdgcn" else ""
+    state = uniformity.state(name)
+    if state is State.UNKNOWN:
         return ""
     if state is State.UNIFORM:
         return f"**Uniform**: {why_uniform(uniformity, name)}."
@@ -100,8 +105,12 @@ def describe_branch(unit: Unit, index: int, row: int, link: Linker) -> str:
 
 def describe_control(unit: Unit, block: Block, link: Linker) -> str:
     """Which branches decide whether a block runs, and where their lanes meet again."""
+    if len(unit.function.blocks) < 2:
+        return ""
     uniformity = unit.uniformity
-    if uniformity is None or len(unit.function.blocks) < 2:
+    if uniformity is None:
+        return _not_applicable(unit)
+    if not uniformity.has_sure_edges:
         return ""
     llvm = uniformity.llvm
     after = llvm.shape.post_dominators
@@ -117,14 +126,21 @@ def describe_control(unit: Unit, block: Block, link: Linker) -> str:
                 f"Controlled by the {link(span, 'divergent branch')} in {where}. {meeting}"
             )
         else:
-            lines.append(f"Controlled by the uniform branch in {where}.")
-    if not lines:
+            kind = "uniform " * uniformity.is_uniform_branch(branch)
+            lines.append(f"Controlled by the {kind}branch in {where}.")
+    if uniformity.sets_exec:
+        lines.append("The function writes `$exec` itself, which uniformity does not follow.")
+    elif not lines:
         lines.append("No branch controls it: every lane that enters the function gets here.")
     met = [b for b in sorted(llvm.branches) if after.parent[b] == block.index]
     if forks := [b for b in met if llvm.shape.successors[b][1:]][:_MOST_BRANCHES]:
         names = ", ".join(_block_link(unit, fork, link) for fork in forks)
         lines.append(f"The lanes that part in {names} reconverge here.")
     return markdown.paragraphs(*lines)
+
+
+def _not_applicable(unit: Unit) -> str:
+    return f"Uniformity does not apply: {why_not_applicable(unit.survey)}."
 
 
 def _reconvergence(unit: Unit, uniformity: Uniformity, branch: int, link: Linker) -> str:

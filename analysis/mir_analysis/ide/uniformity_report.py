@@ -59,7 +59,7 @@ def reasons(document: Document, unit: Unit, uniformity: Uniformity, name: str) -
         ]
     line = document.locate(uniformity.code.nodes[number].span, unit).start.line
     if state is State.UNKNOWN:
-        return [Reason(line, "it depends on a line that has an error")]
+        return [Reason(line, "it depends on a broken line, or on a register that nothing defines")]
     return [Reason(line, why_uniform(uniformity, name))]
 
 

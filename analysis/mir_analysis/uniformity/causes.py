@@ -108,7 +108,7 @@ def _step(
     elif control.way is Way.LATE_READ:
         text = f"reads `{control.register}` outside that loop"
     else:
-        text = "is in an irreducible cycle that those paths enter apart"
+        text = "is in an irreducible cycle that those paths enter at different blocks"
     if not name:
         onward = departure.control if departure else None
         if onward and onward.cycle and onward.way is Way.LATE_READ:

@@ -5,7 +5,9 @@ from enum import StrEnum
 from functools import cached_property
 
 from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.ir.survey import Survey
+from mir_analysis.syntax.nodes import Instruction, Kind, Successors
 from mir_analysis.target.amdgpu_encoding import VALU
 from mir_analysis.uniformity.analysis import Divergence, judge_all
 from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
@@ -18,6 +20,7 @@ _KEEPS_MASK = re.compile(
     r"|S_(MOV|NOT|WQM|AND|OR|XOR|NAND|NOR|XNOR|ANDN2|ORN2)_B(32|64)(_term)?"
 )
 _MASK_REGISTERS = frozenset({"$exec", "$exec_lo", "$vcc", "$vcc_lo"})
+_STRUCTURED = frozenset({"SI_IF", "SI_ELSE", "SI_LOOP", "SI_END_CF"})
 
 
 class State(StrEnum):
@@ -38,12 +41,44 @@ class Uniformity:
     def state(self, name: str) -> State:
         if name in self.llvm.values:
             return State.DIVERGENT
-        if name in self._doubtful or name not in self.code.definition:
+        if name in self._at_worst.values or name not in self.code.definition:
             return State.UNKNOWN
         return State.LANE_MASK if name in self.masks else State.UNIFORM
 
+    def is_uniform_branch(self, block: int) -> bool:
+        """Whether all lanes surely go one way at the end of a block."""
+        return block not in self._at_worst.branches and not self.sets_exec
+
     @cached_property
-    def _doubtful(self) -> set[str]:
+    def sets_exec(self) -> bool:
+        """Whether lanes are switched off other than by a branch, as in lowered control flow."""
+        samples = {sample for chunk in self.code.function.chunks for *_, sample in chunk.sketches}
+        return any(
+            op.flags.is_def and op.name.startswith("$exec")
+            for sample in samples
+            if sample.instruction.opcode not in _STRUCTURED
+            for op in sample.instruction.operands
+        )
+
+    @cached_property
+    def has_sure_edges(self) -> bool:
+        """Not while a line that may be a branch is broken, or names a block that is missing."""
+        function, judged = self.code.function, self.llvm.verdicts
+        for numbers in self.code.in_block:
+            last = next((n for n in reversed(numbers) if not judged[n].is_terminator), None)
+            if last is not None and judged[last].stance is Stance.UNKNOWN:
+                return False
+        return all(
+            op.value in function.block_numbered
+            for chunk in function.chunks
+            for _, node in chunk.landmarks
+            if isinstance(node, Instruction | Successors)
+            for op in node.operands
+            if op.kind is Kind.BLOCK
+        )
+
+    @cached_property
+    def _at_worst(self) -> Divergence:
         """What would be divergent if everything unknown were."""
         code, judged = self.code, list(self.llvm.verdicts)
         for name in code.users.keys() - code.definition.keys():
@@ -53,9 +88,19 @@ class Uniformity:
                 )
                 if is_read and judged[user].stance is Stance.FOLLOWS:
                     judged[user] = judged[user]._replace(stance=Stance.UNKNOWN)
+        if not self.has_sure_edges:
+            for number in filter(self._depends_on_edges, range(len(judged))):
+                if judged[number].stance is Stance.FOLLOWS:
+                    judged[number] = judged[number]._replace(stance=Stance.UNKNOWN)
         if not any(verdict.stance is Stance.UNKNOWN for verdict in judged):
-            return set()
-        return Divergence(code, judged, (*_SOURCES, Stance.UNKNOWN)).values
+            return self.llvm
+        return Divergence(code, judged, (*_SOURCES, Stance.UNKNOWN))
+
+    def _depends_on_edges(self, number: int) -> bool:
+        """Whether other edges could make an instruction a join, or a read after a loop."""
+        code, node = self.code, self.code.nodes[number]
+        homes = {code.block_of[code.definition[n]] for n in node.inputs if n in code.definition}
+        return node.opcode in PHIS or not homes <= {0, code.block_of[number]}
 
     @cached_property
     def masks(self) -> set[str]:

@@ -105,7 +105,7 @@ def _judge(
         case Uniformity.NEVER:
             return Verdict(Stance.SOURCE, "gives each lane its own value")
         case Uniformity.OPERAND_BANKS if any(_reads_vector(op, target, infos) for op in inputs):
-            return Verdict(Stance.PRESUMED, "reads a vector register, which LLVM never trusts")
+            return Verdict(Stance.PRESUMED, "reads a vector register, so LLVM assumes the worst")
         case Uniformity.MEMORY:
             return _judge_access(instruction, ir, types)
         case Uniformity.COPY if inputs and (source := _physical(inputs[0], target)):

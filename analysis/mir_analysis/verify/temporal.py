@@ -4,11 +4,14 @@ The SGPR then holds the value of the last trip, which is wrong for each lane tha
 """
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
+from typing import NamedTuple
 
 from mir_analysis.flow.cycles import Cycle
 from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.survey import Occurrence
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
 from mir_analysis.target.amdgpu_encoding import is_shared, reads_exec
@@ -29,36 +32,71 @@ TEMPORAL = Code(
 )
 
 
+class _Read(NamedTuple):
+    """`name` is the register as `user` spells it, which may be a scalar copy of the loop's."""
+
+    user: int
+    name: str
+    cycle: Cycle
+    branch: int
+
+
 def check_late_reads(uniformity: Uniformity, target: Target) -> Iterator[Problem]:
-    code, llvm = uniformity.code, uniformity.llvm
-    late: dict[str, dict[int, tuple[Cycle, int]]] = {}
-    for user, (_, branch, cycle, name) in llvm.late_reads:
-        is_suspect = is_scalar(code.function.registers[name]) and _is_vector(
-            uniformity, user, target
-        )
-        if cycle and is_suspect and uniformity.state(name) is State.UNIFORM:
-            late.setdefault(name, {})[user] = cycle, branch
-    changing: dict[Cycle, set[str]] = {}
-    for name, users in late.items():
-        for cycle, _ in users.values():
-            if cycle not in changing:
-                changing[cycle] = _changing(code, cycle, target)
-        wrong = sorted(user for user, (cycle, _) in users.items() if name in changing[cycle])
-        if not wrong:
-            continue
-        reads = [found for user in wrong for found in code.nodes[user].occurrences(name)]
+    code = uniformity.code
+    late: dict[str, dict[tuple[int, str], _Read]] = {}
+    changing = cache(lambda cycle: _changing(code, cycle, target))
+    for user, (_, branch, cycle, name) in uniformity.llvm.late_reads:
+        if cycle and is_scalar(code.function.registers[name]):
+            for read in _vector_reads(uniformity, target, _Read(user, name, cycle, branch)):
+                if uniformity.state(name) is State.UNIFORM and name in changing(cycle):
+                    late.setdefault(name, {})[read.user, read.name] = read
+    for name, found in late.items():
+        wrong = [found[key] for key in sorted(found)]
+        reads = [each for read in wrong for each in _late_operands(code, read)]
         definition = code.nodes[code.definition[name]].occurrences(name)[0]
         yield TEMPORAL.at(
             reads[0].register_span,
-            f"`{name}` is a scalar, so every lane gets its value from the loop's last trip, "
-            "not from the trip on which that lane left",
+            f"`{wrong[0].name}` is a scalar, so every lane gets its value from the loop's last "
+            "trip, not from the trip on which that lane left",
             notes=[
                 Note(definition.register_span, "it is set here, on each trip"),
-                Note(code.nodes[users[wrong[0]][1]].span, "lanes leave on different trips here"),
+                Note(code.nodes[wrong[0].branch].span, "lanes leave on different trips here"),
                 *(Note(read.register_span, "it is also read here") for read in reads[1:8]),
             ],
             fixes=_copying(uniformity, target, name, reads),
         )
+
+
+def _vector_reads(uniformity: Uniformity, target: Target, first: _Read) -> Iterator[_Read]:
+    """The read itself, or those of the scalar copies that it makes, such as a PHI at the exit."""
+    code, pending, seen = uniformity.code, [first], set()
+    while pending:
+        read = pending.pop()
+        node = code.nodes[read.user]
+        if read in seen or code.block_of[read.user] in read.cycle:
+            continue
+        seen.add(read)
+        if _is_vector(uniformity, read.user, target):
+            yield from [read] * bool(_late_operands(code, read))
+        elif node.opcode in (*PHIS, "COPY") and set(node.inputs) == {read.name}:
+            is_whole = not any(op.subreg or op.flags.is_undef for op in node.instruction.operands)
+            for copy in node.results if is_whole else ():
+                pending += (read._replace(user=user, name=copy) for user in code.users[copy])
+
+
+def _late_operands(code: DefUse, read: _Read) -> list[Occurrence]:
+    """A vector PHI copies its input in the predecessor, which is in time if that is in the loop."""
+    node = code.nodes[read.user]
+    found = [o for o in node.occurrences(read.name) if not o.operand.flags.is_undef]
+    if node.opcode not in PHIS:
+        return found
+    operands, numbered = node.instruction.operands, code.function.block_numbered
+    return [
+        occurrence
+        for occurrence in found
+        for source in operands[occurrence.position + 1 : occurrence.position + 2]
+        if source.value in numbered and numbered[source.value] not in read.cycle
+    ]
 
 
 def _is_vector(uniformity: Uniformity, number: int, target: Target) -> bool:
@@ -66,6 +104,8 @@ def _is_vector(uniformity: Uniformity, number: int, target: Target) -> bool:
     opcode = target.opcode(node.opcode)
     if opcode is None or uniformity.llvm.verdicts[number].stance is Stance.UNIFORM:
         return False
+    if node.opcode == "COPY" and not node.results:
+        return node.instruction.operands[0].name.startswith(("$vgpr", "$agpr"))
     if is_shared(target, opcode) or opcode.is_pre_isel:
         has_result = any(not is_scalar(registers[name]) for name in node.results)
         return has_result and node.opcode not in DEBUG
@@ -108,6 +148,10 @@ def _copying(
         return []
     if not all(_takes(target, read, vector) for read in reads):
         return []
+    # A Boolean that is copied from an SGPR takes one bit of it for each lane, unlike from a VGPR.
+    made = (op.name for read in reads for op in read.instruction.operands if op.flags.is_def)
+    if any(_is_boolean(code.function.registers[n]) for n in made if n.startswith("%")):
+        return []
     stem = name if not name[1].isdigit() else f"%v{name[1:]}"
     new = next(n for i in count() if (n := f"{stem}_lanes{i or ''}") not in code.users)
     line = last.chunk.texts[last.row]
@@ -115,6 +159,11 @@ def _copying(
     edits = [Edit(Span(last.chunk, last.row, len(line), len(line)), copy)]
     edits += [Edit(*_renamed(read, new)) for read in reads]
     return [Fix(f"Copy `{name}` to a VGPR inside the loop", tuple(edits))]
+
+
+def _is_boolean(info: RegisterInfo) -> bool:
+    own = info.register_class or info.bank
+    return own is not None and own.name.lower() in ("vreg_1", "vcc")
 
 
 def _vector_class(target: Target, size: int) -> str | None:
