@@ -55,7 +55,8 @@ def _listing(name: str, document: Document, unit: Unit, result: Uniformity) -> I
     labels = {line: ", ".join(found) for line, found in states.items()}
     labels |= {hint.position.line: hint.label for hint in branches}
     count = sum(value.state is State.DIVERGENT for value in values)
-    yield f"{name}: {unit.name}: {count} of {len(values)} values are divergent"
+    summary = f"{count} of {len(values)} values are divergent"
+    yield f"{name}: {unit.name}: {summary if values else 'no virtual register to judge'}"
     width = max(map(len, labels.values()), default=0)
     for line, text in enumerate(texts, first):
         if has_content(text):

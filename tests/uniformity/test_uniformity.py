@@ -62,6 +62,19 @@ def test_states_and_their_causes(name, state, words):
     assert words in text
 
 
+def test_a_lane_mask_with_no_divergent_source_leads_back_to_its_maker():
+    source = """
+        bb.0:
+          %0:_(s1) = G_CONSTANT i1 true
+          %1:_(s64) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.ballot), %0
+          %2:_(s64) = COPY %1
+    """
+    assert explain(source, "%2") == (
+        "lane mask",
+        "`%1` = `llvm.amdgcn.ballot` makes a lane mask → `%2` = `COPY` reads the lane mask `%1`",
+    )
+
+
 def test_a_chain_goes_through_a_branch_to_the_source_behind_it():
     assert explain(DIAMOND, "%p")[1].startswith("`%v` = `COPY` copies `$vgpr0`")
 

@@ -5,6 +5,7 @@ through those, and through lane masks, wherever a real source lies behind them.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from mir_analysis.ir.opcodes import PHIS
@@ -44,7 +45,9 @@ def chain_to(uniformity: Uniformity, number: int, name: str = "") -> list[Step]:
                 queue.append(cause)
     else:
         presumed = (n for n in queue if verdicts[n].stance is Stance.PRESUMED)
-        node = next(presumed, number)
+        nodes = uniformity.code.nodes
+        makers = (n for n in queue for r in nodes[n].results if uniformity.makes_mask(r, n))
+        node = next(chain(presumed, makers), number)
 
     steps: list[Step] = []
     arrival = None
@@ -99,7 +102,8 @@ def _step(
     node, blocks = code.nodes[number], code.function.blocks
     name = departure.name if departure else last
     if arrival is None:
-        text = verdict.reason or "makes a lane mask"
+        is_source = verdict.stance in (Stance.SOURCE, Stance.PRESUMED)
+        text = verdict.reason if is_source else "makes a lane mask"
     elif (control := arrival.control) is None:
         kind = "the lane mask " * (uniformity.state(arrival.name) is State.LANE_MASK)
         text = f"reads {kind}`{arrival.name}`"

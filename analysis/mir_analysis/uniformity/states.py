@@ -105,7 +105,9 @@ class Uniformity:
     @cached_property
     def masks(self) -> set[str]:
         code, divergent = self.code, self.llvm.values
-        pending = [name for name, number in code.definition.items() if self._is_mask(name, number)]
+        pending = [
+            name for name, number in code.definition.items() if self.makes_mask(name, number)
+        ]
         masks = set(pending)
         while pending:
             for user in code.users[pending.pop()]:
@@ -116,7 +118,7 @@ class Uniformity:
                     pending += made
         return masks
 
-    def _is_mask(self, name: str, number: int) -> bool:
+    def makes_mask(self, name: str, number: int) -> bool:
         """Whether the instruction makes a lane mask, whatever its inputs are."""
         function, node = self.code.function, self.code.nodes[number]
         opcode = function.target.opcode(node.opcode) if function.target else None
