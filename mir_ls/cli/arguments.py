@@ -55,6 +55,13 @@ def parser() -> argparse.ArgumentParser:
     fold.add_argument("--diff", action="store_true", help="print only what changes")
     fold.add_argument("--in-place", action="store_true", help="change the files themselves")
 
+    allocate = command("allocate", "allocate registers, and print the new MIR")
+    _add_inputs(allocate, ("text", "json"))
+    allocate.add_argument("--explain", action="store_true", help="print the decisions instead")
+    allocate.add_argument(
+        "--waves", type=_count, metavar="N", help="what if N waves per EU were asked for"
+    )
+
     _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
 

@@ -61,7 +61,7 @@ class _Side(NamedTuple):
     edited: dict[str, list[LaneMask]]
 
     def at(self, index: int, names: Collection[str] | None = None) -> Lanes:
-        live = self.slots.unpack(self.sets[index], self.slots.by_name if names is None else names)
+        live = self.slots.unpack(self.sets[index], names)
         for name, masks in self.edited.items():
             live.pop(name, None)
             if masks[index] and (names is None or name in names):

@@ -4,13 +4,17 @@ Only the registers that cross chunks get a slot. Each slot starts on a byte, so 
 can be read from a set's bytes without shifting the whole.
 """
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import count
 
 from mir_analysis.flow.effects import LaneMask
 from mir_analysis.flow.scales import Load, Scale
 
 LaneSet = int
+
+_SET = re.compile(rb"[^\0]")
 
 
 class Slots:
@@ -46,8 +50,14 @@ class Slots:
         """The form that `unpack` reads."""
         return lanes.to_bytes((lanes.bit_length() + 7) // 8, "little")
 
-    def unpack(self, frozen: bytes, names: Iterable[str]) -> dict[str, LaneMask]:
-        """Those of `names` that have a lane in the set."""
+    @cached_property
+    def _owners(self) -> list[str]:
+        return [name for name, (_, scale) in self.by_name.items() for _ in range(scale.width)]
+
+    def unpack(self, frozen: bytes, names: Iterable[str] | None) -> dict[str, LaneMask]:
+        """The registers that have a lane in the set: all, or those among `names`."""
+        if names is None:
+            names = dict.fromkeys([self._owners[match.start()] for match in _SET.finditer(frozen)])
         slots, read = self.by_name, int.from_bytes
         return {
             name: mask

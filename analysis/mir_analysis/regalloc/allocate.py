@@ -1,0 +1,180 @@
+"""Allocates one function. The result is mir-ls's estimate of what llc would do.
+
+It is deterministic, and touches nothing but the function's immutable parts, so it may run on
+another thread. Guarded by tests/regalloc/, where the checker sees every allocation.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from mir_analysis.flow.liveness import Liveness
+from mir_analysis.ir.function import Function
+from mir_analysis.ir.survey import Survey
+from mir_analysis.regalloc.budget import Budget, NoBudget, budget_for
+from mir_analysis.regalloc.events import Action, Event, Refusal
+from mir_analysis.regalloc.frame import scratch_bytes
+from mir_analysis.regalloc.greedy import Greedy
+from mir_analysis.regalloc.intervals import STACK, Intervals
+from mir_analysis.regalloc.lowering import Lowered, lower, needs_lowering
+from mir_analysis.regalloc.occupancy import Occupancy, Usage, occupancy, total_sgprs
+from mir_analysis.regalloc.places import BASES, VCC, Places, name_at
+from mir_analysis.regalloc.program import Program
+from mir_analysis.regalloc.remat import Recipes
+from mir_analysis.regalloc.rewrite import Rewriter
+from mir_analysis.regalloc.spill import Slot, Transfers
+from mir_analysis.syntax.body import Body
+from mir_analysis.target.tables import Target
+
+# Past this many instructions, a spill is not worth a second try in another order.
+_MOST_FOR_A_RETRY = 1500
+
+
+class Home(NamedTuple):
+    """Where a register is from one row of the body to another: `$vgpr4`, or None for no register."""
+
+    first_row: int
+    last_row: int
+    register: str | None
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """Rows are those of the function as given. `merged` is as in `Lowered`.
+
+    `lowered` is the function with no PHIs that `texts` and `origins` come from. `slots` are the
+    new stack objects, numbered from `first_slot`.
+    """
+
+    lowered: Function
+    merged: dict[str, tuple[str, str]]
+    texts: list[str]
+    origins: list[int | None]
+    first_slot: int
+    slots: list[Slot]
+    homes: dict[str, list[Home]]
+    events: list[Event]
+    budget: Budget
+    usage: Usage
+    sgprs: int
+    scratch_bytes: int
+    occupancy: Occupancy
+
+    def count(self, action: Action) -> int:
+        return sum(event.action is action for event in self.events)
+
+    @cached_property
+    def allocated(self) -> Function:
+        return Function(self.lowered.context, Body(self.texts).chunks)
+
+
+def allocate(function: Function, waves: int | None = None) -> Allocation:
+    """For a function with no errors. `waves` is as for `budget_for`. Raises `Refusal`."""
+    survey, context = Survey(function), function.context
+    target = _supported(survey)
+    try:
+        places = Places(target, budget_for(context, waves))
+    except NoBudget as error:
+        raise Refusal(str(error)) from None
+    lowering = lower(survey) if needs_lowering(survey) else Lowered([], [], {})
+    lowered = Function(context, Body(lowering.texts).chunks) if lowering.texts else function
+
+    def row(own: int) -> int:
+        return lowering.rows[own] if lowering.rows else own
+
+    try:
+        program, intervals, transfers, rewriter, decisions = _run(lowered, target, places)
+    except Refusal as refusal:
+        raise Refusal(str(refusal), refusal.row and row(refusal.row)) from None
+    homes = {
+        name: sorted(
+            [
+                Home(
+                    row(program.points[piece.segments[0][0] // 2].row),
+                    row(program.points[(piece.segments[-1][1] - 1) // 2].row),
+                    None if piece.start == STACK else f"${name_at(piece.start or 0, value.width)}",
+                )
+                for piece in value.pieces
+            ],
+            key=lambda home: home[:2],
+        )
+        for name, value in intervals.values.items()
+    }
+    usage = _usage(survey, intervals, places, transfers.slots)
+    in_scratch = [(slot.size, min(4, slot.size)) for slot in transfers.slots if slot.is_vector]
+    return Allocation(
+        lowered,
+        lowering.merged,
+        rewriter.texts,
+        rewriter.origins,
+        rewriter.first_slot,
+        transfers.slots,
+        homes,
+        [event._replace(row=row(event.row)) for event in decisions + rewriter.events],
+        places.budget,
+        usage,
+        total_sgprs(context, usage),
+        scratch_bytes(context, in_scratch),
+        occupancy(context, usage, waves),
+    )
+
+
+def _supported(survey: Survey) -> Target:
+    function = survey.function
+    if function.target is None or function.target.backend != "amdgcn":
+        raise Refusal("only amdgcn code is allocated")
+    if not function.blocks:
+        raise Refusal("it has no blocks")
+    for found in survey.mentions:
+        for name in sorted(n for n in found.names if not function.registers[n].register_class):
+            raise Refusal(f"it is not selected yet: {name} has no register class")
+    return function.target
+
+
+def _run(
+    function: Function, target: Target, places: Places
+) -> tuple[Program, Intervals, Transfers, Rewriter, list[Event]]:
+    liveness = Liveness(function)
+    steps = [[step[0] for step in local.steps] for local in liveness.locals]
+    program = Program(function, target, steps)
+    outcomes, refusal = [], None
+    for wide_first in (True, False):
+        intervals = Intervals(program, liveness, places)
+        recipes = Recipes(program, intervals)
+        try:
+            decisions = Greedy(program, intervals, places, wide_first=wide_first).events
+        except Refusal as error:
+            refusal = error
+            continue
+        transfers = Transfers(program, intervals, recipes)
+        traffic = sum(
+            value.width * program.frequency(point)
+            for point, gap in transfers.gaps.items()
+            for value, _ in gap.saves + gap.reloads
+        )
+        outcomes.append((traffic, intervals, recipes, transfers, decisions))
+        if not traffic or len(program.points) > _MOST_FOR_A_RETRY:
+            break
+    if refusal and not outcomes:
+        raise refusal
+    _, intervals, recipes, transfers, decisions = min(outcomes, key=lambda outcome: outcome[0])
+    rewriter = Rewriter(program, intervals, places, recipes, transfers)
+    return program, intervals, transfers, rewriter, decisions
+
+
+def _usage(survey: Survey, intervals: Intervals, places: Places, slots: list[Slot]) -> Usage:
+    used = intervals.mentioned & ~places.reserved
+    for value in intervals.values.values():
+        for piece in value.pieces:
+            used |= 0 if piece.start in (None, STACK) else value.whole << (piece.start or 0)
+
+    def count(first: int, end: int) -> int:
+        return ((used & (1 << end) - 1) >> first).bit_length() + 1 >> 1
+
+    vgprs, agprs = count(BASES["vgpr"], BASES["agpr"]), count(BASES["agpr"], 2 * BASES["agpr"])
+    # A spilled SGPR is kept in one lane of a VGPR.
+    lanes = sum(slot.size // 4 for slot in slots if not slot.is_vector)
+    room = max(0, places.budget.limits["vgpr"].registers - vgprs)
+    vgprs += min(room, -(-lanes // places.target.fact("wavefront_size")))
+    has_calls = any("CALL" in name for name in survey.opcodes)
+    return Usage(count(0, VCC), vgprs, agprs, bool(used >> VCC & 0xF), has_calls)

@@ -1,0 +1,221 @@
+"""Gives every piece a register or the stack, in the manner of LLVM's greedy allocator.
+
+Pieces are taken from a queue, the hard ones first. Each gets a free register, or evicts lighter
+pieces, or waits until all others have had a turn and is then split. It ends because an eviction
+favours the heavier piece and a split makes only shorter ones. Ties go by order in the text.
+"""
+
+from heapq import heappop, heappush
+from itertools import count
+
+from mir_analysis.cancel import checkpoint
+from mir_analysis.regalloc.events import Action, Event, Refusal
+from mir_analysis.regalloc.evict import cheapest, rank
+from mir_analysis.regalloc.hints import Hints
+from mir_analysis.regalloc.intervals import STACK, Intervals, Piece, Value
+from mir_analysis.regalloc.matrix import Matrix
+from mir_analysis.regalloc.places import Order, Places, name_at
+from mir_analysis.regalloc.program import Program
+from mir_analysis.regalloc.split import Part, Splitter, segments_of
+
+_UNSPLITTABLE = float("inf")
+# In slots. It keeps a few instructions' difference from deciding between short ranges.
+_LEAST_LENGTH = 50
+_MOST_EVICTIONS = 6
+_MOST_RIVALS = 4
+_URGENT, _FRESH, _WAITING = range(3)
+
+
+class Greedy:
+    """With `wide_first`, wide classes go before ranges that cross blocks, and not only after."""
+
+    def __init__(
+        self, program: Program, intervals: Intervals, places: Places, *, wide_first: bool
+    ) -> None:
+        self.events: list[Event] = []
+        self._program, self._places, self._wide_first = program, places, wide_first
+        values = [value for value in intervals.values.values() if value.segments]
+        has_halves = any(value.width == 1 for value in values)
+        self._matrix = Matrix(2 * len(program.points), intervals.fixed, has_halves)
+        self._hints = Hints(program, intervals, places)
+        self._queue: list[tuple[tuple[int, ...], int, Piece]] = []
+        self._tickets = count()
+        self._reshuffled: set[tuple[Piece, int]] = set()
+        for value in values:
+            value.pieces, value.opening, value.closing, value.holders = {}, {}, {}, {}
+            uses = [point for point, access in value.accesses.items() if any(access)]
+            part = Part([(0, 2 * len(program.points))], uses, on_stack=False, is_atom=False)
+            self._enqueue(self._piece(value, part), _FRESH)
+        while self._queue:
+            checkpoint()
+            (stage, *_), _, piece = heappop(self._queue)
+            self._place(piece, stage)
+
+    def _place(self, piece: Piece, stage: int) -> None:
+        if self._assign(piece):
+            return
+        if piece.weight == _UNSPLITTABLE:
+            if not self._evict(piece):
+                self._reshuffle(piece)
+        elif stage == _WAITING:
+            self._split(piece)
+        elif piece.attempts >= _MOST_EVICTIONS or not self._evict(piece):
+            self._enqueue(piece, _WAITING)
+
+    def _assign(self, piece: Piece) -> bool:
+        free = self._matrix.free(piece)
+        if hint := self._hints.best(piece, free):
+            start, partner = hint
+            is_own = partner == piece.value.name
+            reason = "which it has next to here" if is_own else f"which saves a copy with {partner}"
+        elif (lowest := piece.order.first(free)) is not None:
+            start, reason = lowest, "the first that is free"
+        else:
+            return False
+        self._matrix.assign(piece, start)
+        self._note(Action.ASSIGN, piece, f"gets {_shown(piece)}, {reason}")
+        return True
+
+    def _evict(self, piece: Piece) -> bool:
+        found = cheapest(self._matrix, piece)
+        if found is None:
+            return False
+        start, victims = found
+        piece.attempts += 1
+        name = piece.value.name
+        for victim in victims:
+            why = f"whose spill weight is {piece.weight:.3g} against {victim.weight:.3g}"
+            if piece.weight == _UNSPLITTABLE:
+                why = "which must be in a register here"
+            text = f"loses {_shown(victim)} to {name}, {why}"
+            self._note(Action.EVICT, victim, text, _first_point(piece), (name,))
+            self._matrix.release(victim)
+            self._enqueue(victim, _FRESH)
+        self._matrix.assign(piece, start)
+        others = tuple(victim.value.name for victim in victims[:_MOST_RIVALS])
+        self._note(Action.ASSIGN, piece, f"gets {_shown(piece)} by eviction", others=others)
+        return True
+
+    def _reshuffle(self, piece: Piece) -> None:
+        """The last resort: all that must be in registers here is placed again, from the bottom."""
+        point = piece.uses[0]
+        present = self._matrix.present(2 * point, 2 * point + 2)
+        rivals = [
+            other
+            for other in present
+            if other.order.starts & piece.order.starts
+            or other.value.is_vector == piece.value.is_vector
+        ]
+        if (piece, point) in self._reshuffled or not rivals:
+            own = piece.value.register_class.name
+            reason = f"no `{own}` register is left for {piece.value.name}"
+            raise Refusal(reason, self._program.points[point].row)
+        self._reshuffled.add((piece, point))
+        for other in rivals:
+            self._matrix.release(other)
+        for other in sorted(
+            [piece, *rivals], key=lambda each: (rank(each), _length(each)), reverse=True
+        ):
+            start = other.order.first(self._matrix.free(other))
+            if start is None or other.weight != _UNSPLITTABLE:
+                self._enqueue(other, _FRESH)
+            else:
+                self._matrix.assign(other, start)
+                self._note(Action.ASSIGN, other, f"gets {_shown(other)}, to pack this instruction")
+
+    def _split(self, piece: Piece) -> None:
+        value = piece.value
+        splitter = Splitter(self._program, self._matrix, piece, self._roomy(value).starts)
+        parts = splitter.parts()
+        del value.pieces[piece]
+        for first, end in piece.ranges:
+            value.opening.pop(first, None)
+            value.closing.pop(end, None)
+        for first, end in (span for part in parts for span in part.ranges):
+            value.opening[first] = value.closing[end] = piece
+        pieces = [self._piece(value, part) for part in parts]
+        if len(parts) > 1:
+            self._note(
+                Action.SPLIT, piece, f"is cut in {len(parts)}: no register is free for all of it"
+            )
+        if splitter.crowded is not None and any(part.on_stack for part in parts):
+            self._note_spill(piece, splitter.crowded)
+        for new, part in zip(pieces, parts, strict=True):
+            if part.on_stack:
+                new.start = STACK
+            elif len(parts) == 1 and not part.is_atom and not self._matrix.free(new):
+                raise AssertionError(f"splitting {value.name} made no progress")
+        for new in pieces:
+            if new.start is None and not self._assign(new):
+                self._enqueue(new, _FRESH)
+
+    def _note_spill(self, piece: Piece, point: int) -> None:
+        present = self._matrix.present(2 * point, 2 * point + 2)
+        rivals = [other for other in present if other.value.is_vector == piece.value.is_vector]
+        rivals.sort(key=lambda other: other.weight)
+        text = f"leaves the registers: none is free here, and its spill weight is {piece.weight:.3g}"
+        if not rivals:
+            text = "leaves the registers: all that it could have are reserved or clobbered here"
+        names = tuple(dict.fromkeys(other.value.name for other in rivals))[:_MOST_RIVALS]
+        self._note(Action.SPILL, piece, text, point, names)
+
+    def _roomy(self, value: Value) -> Order:
+        """Between its uses, a VGPR's value may wait in an AGPR, and the other way round."""
+        return self._places.order(
+            self._places.target.largest_legal_superclass(value.register_class)
+        )
+
+    def _piece(self, value: Value, part: Part) -> Piece:
+        segments = segments_of(value, part.ranges)
+        order = self._places.order(value.register_class) if part.uses else self._roomy(value)
+        piece = Piece(value, part.ranges, segments, part.uses, order, _UNSPLITTABLE)
+        if not (part.is_atom and part.uses):
+            accesses = ((point, value.accesses[point]) for point in part.uses)
+            cost = sum(
+                self._program.frequency(p) * (1 + bool(a.written and a.before)) for p, a in accesses
+            )
+            piece.weight = 100 * cost / (_length(piece) + _LEAST_LENGTH) / (1 + value.is_cheap)
+        value.pieces[piece] = None
+        if value.closing:
+            value.opening.update((first, piece) for first, _ in part.ranges)
+            value.closing.update((end, piece) for _, end in part.ranges)
+            value.holders.update(dict.fromkeys(part.uses, piece))
+        return piece
+
+    def _enqueue(self, piece: Piece, stage: int) -> None:
+        """Ranges inside one block go in the order of the text, which packs them best."""
+        points, own = self._program.points, piece.value.register_class
+        first, last = _first_point(piece), (piece.segments[-1][1] - 1) // 2
+        is_local = points[first].block == points[last].block and not own.has_global_priority
+        is_local = is_local and bool(points[first].members and points[last].members)
+        kind = (-own.allocation_priority, is_local)
+        key = (not self._hints.is_fixed(piece), *(kind if self._wide_first else kind[::-1]))
+        key += (first if is_local else -_length(piece),)
+        if piece.weight == _UNSPLITTABLE:
+            stage, key = _URGENT, (-piece.value.width,)
+        elif stage == _WAITING:
+            key = (-_length(piece),)
+        heappush(self._queue, ((stage, *key), next(self._tickets), piece))
+
+    def _note(
+        self,
+        action: Action,
+        piece: Piece,
+        text: str,
+        point: int | None = None,
+        others: tuple[str, ...] = (),
+    ) -> None:
+        row = self._program.points[_first_point(piece) if point is None else point].row
+        self.events.append(Event(action, piece.value.name, row, text, others))
+
+
+def _first_point(piece: Piece) -> int:
+    return piece.segments[0][0] // 2
+
+
+def _length(piece: Piece) -> int:
+    return sum([end - first for first, end, _ in piece.segments])
+
+
+def _shown(piece: Piece) -> str:
+    return f"${name_at(piece.start or 0, piece.value.width)}"

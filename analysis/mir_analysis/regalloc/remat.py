@@ -1,0 +1,63 @@
+"""Values that are cheaper to compute again than to reload."""
+
+from mir_analysis.regalloc.intervals import Intervals, Value
+from mir_analysis.regalloc.program import Program
+from mir_analysis.syntax.nodes import Instruction, Kind
+from mir_analysis.target.amdgpu_encoding import SMRD
+
+_NOT_PURE = frozenset({"may_store", "has_side_effects", "is_call", "is_terminator"})
+
+
+class Recipes:
+    """For each such value, the point of the instruction to repeat."""
+
+    def __init__(self, program: Program, intervals: Intervals) -> None:
+        self._program, self._values = program, intervals.values
+        instructions = (each for point in program.points for each in point.members)
+        changes_mode = any(
+            each.opcode.startswith(("S_SETREG", "S_ROUND", "S_DENORM", "INLINEASM", "SI_CALL"))
+            and any(op.name == "$mode" and op.flags.is_def for op in each.operands)
+            for each in instructions
+        )
+        self._steady = {"$exec", "$noreg"} | (set() if changes_mode else {"$mode"})
+        self.points: dict[Value, int] = {}
+        for value in intervals.values.values():
+            written = [point for point, access in value.accesses.items() if access.written]
+            if len(written) == 1 and self._is_repeatable(value, written[0]):
+                self.points[value] = written[0]
+                value.is_cheap = not self.inputs(value)
+
+    def instruction(self, value: Value) -> Instruction:
+        return self._program.points[self.points[value]].members[0]
+
+    def inputs(self, value: Value) -> list[Value]:
+        operands = self.instruction(value).operands[1:]
+        return [self._values[op.name] for op in operands if op.is_virtual and not op.flags.is_undef]
+
+    def _is_repeatable(self, value: Value, point: int) -> bool:
+        instruction, *rest = self._program.points[point].members
+        opcode = self._program.target.opcode(instruction.opcode)
+        if rest or opcode is None or not opcode.is_rematerializable or _NOT_PURE & opcode.flags:
+            return False
+        if opcode.may_raise_fp_exception and "nofpexcept" not in instruction.layout.flags:
+            return False
+        loads = [access.words("MEMORY_FLAG") for access in instruction.memory]
+        is_invariant = bool(loads) and all("invariant" in f and "volatile" not in f for f in loads)
+        if opcode.may_load and not (is_invariant and opcode.ts_flags & SMRD):
+            return False
+        result, *operands = instruction.operands
+        if result.name != value.name or value.accesses[point].before:
+            return False
+        if any(not mark.token("DEBUG_LOCATION") for mark in instruction.marks):
+            return False
+        for operand in (op for op in operands if op.kind is Kind.REGISTER):
+            if operand.flags.is_def or operand.name == value.name:
+                return False
+            if operand.is_virtual:
+                # An input must keep its value for as long as the result lives.
+                accesses = self._values[operand.name].accesses.items()
+                if any(a.written and value.positions_at(2 * p + 1) for p, a in accesses):
+                    return False
+            elif operand.name not in self._steady:
+                return False
+        return True

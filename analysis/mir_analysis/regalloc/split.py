@@ -1,0 +1,230 @@
+"""Cuts a piece that fits in no register into parts that do, and parts that go to the stack.
+
+The piece is first cut into *cells*: one for each instruction that uses it, one for each run in
+between, and one for all the block ends that its edges join. A cell with no use and no free
+register goes to the stack, and takes along the unused cells around it unless that makes for more
+frequent saves and reloads. The rest are joined again, across the busiest gaps first, for as long
+as one register is free in all of them.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from mir_analysis.regalloc.intervals import STACK, Piece, Segment, Value
+from mir_analysis.regalloc.matrix import Matrix
+from mir_analysis.regalloc.program import Program
+
+_MOST_HOPS = 12
+
+
+class Part(NamedTuple):
+    """`is_atom` means one use, or one set of edges, which nothing can make shorter."""
+
+    ranges: list[tuple[int, int]]
+    uses: list[int]
+    on_stack: bool
+    is_atom: bool
+
+
+@dataclass(eq=False)
+class _Cell:
+    """A union-find node. Only a root's fields count."""
+
+    ranges: list[tuple[int, int]]
+    uses: list[int] = field(default_factory=list)
+    is_edge: bool = False
+    free: int = 0
+    on_stack: bool = False
+    count: int = 1
+    parent: "_Cell | None" = None
+
+    def root(self) -> "_Cell":
+        cell = self
+        while cell.parent:
+            cell.parent, cell = cell.parent.parent or cell.parent, cell.parent
+        return cell
+
+    def join(self, other: "_Cell") -> "_Cell":
+        large, small = sorted((self.root(), other.root()), key=lambda cell: -len(cell.ranges))
+        if large is not small:
+            small.parent = large
+            large.ranges += small.ranges
+            large.uses += small.uses
+            large.free &= small.free
+            large.count += small.count
+        return large
+
+
+def segments_of(value: Value, ranges: list[tuple[int, int]]) -> list[Segment]:
+    """A reload writes the whole register, so where a range takes over it needs every lane."""
+    segments = []
+    for first, end in ranges:
+        is_entered = first in value.closing and 0 < value.across(first // 2) != value.whole
+        segments += [(first, first + 1, value.whole)] * is_entered
+        segments += value.between(first + is_entered, end)
+    return segments
+
+
+class Splitter:
+    """`roomy` has the starts that the value may take where no instruction uses it."""
+
+    def __init__(self, program: Program, matrix: Matrix, piece: Piece, roomy: int) -> None:
+        self._program, self._matrix, self._piece, self._roomy = program, matrix, piece, roomy
+        self._value = piece.value
+        #: The first point at which no register was free for a cell with no use, if any.
+        self.crowded: int | None = None
+
+    def parts(self) -> list[Part]:
+        row = self._cells()
+        self._join_edges(row)
+        for cell in {cell.root(): None for _, _, cell in row}:
+            cell.free, cell.count = self._free(cell), 1
+        row = [each for first, end, cell in row for each in self._refined(first, end, cell.root())]
+        gaps = [
+            (self._program.frequency(end // 2), left, right)
+            for (_, end, left), (first, _, right) in pairwise(row)
+            if end == first and left is not right and self._is_gap(end)
+        ]
+        cells = list({cell: None for _, _, cell in row})
+        for cell in cells:
+            cell.on_stack = not (cell.free or cell.uses)
+        self._cluster(row)
+        self._spread_the_stack(row, [(f, a.root(), b.root()) for f, a, b in gaps])
+        for _, left, right in sorted(gaps, key=lambda gap: -gap[0]):
+            a, b = left.root(), right.root()
+            if (a.on_stack and b.on_stack) or (a.free & b.free and not (a.on_stack or b.on_stack)):
+                a.join(b)
+        roots = {cell.root(): None for cell in cells}
+        return [
+            Part(_merged(cell.ranges), sorted(cell.uses), cell.on_stack, cell.count == 1)
+            for cell in roots
+        ]
+
+    def _is_gap(self, slot: int) -> bool:
+        """Whether the value is carried over this boundary inside a block."""
+        points, point = self._program.points, slot // 2
+        is_inside = 0 < point < len(points) and points[point - 1].block == points[point].block
+        return is_inside and bool(self._value.across(point))
+
+    def _cells(self) -> list[tuple[int, int, _Cell]]:
+        program, value, uses = self._program, self._value, self._piece.uses
+        live = [segment for span in self._piece.ranges for segment in value.between(*span)]
+        spans = _merged([(first // 2 * 2, end + end % 2) for first, end, _ in live])
+        row: list[tuple[int, int, _Cell]] = []
+        for first, end in spans:
+            low, high = program.points[first // 2].block, program.points[end // 2 - 1].block
+            for block in program.blocks[low : high + 1]:
+                top, bottom = block.first_gap(value.is_vector), block.last_gap
+                a, b = max(first // 2, block.entry), min(end // 2, block.exit + 1)
+                own = uses[bisect_left(uses, a) : bisect_left(uses, b)]
+                cuts = {top, bottom, *(p + k for p in own if top <= p < bottom for k in (0, 1))}
+                for start, stop in pairwise(sorted({a, b, *(c for c in cuts if a < c < b)})):
+                    within = own[bisect_left(own, start) : bisect_left(own, stop)]
+                    cell = _Cell([(2 * start, 2 * stop)], within, start < top or start >= bottom)
+                    row.append((2 * start, 2 * stop, cell))
+        return row
+
+    def _join_edges(self, row: list[tuple[int, int, _Cell]]) -> None:
+        blocks, stretches = self._program.function.blocks, self._program.blocks
+        opening = {first: cell for first, _, cell in row}
+        closing = {end: cell for _, end, cell in row}
+        for first, cell in opening.items():
+            block = self._program.points[first // 2].block
+            for source in blocks[block].predecessors if first == 2 * stretches[block].entry else ():
+                if tail := closing.get(2 * stretches[source].exit + 2):
+                    cell.join(tail)
+
+    def _free(self, cell: _Cell) -> int:
+        value = self._value
+        segments = [segment for span in cell.ranges for segment in value.between(*span)]
+        entries = (first for first, _ in cell.ranges if self._is_gap(first))
+        segments += [(first, first + 1, value.whole) for first in entries if value.width > 2]
+        starts = self._piece.order.starts if cell.uses else self._roomy
+        return starts & ~self._matrix.grid.blocked(segments)
+
+    def _refined(self, first: int, end: int, cell: _Cell) -> list[tuple[int, int, _Cell]]:
+        """A run that no one register is free for may still be got through by a few copies."""
+        if cell.free or cell.uses:
+            return [(first, end, cell)]
+        found: list[tuple[int, int, _Cell]] = []
+        pending = [(first, end)]
+        while pending and len(found) < _MOST_HOPS and not (cell.is_edge or self._value.is_cheap):
+            a, b = pending.pop()
+            half = _Cell([(a, b)])
+            half.free = self._free(half)
+            if half.free:
+                found.append((a, b, half))
+            elif b - a > 2:
+                middle = (a + b) // 4 * 2
+                pending += [(middle, b), (a, middle)]
+            else:
+                pending.append((a, b))
+                break
+        if not pending:
+            return found
+        if self.crowded is None:
+            self.crowded = pending[-1][0] // 2
+        return [(first, end, cell)]
+
+    def _cluster(self, row: list[tuple[int, int, _Cell]]) -> None:
+        """Uses that lie close together and have no free register stay together, to evict as one."""
+        uses = self._piece.uses
+        reach = sum(end - first for first, end, _ in row) / max(2, len(uses))
+        for run in self._runs(row, reach):
+            if any(cell.uses and not cell.free for cell in run) and len(run) < len(row):
+                for cell in run[1:]:
+                    cell.join(run[0]).on_stack = False
+
+    def _runs(self, row: list[tuple[int, int, _Cell]], reach: float) -> Iterator[list[_Cell]]:
+        run: list[_Cell] = []
+        between: list[_Cell] = []
+        last = previous = 0
+        for first, end, cell in row:
+            if cell.is_edge or first != previous or first - last >= reach:
+                yield run
+                run, between = [], []
+            if cell.uses and not cell.is_edge:
+                run, between, last = [*run, *between, cell] if run else [cell], [], end
+            else:
+                between.append(cell)
+            previous = end
+        yield run
+
+    def _spread_the_stack(
+        self, row: list[tuple[int, int, _Cell]], gaps: list[tuple[float, _Cell, _Cell]]
+    ) -> None:
+        """Each connected set of unused cells sides with the neighbours that it meets more often."""
+        roots = (cell.root() for _, _, cell in row)
+        sets = {cell: _Cell([]) for cell in roots if not (cell.uses or cell.on_stack)}
+        for _, left, right in gaps:
+            if left in sets and right in sets:
+                sets[left].join(sets[right])
+        meetings = [
+            (f, a, b.on_stack) for f, x, y in gaps for a, b in ((x, y), (y, x)) if b not in sets
+        ]
+        value, piece = self._value, self._piece
+        for first, end, cell in row:
+            for slot, other in ((first, value.closing.get(first)), (end, value.opening.get(end))):
+                if other and other is not piece and self._is_gap(slot):
+                    meetings.append(
+                        (self._program.frequency(slot // 2), cell.root(), other.start == STACK)
+                    )
+        pull: dict[_Cell, list[float]] = {}
+        for frequency, cell, on_stack in meetings:
+            if cell in sets:
+                pull.setdefault(sets[cell].root(), [0, 0])[on_stack] += frequency
+        for cell, member in sets.items():
+            to_register, to_stack = pull.get(member.root(), (1, 0))
+            cell.on_stack = to_stack >= to_register
+
+
+def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for first, end in sorted(ranges):
+        if merged and first <= merged[-1][1]:
+            first, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((first, end))
+    return merged
