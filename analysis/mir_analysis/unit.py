@@ -15,6 +15,8 @@ from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
+from mir_analysis.regalloc.pools import Pool, has_budget, tight_pools
+from mir_analysis.regalloc.warnings import check_budget
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
 from mir_analysis.uniformity.analysis import why_not_applicable
@@ -76,7 +78,18 @@ class Unit:
         verification: Verification = self._current(
             "verification", lambda old: Verification(self.survey, lambda: self.liveness, old)
         )
-        return verification.problems + self._current("late_reads", lambda _: self._late_reads())
+        found = verification.problems + self._current("late_reads", lambda _: self._late_reads())
+        # A mistake can make a register seem live from the function's start.
+        if not any(problem.is_error for problem in found) and (pools := self.tight_pools):
+            found += self.cached("over_budget", lambda: list(check_budget(self.pressure, pools)))
+        return found
+
+    @property
+    def tight_pools(self) -> list[Pool]:
+        """The register files in which pressure may pass the budget."""
+        return self.cached(
+            "tight_pools", lambda: tight_pools(self.pressure) if has_budget(self.function) else []
+        )
 
     def _late_reads(self) -> list[Problem]:
         function = self.function

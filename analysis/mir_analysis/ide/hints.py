@@ -14,12 +14,14 @@ from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ide.live_sets import limits, live_table, totals
 from mir_analysis.ir.blocks import Block
+from mir_analysis.regalloc.pools import Pool
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
 
 PEAK_MARK = "▲"
+OVER_MARK = "!"
 
 
 class Hint(NamedTuple):
@@ -33,7 +35,8 @@ def pressure_hints(
     hints = []
     for unit, index, line, point in _points(document, first_line, last_line, tracker):
         peaks = _peaks_at(unit.pressure, index, point) if tracker is Tracker.UPWARD else []
-        if label := _label(unit.pressure, point.at, peaks):
+        over = [file for pool in _overflowing(unit, point) for file in pool.measure.files]
+        if label := _label(unit.pressure, point.at, peaks, over):
             column = end_of_code(unit.function.chunks[index], line - unit.chunk_line(index))
             hints.append(Hint(Position(line, column), "in " * (point.row == ENTRY) + label))
     return hints
@@ -49,8 +52,11 @@ def hint_tooltip(document: Document, line: int) -> str | None:
     for unit, index, _, point in _points(document, line, line):
         block = unit.function.block_of_chunk[index]
         if block and point.row == ENTRY:
-            return describe_block(unit, block)
-        return _describe_instruction(unit.pressure, index, point)
+            text: str | None = describe_block(unit, block)
+        else:
+            text = _describe_instruction(unit.pressure, index, point)
+        over = (_describe_overflow(pool, point) for pool in _overflowing(unit, point))
+        return text and markdown.paragraphs(*over, text)
     return None
 
 
@@ -109,11 +115,21 @@ def _peaks_at(pressure: Pressure, index: int, point: Point) -> list[str]:
     return [file for file, peak in peaks if peak.chunk == index and peak.row == point.row]
 
 
-def _label(pressure: Pressure, load: Load, peaks: list[str]) -> str:
+def _overflowing(unit: Unit, point: Point) -> list[Pool]:
+    return [pool for pool in unit.tight_pools if pool.measure.at(point) > pool.capacity]
+
+
+def _describe_overflow(pool: Pool, point: Point) -> str:
+    live = f"{pool.measure.at(point)} {pool.measure.noun}"
+    return f"{OVER_MARK} **Over budget**: {live} are live, but {pool.budget_in_words}."
+
+
+def _label(pressure: Pressure, load: Load, peaks: list[str], over: list[str]) -> str:
     model = pressure.model
     return " ".join(
         [
             f"{letter}:{model.counters.count(load, file)}{PEAK_MARK * (file in peaks)}"
+            + OVER_MARK * (file in over)
             for file, letter in model.files.items()
             if file in pressure.peaks or file in model.usual
         ]

@@ -63,6 +63,8 @@ class Budget:
     limits: dict[str, Limit]
     reserved: frozenset[str]
     callee_saved: frozenset[str]
+    #: VGPRs and AGPRs together.
+    vector_limit: Limit
 
     def available(self, file: str) -> int:
         """How many of a file's numbered registers can be allocated."""
@@ -78,10 +80,12 @@ def budget_for(context: Context, waves: int | None = None) -> Budget:
     if waves not in known:
         launch = Launch(context, waves)
         hardware = launch.hardware
-        limits = {"sgpr": _sgpr_limit(context, launch), **_vector_limits(launch)}
+        whole = _vector_limit(launch)
+        limits = {"sgpr": _sgpr_limit(context, launch), **_split(launch, whole)}
+        both = whole._replace(registers=limits["vgpr"].registers + limits["agpr"].registers)
         masks = _SAVED.get(launch.convention)
         saved = _preserved(hardware.target, masks[hardware.is_unified]) if masks else frozenset()
-        known[waves] = Budget(limits, frozenset(_reserved(context, hardware, limits)), saved)
+        known[waves] = Budget(limits, frozenset(_reserved(context, hardware, limits)), saved, both)
     return known[waves]
 
 
@@ -133,23 +137,27 @@ def _preloaded_sgprs(context: Context) -> int:
     return kernel_arguments + sum(_PRELOADED.get(name, 0) for name in arguments)
 
 
-def _vector_limits(launch: Launch) -> dict[str, Limit]:
-    """LLVM's getMaxNumVectorRegs."""
+def _vector_limit(launch: Launch) -> Limit:
+    """LLVM's getMaxNumVGPRs."""
     hardware = launch.hardware
     most = hardware.most_vgprs(launch.fewest.waves)
     asked = [*launch.numbers("amdgpu-num-vgpr"), most][0] * (2 if hardware.is_unified else 1)
     asked = max(asked, hardware.fewest_vgprs(launch.most.waves))
     if asked < most:
-        whole = _by_request(launch, asked, "amdgpu-num-vgpr")
-    else:
-        whole = _by_waves(launch, most, hardware.most_vgprs(1))
+        return _by_request(launch, asked, "amdgpu-num-vgpr")
+    return _by_waves(launch, most, hardware.most_vgprs(1))
+
+
+def _split(launch: Launch, whole: Limit) -> dict[str, Limit]:
+    """LLVM's getMaxNumVectorRegs."""
+    hardware = launch.hardware
     if hardware.is_unified:
-        return _split(launch, whole)
+        return _shares(launch, whole)
     none = Limit(0, f"{hardware.name} has no AGPRs", None)
     return {"vgpr": whole, "agpr": whole if hardware.has("mai-insts") else none}
 
 
-def _split(launch: Launch, whole: Limit) -> dict[str, Limit]:
+def _shares(launch: Launch, whole: Limit) -> dict[str, Limit]:
     """AGPRs get their least share of a unified file, then VGPRs all they can, then AGPRs more."""
     total, attribute = whole.registers, "amdgpu-agpr-alloc"
     least, most, *_ = [*launch.numbers(attribute), _NO_REQUEST, _NO_REQUEST]
@@ -162,16 +170,16 @@ def _split(launch: Launch, whole: Limit) -> dict[str, Limit]:
     vgprs = min(total - least, addressable)
     agprs = min(total - vgprs, max(least, most))
 
-    def part(registers: int, others: str) -> Limit:
+    def share(registers: int, file: str) -> Limit:
         if registers == addressable:
             return Limit(registers, f"{launch.hardware.name} gives a wave no more", None)
         if registers == total:
             return whole
-        cause = f'without "{attribute}"' if is_default else f'by "{attribute}"'
-        reason = f"{whole.reason}, and {cause} {total - registers} of the {total} are {others}"
-        return Limit(registers, reason, whole.span or launch.span(attribute))
+        rule = f'the lack of "{attribute}"' if is_default else f'"{attribute}"'
+        reason = f"{whole.reason}, and {rule} leaves {registers} of {total} to {file}"
+        return Limit(registers, reason, launch.span(attribute) or whole.span)
 
-    return {"vgpr": part(vgprs, "kept for AGPRs"), "agpr": part(agprs, "not AGPRs")}
+    return {"vgpr": share(vgprs, "VGPRs"), "agpr": share(agprs, "AGPRs")}
 
 
 def _reserved(context: Context, hardware: Hardware, limits: dict[str, Limit]) -> Iterator[str]:

@@ -8,7 +8,6 @@ Guarded by tests/regalloc/test_budget_frames.py.
 from collections.abc import Sequence
 
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.header import StackObject
 from mir_analysis.regalloc.hardware import round_up
 from mir_analysis.regalloc.waves import CHAINS
 
@@ -20,7 +19,7 @@ _WORD = 4
 def scratch_bytes(context: Context, new_slots: Sequence[tuple[int, int]]) -> int:
     """For each lane, with new spill slots of these sizes and alignments."""
     header = context.header
-    objects = [(item.size, item.alignment or 1) for item in _in_memory(context)] + [*new_slots]
+    objects = [*_in_memory(context), *new_slots]
     fixed = [item for item in header.fixed_stack.values() if item.stack_id == "default"]
     end = max([0, *(item.offset + item.size for item in fixed)])
     if not objects and not fixed:
@@ -51,10 +50,14 @@ def _is_bottom_of_stack(context: Context) -> bool:
     return bool(is_entry or (context.ir and context.ir.calling_convention in CHAINS))
 
 
-def _in_memory(context: Context) -> list[StackObject]:
-    return [item for item in context.header.stack.values() if item.stack_id == "default"]
+def _in_memory(context: Context) -> list[tuple[int, int]]:
+    """The size and alignment of each stack object that is not kept in the lanes of a VGPR."""
+    is_fixed = context.ir and "no-realign-stack" in context.ir.attributes
+    items = (item for item in context.header.stack.values() if item.stack_id == "default")
+    found = [(item.size, item.alignment or 1) for item in items]
+    return [(size, min(to, _STACK_ALIGNMENT)) for size, to in found] if is_fixed else found
 
 
 def _largest_alignment(context: Context) -> int:
     stated = context.header.frame_info.get("maxAlignment").integer or 1
-    return max([stated, *(item.alignment or 1 for item in _in_memory(context))])
+    return max([stated, *(alignment for _, alignment in _in_memory(context))])

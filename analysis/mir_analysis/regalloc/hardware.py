@@ -21,7 +21,7 @@ class Hardware:
         if target is None or target.backend != "amdgcn":
             raise NoBudget("register budgets are known only for amdgcn")
         self.target = target
-        self.name = target.spec.cpu or "the default CPU"
+        self.name = (target.knows_cpu and target.spec.cpu) or "the default CPU"
         self.has = target.has_feature
         #: Whether VGPRs and AGPRs share one file.
         self.is_unified = self.has("gfx90a-insts")

@@ -1,0 +1,143 @@
+"""Warns where more registers are live than the budget has: once for each file, at its worst.
+
+Guarded by tests/regalloc/test_warnings.py.
+"""
+
+from collections.abc import Iterator, Sequence
+from heapq import nsmallest
+from itertools import chain
+
+from mir_analysis.flow.effects import PHYSICAL
+from mir_analysis.flow.liveness import Liveness
+from mir_analysis.flow.pressure import Peak, Pressure
+from mir_analysis.flow.summary import ENTRY, Lanes
+from mir_analysis.ir.def_use import Node
+from mir_analysis.problems import Code, Note, Problem, Severity
+from mir_analysis.regalloc.extremes import Most, extremes
+from mir_analysis.regalloc.pools import Measure, Pool
+from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.text import Span
+
+OVER_BUDGET = Code(
+    "over-budget",
+    "More registers are live than the function may use, so it spills unless pressure is lowered.",
+    "bb.0:\n  S_NOP 0, implicit-def %0:vreg_1024, implicit-def %1:vreg_1024\n"
+    "  S_NOP 0, implicit-def %2:vgpr_32\n  S_NOP 0, implicit %0, implicit %1\n",
+    Severity.WARNING,
+    "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900",
+)
+OUT_OF_REGISTERS = Code(
+    "out-of-registers",
+    "One instruction needs more registers than the function may use, so allocation fails.",
+    "bb.0:\n"
+    "  S_NOP 0, implicit-def %0:vreg_1024, implicit-def %1:vreg_1024, implicit-def %2:vgpr_32\n",
+    Severity.WARNING,
+    "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900",
+)
+
+_SUGGESTIONS = 3
+# How far to each side of a peak the uses of its values are looked for.
+_NEARBY_CHUNKS = 8
+
+
+def check_budget(pressure: Pressure, pools: list[Pool]) -> Iterator[Problem]:
+    """`pools` are the function's `tight_pools`."""
+    liveness = pressure.liveness
+    reported: set[str] = set()
+    for pool in pools:
+        if reported.isdisjoint(pool.measure.files):
+            problem = _too_wide(liveness, pool) or _too_many(pressure, pool)
+            if problem:
+                reported.update(pool.measure.files)
+                yield problem
+
+
+def _too_wide(liveness: Liveness, pool: Pool) -> Problem | None:
+    chunks = liveness.function.chunks
+    parts = zip(chunks, liveness.locals, strict=True)
+    found = [extremes(*part).demand(pool.measure, pool.capacity) for part in parts]
+    demand, index, row = _first_highest(found)
+    if demand <= pool.capacity:
+        return None
+    message = f"this instruction needs {demand} {pool.measure.noun} at once, but "
+    span = _opcode_span(chunks[index], row)
+    return OUT_OF_REGISTERS.at(span, message + pool.budget_in_words, notes=_cause(pool))
+
+
+def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
+    liveness, measure = pressure.liveness, pool.measure
+    peak = pressure.peaks[measure.files[0]] if measure.is_plain else _peak(liveness, measure)
+    if peak.registers <= pool.capacity:
+        return None
+    before, after = liveness.around(peak.chunk, peak.row)
+    held = {name: lanes & after.get(name, 0) for name, lanes in before.items() if name != PHYSICAL}
+    return OVER_BUDGET.at(
+        _opcode_span(liveness.function.chunks[peak.chunk], peak.row),
+        f"{peak.registers} {measure.noun} are live here, but {pool.budget_in_words}",
+        notes=[*_cause(pool), *_worth_shortening(liveness, measure, peak, held)],
+    )
+
+
+def _cause(pool: Pool) -> list[Note]:
+    return [Note(pool.limit.span, "this sets the budget")] if pool.limit.span else []
+
+
+def _peak(liveness: Liveness, measure: Measure) -> Peak:
+    parts = zip(liveness.function.chunks, liveness.locals, liveness.exits, strict=True)
+    rises = ((extremes(chunk, local).rise(measure), measure(load)) for chunk, local, load in parts)
+    return _first_highest([Most(base + most, row) for (most, row), base in rises])
+
+
+def _first_highest(by_chunk: list[Most]) -> Peak:
+    counts = [registers if row != ENTRY else 0 for registers, row in by_chunk]
+    index = counts.index(max(counts))
+    return Peak(counts[index], index, by_chunk[index].row)
+
+
+def _worth_shortening(
+    liveness: Liveness, measure: Measure, peak: Peak, held: Lanes
+) -> Iterator[Note]:
+    """The values that hold the most registers for the longest without being used."""
+    widths = {
+        name: n for name, lanes in held.items() if (n := measure(liveness.scale(name)[lanes]))
+    }
+    first = max(peak.chunk - _NEARBY_CHUNKS, 0)
+    nearby = enumerate(liveness.locals[first : peak.chunk + _NEARBY_CHUNKS + 1], first)
+    steps = [((i, row), names) for i, local in nearby for row, names, _ in local.steps if row >= 0]
+    middle = [place for place, _ in steps].index((peak.chunk, peak.row))
+    mentions = [names for _, names in steps]
+    above, below = _distances(mentions[middle::-1]), _distances(mentions[middle:])
+    idle = {
+        name: above.get(name, middle + 1) + below.get(name, len(steps) - middle) - 1
+        for name in widths
+        if name not in mentions[middle]
+    }
+    ranked = nsmallest(_SUGGESTIONS, idle, key=lambda n: (-widths[n] * idle[n], len(n), n))
+    for name in ranked:
+        gap = "the instruction at" if idle[name] == 1 else f"{idle[name]} instructions around"
+        message = f"`{name}` holds {widths[name]} of them, unused by {gap} the peak"
+        yield Note(_first_mention(liveness, name), message)
+
+
+def _distances(mentions: list[Sequence[str]]) -> dict[str, int]:
+    """The position of each name's first mention."""
+    return {name: n for n in reversed(range(len(mentions))) for name in mentions[n]}
+
+
+def _first_mention(liveness: Liveness, name: str) -> Span:
+    parts = zip(liveness.function.chunks, liveness.locals, strict=True)
+    likely = (chunk for chunk, local in parts if name in local.scales)
+    # A register that only PHIs read and nothing writes is in no chunk's scales.
+    chunk, place, row = next(
+        (chunk, place, row)
+        for chunk in chain(likely, liveness.function.chunks)
+        for place, (row, names, _) in enumerate(chunk.sketches)
+        if name in names
+    )
+    node = Node(chunk, place, row, "", [], [])
+    return next((found.register_span for found in node.occurrences(name)), node.span)
+
+
+def _opcode_span(chunk: Chunk, row: int) -> Span:
+    place = [sketch[0] for sketch in chunk.sketches].index(row)
+    return Node(chunk, place, row, "", [], []).span
