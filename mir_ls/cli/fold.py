@@ -11,7 +11,7 @@ from mir_analysis.ide.folds import fold_function
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
-from mir_ls.cli.rewriting import diff, edited, save
+from mir_ls.cli.rewriting import diff, edited, open_output, save
 from mir_ls.cli.sources import Unreadable
 
 
@@ -26,6 +26,7 @@ def run(options: argparse.Namespace) -> int:
     if wrong:
         print(complaint("fold", wrong[0]), end="", file=sys.stderr)
         return UNREADABLE
+    options.shown = open_output()
     return for_each_file(options, _report)
 
 
@@ -50,4 +51,5 @@ def _report(
         return Output(
             json.dumps({"file": name, "text": new, "functions": functions}) + "\n", stderr
         )
-    return Output(diff(name, old, new) if options.diff else "" if options.in_place else new, stderr)
+    text = diff(name, old, new) if options.diff else "" if options.in_place else new
+    return Output(options.shown(text), stderr)

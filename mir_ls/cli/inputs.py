@@ -18,7 +18,7 @@ from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride
 from mir_ls.cli.messages import complaint
-from mir_ls.cli.sources import Source, Unreadable, sources
+from mir_ls.cli.sources import BOM, Source, Unreadable, sources
 from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
@@ -95,7 +95,7 @@ def _process(
 ) -> _Outcome:
     try:
         options = argparse.Namespace(**vars(options), text=file.read())
-        document, skipped = Document(options.text, settings), ""
+        document, skipped = Document(options.text.removeprefix(BOM), settings), ""
         if not document.is_mir:
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
             document, skipped = Document(""), complaint(file.name, why)

@@ -1,23 +1,30 @@
 """What the commands that rewrite a file share: the new text, its diff, and saving it."""
 
 import difflib
+import errno
+import io
 import os
 import re
 import shutil
+import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 from pathlib import Path
 
 from mir_analysis.ide.diagnostics import TextEdit
+from mir_ls.cli.messages import printable
+from mir_ls.cli.sources import BOM
+from mir_ls.cli.terminal import is_terminal
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def edited(text: str, edits: Iterable[TextEdit]) -> str:
-    """Keeps each line's own end, and ends new lines as the file's first one."""
-    starts = list(accumulate(map(len, _LINE.findall(text)), initial=0))
+    """Keeps a BOM and each line's own end, and ends new lines as the file's first one."""
+    first = int(text.startswith(BOM))
+    starts = list(accumulate(map(len, _LINE.findall(text, first)), initial=first))
     line_end = next((match[0] for match in _LINE_END.finditer(text)), "\n")
     pieces: list[str] = []
     done = 0
@@ -33,15 +40,30 @@ def diff(name: str, old: str, new: str) -> str:
     return "".join(line if _LINE_END.search(line) else line + ending for line in lines)
 
 
+def open_output() -> Callable[[str], str]:
+    """Gives the way to put a file's text on standard output: exactly, unless on a terminal."""
+    if is_terminal(sys.stdout):
+        return _harmless
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors, newline="")
+    return str
+
+
+def _harmless(text: str) -> str:
+    return "\n".join(map(printable, _LINE_END.split(text)))
+
+
 def save(path: Path, text: str) -> None:
-    """Replaces the file in one step, so that a failure leaves it whole. A BOM and the mode stay."""
+    """Replaces the file in one step, so that a failure leaves it whole. The mode stays."""
     path = path.resolve()
-    with path.open("r+b") as old:
-        encoding = "utf-8-sig" if old.read(3) == b"\xef\xbb\xbf" else "utf-8"
+    if not path.is_file():
+        raise OSError(errno.EINVAL, "not a regular file")
+    # Renaming over a file would succeed even if it is read-only.
+    path.open("r+b").close()
     handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".mir-ls-")
     try:
         with os.fdopen(handle, "wb") as new:
-            new.write(text.encode(encoding))
+            new.write(text.encode())
             new.flush()
             os.fsync(handle)
         shutil.copymode(path, temporary)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+BOM = "\ufeff"
+
 
 class Unreadable(Exception):
     """Its text says why."""
@@ -24,7 +26,7 @@ class Source(NamedTuple):
             raise Unreadable(self.failure)
         try:
             data = Path(self.name).read_bytes() if self.data is None else self.data
-            return data.decode("utf-8-sig")
+            return data.decode("utf-8")
         except OSError as error:
             raise Unreadable(_reason(error)) from None
         except UnicodeDecodeError as error:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from support import run_llc, wrap
+
 HERE = Path(__file__).parent
 
 KERNEL = (HERE.parent / "lsp" / "pair.mir").read_text(encoding="utf-8")
@@ -31,6 +33,29 @@ def test_a_diagnostic_marks_its_token_and_its_fix_mends_it(edit, line_end):
         "severity": 1,
         "mended": "    %1:vgpr_32 = /* é😀 */ V_MOV_B32_e32 0, implicit $exec",
     }
+
+
+def test_a_fold_is_applied_and_llc_accepts_the_saved_file(edit, llc, tmp_path):
+    pair = "  %k:sreg_64 = S_MOV_B64_IMM_PSEUDO 21474836489"
+    text = wrap(f"bb.0:\n{pair}\n  %h:vgpr_32 = COPY %k.sub1\n  S_ENDPGM 0, implicit %h")
+    code = edit(
+        text,
+        """
+        local hint = await('a hint', function() return vim.diagnostic.get(0)[1] end)
+        vim.api.nvim_win_set_cursor(0, { hint.lnum + 1, 0 })
+        vim.lsp.buf.code_action({
+          apply = true,
+          filter = function(action) return action.title:find('Set %h to 5', 1, true) end,
+        })
+        await('the fold', function() return vim.bo.modified end)
+        vim.cmd('silent write')
+        report(hint.code)
+        """,
+    )
+    saved = (tmp_path / "a file.mir").read_text(encoding="utf-8")
+    assert code == "fold-immediate"
+    assert saved == text.replace("COPY %k.sub1", "V_MOV_B32_e32 5, implicit $exec")
+    assert run_llc(llc, saved).returncode == 0
 
 
 def test_an_edit_changes_the_hints_on_other_lines(edit):

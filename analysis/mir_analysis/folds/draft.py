@@ -48,6 +48,7 @@ class Draft:
         self._instructions: dict[int, Instruction | None] = {}
         self._users: dict[str, dict[int, None]] = {}
         self._unkilled: set[str] = set()
+        self._extensible: dict[str, bool] = {}
 
     def instruction(self, number: int) -> Instruction | None:
         """None once it is removed."""
@@ -78,8 +79,7 @@ class Draft:
         """False if the fold would take away something that the rest of the file counts on."""
         if not all(map(self.is_editable, fold.lines)):
             return False
-        killers = (user for name in fold.extended for user in self._killers(name))
-        if not all(map(self.is_editable, killers)):
+        if not all(map(self._may_extend, fold.extended)):
             return False
         for number, line in fold.lines.items():
             old, new = self.instruction(number), _parsed(line)
@@ -97,6 +97,12 @@ class Draft:
                 if instruction := self.instruction(user):
                     self._replace(user, without_kills(instruction, name))
             self._unkilled.add(name)
+
+    def _may_extend(self, name: str) -> bool:
+        """The answer lasts, as it rests on instructions that no fold can change."""
+        if name not in self._extensible:
+            self._extensible[name] = all(map(self.is_editable, self._killers(name)))
+        return self._extensible[name]
 
     def _killers(self, name: str) -> Iterator[int]:
         for user in () if name in self._unkilled else self.users(name):

@@ -1,7 +1,9 @@
 """Finds and applies folds, and turns a draft into edits. Guarded by tests/folds/."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
+from mir_analysis.cancel import checkpoint
 from mir_analysis.folds import (
     copy_source,
     dead_instruction,
@@ -32,10 +34,12 @@ RULES: dict[str, Callable[[Draft, int, Instruction], Fold | None]] = {
 }
 
 _MOST_PASSES = 32
+_COMMENT = re.compile(r";|/\*")
 
 
 def folds_at(draft: Draft, number: int, rules: Sequence[str]) -> Iterator[tuple[str, Fold]]:
     """Each rule sees the draft as it is by then, so a caller may apply a fold and go on."""
+    checkpoint()
     for rule in rules:
         instruction = draft.instruction(number)
         fold = instruction and RULES[rule](draft, number, instruction)
@@ -82,6 +86,6 @@ def edits_of(draft: Draft) -> Iterator[Edit]:
 
 def _removal(instruction: Instruction) -> tuple[int, int]:
     """The whole line, or all but its comment."""
-    line, layout = instruction.line, instruction.layout
-    comment = line.find(";", layout.end)
-    return (0, len(line) + 1) if comment < 0 else (len(line) - len(line.lstrip()), comment)
+    line = instruction.line
+    comment = _COMMENT.search(line, instruction.layout.end)
+    return (len(line) - len(line.lstrip()), comment.start()) if comment else (0, len(line) + 1)

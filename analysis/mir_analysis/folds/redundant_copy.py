@@ -43,11 +43,17 @@ def _equals(draft: Draft, number: int, source: Operand) -> Iterator[tuple[str, i
     block = draft.code.in_block[draft.code.block_of[number]]
     for other, _ in zip(draft.users(source.name), range(_MOST_RIVALS)):
         twin = draft.instruction(other) if block.start <= other < number else None
-        if twin and _is_plain_copy(twin) and twin.operands[1].subreg == source.subreg:
+        if not (twin and _is_plain_copy(twin)) or twin.operands[0].flags.is_dead:
+            continue
+        # What a scalar gets from a vector depends on the lanes that are active.
+        if twin.operands[1].subreg == source.subreg and may_move(draft, source.name, other, number):
             yield twin.operands[0].name, other
 
 
 def _can_stand_in(draft: Draft, name: str, result: str) -> bool:
+    # A flag such as `WWM_REG` changes how a register is written and spilt.
+    if name in draft.header.registers.flags or result in draft.header.registers.flags:
+        return False
     ours, theirs = draft.info(name), draft.info(result)
     own, wanted = ours.register_class, theirs.register_class
     if own is None or wanted is None or ours is theirs:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from mir_analysis.syntax.nodes import Instruction, Operand
 
+# These say where an instruction belongs, whatever it computes.
+_PLACE_FLAGS = ("frame-setup", "frame-destroy")
+
 
 def spelt(name: str, subreg: str = "") -> str:
     return f"{name}.{subreg}" if subreg else name
@@ -16,8 +19,9 @@ def with_operands(instruction: Instruction, texts: dict[int, str]) -> str:
 
 
 def with_operation(instruction: Instruction, text: str) -> str:
-    """`text` takes the place of the flags, the opcode and the inputs. Results and marks stay."""
+    """`text` takes the place of the opcode, its flags and its inputs. Results and marks stay."""
     layout = instruction.layout
+    text = " ".join([*(flag for flag in _PLACE_FLAGS if flag in layout.flags), text])
     flags = (token.start for token in layout.tokens if token.role == "INSTRUCTION_FLAG")
     start = next(flags, layout.head.start)
     end = max(layout.head.end, layout.operands[-1].end)
