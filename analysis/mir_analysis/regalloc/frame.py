@@ -8,12 +8,13 @@ Guarded by tests/regalloc/test_budget_frames.py.
 from collections.abc import Sequence
 
 from mir_analysis.ir.context import Context
-from mir_analysis.regalloc.hardware import round_up
+from mir_analysis.regalloc.hardware import Hardware, round_up
 from mir_analysis.regalloc.waves import CHAINS
 
 _STACK_ALIGNMENT = 16
-#: The emergency slot's size, and the least alignment of a frame.
 _WORD = 4
+#: Where a register is saved if another spill needs one and none is free.
+_EMERGENCY_SLOT = (_WORD, _WORD)
 
 
 def scratch_bytes(context: Context, new_slots: Sequence[tuple[int, int]]) -> int:
@@ -24,14 +25,29 @@ def scratch_bytes(context: Context, new_slots: Sequence[tuple[int, int]]) -> int
     end = max([0, *(item.offset + item.size for item in fixed)])
     if not objects and not fixed:
         return 0
-    is_bottom = _is_bottom_of_stack(context)
-    emergency = [(_WORD, _WORD)]
-    for size, alignment in emergency + objects if is_bottom else objects + emergency:
-        end = round_up(end, alignment) + size
-    frame = header.frame_info
-    is_adjusted = frame.get("adjustsStack").boolean or is_realigned(context)
+    is_adjusted = header.frame_info.get("adjustsStack").boolean or is_realigned(context)
     largest = max([_largest_alignment(context), *(alignment for _, alignment in new_slots)])
-    return round_up(end, max(largest, _STACK_ALIGNMENT if is_adjusted else _WORD))
+    multiple = max(largest, _STACK_ALIGNMENT if is_adjusted else _WORD)
+    size = round_up(_laid_out(end, [*objects, _EMERGENCY_SLOT]), multiple)
+    if size <= _reach(context):
+        return size
+    # The emergency slot comes first where an instruction's offset could not reach it otherwise.
+    return round_up(_laid_out(end, [_EMERGENCY_SLOT, *objects]), multiple)
+
+
+def _laid_out(end: int, objects: list[tuple[int, int]]) -> int:
+    for size, alignment in objects:
+        end = round_up(end, alignment) + size
+    return end
+
+
+def _reach(context: Context) -> int:
+    """How many bytes the offset of a scratch instruction spans."""
+    has = Hardware(context).has
+    if has("gfx12-insts"):
+        return 1 << 23
+    is_gfx10 = has("gfx10-insts") and not has("gfx11-insts")
+    return 1 << 11 if is_gfx10 and has("enable-flat-scratch") else 1 << 12
 
 
 def is_realigned(context: Context) -> bool:
