@@ -145,3 +145,11 @@ def test_an_edit_over_the_budget_looks_again_at_one_chunk():
     document.edit(Range(place, place), "7")
     assert [entry.code for entry in diagnostics(document)] == ["over-budget"]
     assert work_done["extremes"] == before + 1
+
+
+def test_an_instruction_that_could_take_agprs_instead_is_not_said_to_fail():
+    body = holding("vgpr_32", "vgpr_32", "vreg_1024_align2") + (
+        "  early-clobber %3:vreg_1024_align2 = V_MFMA_F32_32X32X1F32_vgprcd_e64"
+        " %0, %1, %2, 0, 0, 0, implicit $mode, implicit $exec"
+    )
+    assert [entry.code for entry in diagnostics(Document(wrap(body)))] == ["over-budget"]

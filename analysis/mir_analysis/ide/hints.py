@@ -120,8 +120,8 @@ def _overflowing(unit: Unit, point: Point) -> list[Pool]:
 
 
 def _describe_overflow(pool: Pool, point: Point) -> str:
-    live = f"{pool.measure.at(point)} {pool.measure.noun}"
-    return f"{OVER_MARK} **Over budget**: {live} are live, but {pool.budget_in_words}."
+    live = pool.measure.in_words(pool.measure.at(point))
+    return f"{OVER_MARK} **Over budget**: {live} live, but {pool.budget_in_words}."
 
 
 def _label(pressure: Pressure, load: Load, peaks: list[str], over: list[str]) -> str:

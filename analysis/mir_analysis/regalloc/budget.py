@@ -116,7 +116,8 @@ def _sgpr_limit(context: Context, launch: Launch) -> Limit:
     if asked > special:
         asked = max(asked, _preloaded_sgprs(context))
         if hardware.listed("min_sgprs_by_waves", launch.most.waves) <= asked < most:
-            return _by_request(launch, left(asked, waves), "amdgpu-num-sgpr")
+            limit = _by_request(launch, left(asked, waves), "amdgpu-num-sgpr")
+            return limit._replace(reason=f"{limit.reason}, which includes {special} special ones")
     return _by_waves(launch, left(most, waves), left(hardware.listed("max_sgprs_by_waves", 1), 1))
 
 

@@ -37,9 +37,8 @@ class Measure(NamedTuple):
         """Whether it is a figure that hints show."""
         return len(self.files) == 1 and not self.omits_av
 
-    @property
-    def noun(self) -> str:
-        return " and ".join(f"{file}s" for file in self.files)
+    def in_words(self, count: int) -> str:
+        return f"{count} " + " and ".join(file + "s" * (count != 1) for file in self.files)
 
     def at(self, point: Point) -> int:
         """`Point.at` has each counter's own maximum, so sums and differences cannot use it."""

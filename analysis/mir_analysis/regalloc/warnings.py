@@ -12,10 +12,13 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Peak, Pressure
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ir.def_use import Node
+from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Note, Problem, Severity
+from mir_analysis.regalloc.budget import budget_for
 from mir_analysis.regalloc.extremes import Most, extremes
 from mir_analysis.regalloc.pools import Measure, Pool
 from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.text import Span
 
 OVER_BUDGET = Code(
@@ -59,9 +62,19 @@ def _too_wide(liveness: Liveness, pool: Pool) -> Problem | None:
     demand, index, row = _first_highest(found)
     if demand <= pool.capacity:
         return None
-    message = f"this instruction needs {demand} {pool.measure.noun} at once, but "
-    span = _opcode_span(chunks[index], row)
-    return OUT_OF_REGISTERS.at(span, message + pool.budget_in_words, notes=_cause(pool))
+    node = _node(chunks[index], row)
+    if pool.measure.files in (("VGPR",), ("AGPR",)) and _takes_either(liveness.function, node):
+        return None
+    message = f"this instruction needs {pool.measure.in_words(demand)} at once, but "
+    return OUT_OF_REGISTERS.at(node.span, message + pool.budget_in_words, notes=_cause(pool))
+
+
+def _takes_either(function: Function, node: Node) -> bool:
+    """Whether the allocator could move an operand to the other vector file, whatever its class."""
+    opcode = function.target.opcode(node.opcode) if function.target else None
+    classes = (operand.register_class for operand in (opcode.operands if opcode else ()))
+    has_agprs = budget_for(function.context).available("agpr") > 0
+    return has_agprs and any(kind_of(each) == "av" for each in classes if each)
 
 
 def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
@@ -72,8 +85,8 @@ def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
     before, after = liveness.around(peak.chunk, peak.row)
     held = {name: lanes & after.get(name, 0) for name, lanes in before.items() if name != PHYSICAL}
     return OVER_BUDGET.at(
-        _opcode_span(liveness.function.chunks[peak.chunk], peak.row),
-        f"{peak.registers} {measure.noun} are live here, but {pool.budget_in_words}",
+        _node(liveness.function.chunks[peak.chunk], peak.row).span,
+        f"{measure.in_words(peak.registers)} are live here, but {pool.budget_in_words}",
         notes=[*_cause(pool), *_worth_shortening(liveness, measure, peak, held)],
     )
 
@@ -138,6 +151,6 @@ def _first_mention(liveness: Liveness, name: str) -> Span:
     return next((found.register_span for found in node.occurrences(name)), node.span)
 
 
-def _opcode_span(chunk: Chunk, row: int) -> Span:
+def _node(chunk: Chunk, row: int) -> Node:
     place = [sketch[0] for sketch in chunk.sketches].index(row)
-    return Node(chunk, place, row, "", [], []).span
+    return Node(chunk, place, row, chunk.sketches[place][2].instruction.opcode, [], [])
