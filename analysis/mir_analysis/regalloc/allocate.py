@@ -138,7 +138,7 @@ def _run(
     steps = [[step[0] for step in local.steps] for local in liveness.locals]
     program = Program(function, target, steps)
     outcomes, refusal = [], None
-    for wide_first in (True, False):
+    for wide_first in (False, True):
         intervals = Intervals(program, liveness, places)
         recipes = Recipes(program, intervals)
         try:

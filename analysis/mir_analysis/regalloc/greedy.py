@@ -5,6 +5,8 @@ pieces, or waits until all others have had a turn and is then split. It ends bec
 favours the heavier piece and a split makes only shorter ones. Ties go by order in the text.
 """
 
+from collections import Counter
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import count
 
@@ -12,9 +14,10 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.regalloc.events import Action, Event, Refusal
 from mir_analysis.regalloc.evict import cheapest, rank
 from mir_analysis.regalloc.hints import Hints
+from mir_analysis.regalloc.inflation import order_at
 from mir_analysis.regalloc.intervals import STACK, Intervals, Piece, Value
 from mir_analysis.regalloc.matrix import Matrix
-from mir_analysis.regalloc.places import Order, Places, name_at
+from mir_analysis.regalloc.places import Places, name_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.split import Part, Splitter, segments_of
 
@@ -23,6 +26,7 @@ _UNSPLITTABLE = float("inf")
 _LEAST_LENGTH = 50
 _MOST_EVICTIONS = 6
 _MOST_RIVALS = 4
+_MOST_RESHUFFLES = 8
 _URGENT, _FRESH, _WAITING = range(3)
 
 
@@ -40,9 +44,8 @@ class Greedy:
         self._hints = Hints(program, intervals, places)
         self._queue: list[tuple[tuple[int, ...], int, Piece]] = []
         self._tickets = count()
-        self._reshuffled: set[tuple[Piece, int]] = set()
+        self._reshuffled: Counter[int] = Counter()
         for value in values:
-            value.pieces, value.opening, value.closing, value.holders = {}, {}, {}, {}
             uses = [point for point, access in value.accesses.items() if any(access)]
             part = Part([(0, 2 * len(program.points))], uses, on_stack=False, is_atom=False)
             self._enqueue(self._piece(value, part), _FRESH)
@@ -55,7 +58,7 @@ class Greedy:
         if self._assign(piece):
             return
         if piece.weight == _UNSPLITTABLE:
-            if not self._evict(piece):
+            if not (self._borrow(piece) or self._evict(piece) or self._shorten(piece)):
                 self._reshuffle(piece)
         elif stage == _WAITING:
             self._split(piece)
@@ -75,6 +78,16 @@ class Greedy:
         self._matrix.assign(piece, start)
         self._note(Action.ASSIGN, piece, f"gets {_shown(piece)}, {reason}")
         return True
+
+    def _borrow(self, piece: Piece) -> bool:
+        """A copy to or from a physical register needs no other: it folds into the reload or save."""
+        start = self._hints.physical_side(piece)
+        if start is not None:
+            piece.start = start
+            self._note(
+                Action.ASSIGN, piece, f"passes through {_shown(piece)}, which it is a copy of"
+            )
+        return start is not None
 
     def _evict(self, piece: Piece) -> bool:
         found = cheapest(self._matrix, piece)
@@ -96,6 +109,23 @@ class Greedy:
         self._note(Action.ASSIGN, piece, f"gets {_shown(piece)} by eviction", others=others)
         return True
 
+    def _shorten(self, piece: Piece) -> bool:
+        """Lets an instruction overwrite or clobber an input that lives on, from the stack."""
+        value, point = piece.value, piece.uses[0] if piece.uses else 0
+        block = self._program.blocks[self._program.points[point].block]
+        is_inside = block.first_gap(value.is_vector) <= point < block.last_gap
+        if piece.ranges != [(2 * point, 2 * point + 2)] or not is_inside:
+            return False
+        if value.accesses[point].written or not value.accesses[point].after:
+            return False
+        visit = replace(piece, ranges=[(2 * point, 2 * point + 1)])
+        visit.segments = [(2 * point, 2 * point + 1, value.whole)]
+        piece.start, piece.uses = STACK, []
+        value.visits[point] = value.holders[point] = visit
+        value.pieces[visit] = None
+        self._enqueue(visit, _URGENT)
+        return True
+
     def _reshuffle(self, piece: Piece) -> None:
         """The last resort: all that must be in registers here is placed again, from the bottom."""
         point = piece.uses[0]
@@ -106,13 +136,15 @@ class Greedy:
             if other.order.starts & piece.order.starts
             or other.value.is_vector == piece.value.is_vector
         ]
-        if (piece, point) in self._reshuffled or not rivals:
+        if self._reshuffled[point] == _MOST_RESHUFFLES or not rivals:
             own = piece.value.register_class.name
             reason = f"no `{own}` register is left for {piece.value.name}"
             raise Refusal(reason, self._program.points[point].row)
-        self._reshuffled.add((piece, point))
+        self._reshuffled[point] += 1
         for other in rivals:
             self._matrix.release(other)
+        if self._reshuffled[point] > 1:
+            rivals = [other for other in rivals if not self._shorten(other)]
         for other in sorted(
             [piece, *rivals], key=lambda each: (rank(each), _length(each)), reverse=True
         ):
@@ -125,7 +157,7 @@ class Greedy:
 
     def _split(self, piece: Piece) -> None:
         value = piece.value
-        splitter = Splitter(self._program, self._matrix, piece, self._roomy(value).starts)
+        splitter = Splitter(self._program, self._places, self._matrix, piece)
         parts = splitter.parts()
         del value.pieces[piece]
         for first, end in piece.ranges:
@@ -153,21 +185,19 @@ class Greedy:
         present = self._matrix.present(2 * point, 2 * point + 2)
         rivals = [other for other in present if other.value.is_vector == piece.value.is_vector]
         rivals.sort(key=lambda other: other.weight)
-        text = f"leaves the registers: none is free here, and its spill weight is {piece.weight:.3g}"
+        text = (
+            f"leaves the registers: none is free here, and its spill weight is {piece.weight:.3g}"
+        )
         if not rivals:
             text = "leaves the registers: all that it could have are reserved or clobbered here"
         names = tuple(dict.fromkeys(other.value.name for other in rivals))[:_MOST_RIVALS]
         self._note(Action.SPILL, piece, text, point, names)
 
-    def _roomy(self, value: Value) -> Order:
-        """Between its uses, a VGPR's value may wait in an AGPR, and the other way round."""
-        return self._places.order(
-            self._places.target.largest_legal_superclass(value.register_class)
-        )
-
     def _piece(self, value: Value, part: Part) -> Piece:
         segments = segments_of(value, part.ranges)
-        order = self._places.order(value.register_class) if part.uses else self._roomy(value)
+        order = self._places.order(value.register_class)
+        if value.closing:
+            order = order_at(self._program, self._places, value, part.uses)
         piece = Piece(value, part.ranges, segments, part.uses, order, _UNSPLITTABLE)
         if not (part.is_atom and part.uses):
             accesses = ((point, value.accesses[point]) for point in part.uses)

@@ -35,6 +35,22 @@ class Hints:
         start = max(scores, key=lambda start: (scores[start][0], -start), default=-1)
         return (start, scores[start][1]) if scores else None
 
+    def physical_side(self, piece: Piece) -> int | None:
+        """For a piece that is just one copy of the whole value to or from a physical register."""
+        point = piece.uses[0]
+        if piece.ranges != [(2 * point, 2 * point + 2)] or point not in self._copies:
+            return None
+        operands = self._program.points[point].members[0].operands
+        names = [op.name[1:] for op in operands if not op.is_virtual]
+        register = self._places.target.register(names[0]) if len(operands) == 2 and names else None
+        if register is None or any(op.subreg or op.flags.is_undef for op in operands):
+            return None
+        return (
+            self._places.start_of(register)
+            if piece.value.register_class.contains(register)
+            else None
+        )
+
     def _wishes(self, piece: Piece) -> Iterator[tuple[int, int, str]]:
         value = piece.value
         for point in filter(self._copies.__contains__, piece.uses):

@@ -34,7 +34,8 @@ class Value:
     """A virtual register. `accesses` is by point, in order.
 
     Once it is split, `opening` and `closing` have the piece that starts, or ends, at a slot, and
-    `holders` the piece at each access.
+    `holders` the piece at each access. `visits` has, by point, each piece that is only loaded for
+    one read while the value itself stays on the stack.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Value:
     opening: dict[int, "Piece"] = field(default_factory=dict)
     closing: dict[int, "Piece"] = field(default_factory=dict)
     holders: dict[int, "Piece"] = field(default_factory=dict)
+    visits: dict[int, "Piece"] = field(default_factory=dict)
 
     @property
     def whole(self) -> int:

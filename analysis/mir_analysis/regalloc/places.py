@@ -68,6 +68,10 @@ class Places:
         self._orders: dict[RegisterClass, Order] = {}
         self.reserved = self._named(budget.reserved)
         self._saved = self._named(budget.callee_saved)
+        within = (
+            ((1 << 2 * limit.registers) - 1) << BASES[f] for f, limit in budget.limits.items()
+        )
+        self.allowed = (sum(within) | 0xF << VCC) & ~self.reserved
 
     def of_units(self, units: int) -> int:
         """The positions of the whole words that have these register units."""
@@ -77,6 +81,9 @@ class Places:
                 positions |= WORD << self._of_unit[unit]
             self._converted[units] = positions
         return self._converted[units]
+
+    def is_allowed(self, register: Register) -> bool:
+        return not self.of_units(register.units) & ~self.allowed
 
     def start_of(self, register: Register) -> int | None:
         positions = self.of_units(register.units)

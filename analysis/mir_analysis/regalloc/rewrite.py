@@ -139,10 +139,9 @@ class Rewriter:
         value = self._intervals.value(operand.name)
         if start is None:
             start = self._transfers.start_at(value, 2 * point)
-        order = self._places.order(value.register_class)
-        if start is None or not order.starts >> start & 1:
+        if start is None or not any(value.accesses.get(point, ())):
             # The operand is `undef`, so any register of its class will do.
-            start = order.first(-1)
+            start = self._places.order(value.register_class).first(-1)
         if start is None:
             reason = f"the budget has no `{value.register_class.name}` register for {value.name}"
             raise Refusal(reason, self._program.points[point].row)
@@ -167,7 +166,12 @@ class Rewriter:
         ):
             words.append("undef")
         tie = "" if operand.tied_to is None else f"(tied-def {operand.tied_to})"
-        return " ".join([*words, "renamable", self._register(operand, point, start) + tie])
+        return " ".join([*words, self._marked(self._register(operand, point, start)) + tie])
+
+    def _marked(self, name: str) -> str:
+        """A register that a copy has lent may be a reserved one."""
+        register = self._program.target.register(name[1:])
+        return f"renamable {name}" if register and self._places.is_allowed(register) else name
 
     def _debug_operand(self, operand: Operand, point: int) -> str:
         """`point` is the one above it."""
@@ -198,7 +202,8 @@ class Rewriter:
                 yield self._spill(value, start, width, self._spare[key], is_save=target == STACK)
                 continue
             old, new = name_at(source, width), name_at(target, width)
-            text = f"renamable ${new} = {'WWM_' * self._is_whole_wave(value)}COPY renamable ${old}"
+            opcode = "WWM_COPY" if self._is_whole_wave(value) else "COPY"
+            text = f"{self._marked(f'${new}')} = {opcode} {self._marked(f'${old}')}"
             yield Action.COPY, value, text, f"moves from ${old} to ${new}"
         for value, start in gap.reloads:
             yield self._spill(value, start, value.width, slot_of[value], is_save=False)
@@ -236,13 +241,9 @@ class Rewriter:
         opcode, size = f"SI_SPILL_{kind}{16 * width}", 16 * width
         place = f"{stack}, {'align 4, ' * (width > 2)}addrspace 5"
         if is_save:
-            text = (
-                f"{opcode}_SAVE renamable {name}, {stack}, {rest} :: (store (s{size}) into {place})"
-            )
+            text = f"{opcode}_SAVE {self._marked(name)}, {stack}, {rest} :: (store (s{size}) into {place})"
             return Action.SAVE, value, text, f"is saved from {name} to {stack}"
-        text = (
-            f"renamable {name} = {opcode}_RESTORE {stack}, {rest} :: (load (s{size}) from {place})"
-        )
+        text = f"{self._marked(name)} = {opcode}_RESTORE {stack}, {rest} :: (load (s{size}) from {place})"
         return Action.RELOAD, value, text, f"is reloaded from {stack} into {name}"
 
 

@@ -13,8 +13,10 @@ from typing import NamedTuple
 from mir_analysis.cancel import checkpoint
 from mir_analysis.regalloc.intervals import STACK, Intervals, Piece, Value
 from mir_analysis.regalloc.matrix import Grid
+from mir_analysis.regalloc.places import file_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
+from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import bits
 
 
@@ -62,7 +64,9 @@ class Transfers:
     def start_at(self, value: Value, slot: int) -> int | None:
         """None where the value is on the stack or has no piece."""
         piece = next(iter(value.pieces), None)
-        if value in self._starts:
+        if slot % 2 == 0 and slot // 2 in value.visits:
+            piece = value.visits[slot // 2]
+        elif value in self._starts:
             firsts = self._starts[value]
             piece = value.opening[firsts[max(0, bisect_right(firsts, slot) - 1)]]
         return None if piece is None or piece.start == STACK else piece.start
@@ -92,6 +96,7 @@ class Transfers:
             if not piece.uses and piece.start != STACK and pull >= 0:
                 piece.start = STACK
                 pending += [other for other, _ in neighbours[piece]]
+        handovers += [Handover(p, value.opening[2 * p], visit) for p, visit in value.visits.items()]
         return [each for each in handovers if each.source.start != each.target.start]
 
     def _gap(self, point: int) -> Gap:
@@ -101,7 +106,7 @@ class Transfers:
         is_reloaded = False
         for handover in handovers:
             point, source, target = handover
-            if source.start == STACK and self._can_recompute(value, point):
+            if source.start == STACK and self._can_recompute(value, point, target.start):
                 self._gap(point).recomputes.append((value, target.start or 0))
             elif source.start == STACK:
                 self._gap(point).reloads.append((value, target.start or 0))
@@ -118,14 +123,14 @@ class Transfers:
             if piece.uses == [origin] and not is_copied:
                 self.needless.add(origin)
 
-    def _can_recompute(self, value: Value, point: int) -> bool:
-        if value not in self._recipes.points:
+    def _can_recompute(self, value: Value, point: int, start: int | None) -> bool:
+        if value not in self._recipes.points or not _is_in_own_file(value, start):
             return False
         origin = self._recipes.points[value]
         return all(
             not each.across(origin) & ~each.across(point)
             and self.start_at(each, 2 * point - 1) is not None
-            and self.start_at(each, 2 * point) is not None
+            and _is_in_own_file(each, self.start_at(each, 2 * point))
             for each in self._recipes.inputs(value)
         )
 
@@ -191,3 +196,7 @@ class Transfers:
         self.slot_of[value] = number
         for first, end, _ in value.segments:
             self._busy.flip(first, end, 1 << number)
+
+
+def _is_in_own_file(value: Value, start: int | None) -> bool:
+    return start is not None and kind_of(value.register_class) in ("av", file_at(start))

@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from mir_analysis.regalloc.inflation import order_at
 from mir_analysis.regalloc.intervals import STACK, Piece, Segment, Value
 from mir_analysis.regalloc.matrix import Matrix
+from mir_analysis.regalloc.places import Places
 from mir_analysis.regalloc.program import Program
 
 _MOST_HOPS = 12
@@ -69,10 +71,8 @@ def segments_of(value: Value, ranges: list[tuple[int, int]]) -> list[Segment]:
 
 
 class Splitter:
-    """`roomy` has the starts that the value may take where no instruction uses it."""
-
-    def __init__(self, program: Program, matrix: Matrix, piece: Piece, roomy: int) -> None:
-        self._program, self._matrix, self._piece, self._roomy = program, matrix, piece, roomy
+    def __init__(self, program: Program, places: Places, matrix: Matrix, piece: Piece) -> None:
+        self._program, self._places, self._matrix, self._piece = program, places, matrix, piece
         self._value = piece.value
         #: The first point at which no register was free for a cell with no use, if any.
         self.crowded: int | None = None
@@ -142,7 +142,7 @@ class Splitter:
         segments = [segment for span in cell.ranges for segment in value.between(*span)]
         entries = (first for first, _ in cell.ranges if self._is_gap(first))
         segments += [(first, first + 1, value.whole) for first in entries if value.width > 2]
-        starts = self._piece.order.starts if cell.uses else self._roomy
+        starts = order_at(self._program, self._places, value, cell.uses).starts
         return starts & ~self._matrix.grid.blocked(segments)
 
     def _refined(self, first: int, end: int, cell: _Cell) -> list[tuple[int, int, _Cell]]:
