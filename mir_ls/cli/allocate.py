@@ -9,10 +9,11 @@ from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
-from mir_ls.cli.rewriting import edited
+from mir_ls.cli.rewriting import edited, open_output
 
 
 def run(options: argparse.Namespace) -> int:
+    options.shown = open_output()
     return for_each_file(options, _report)
 
 
@@ -34,4 +35,4 @@ def _report(
     text = edited(options.text, edits)
     if options.format == "json":
         text = json.dumps({"file": name, "text": text, "functions": functions}) + "\n"
-    return Output(text, stderr)
+    return Output(options.shown(text), stderr)
