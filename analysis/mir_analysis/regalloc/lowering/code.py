@@ -157,10 +157,11 @@ def ties_of(node: Instruction, target: Target) -> dict[int, int]:
     """For each tied use its definition, by position."""
     operands = node.operands
     ties = {i: op.tied_to for i, op in enumerate(operands) if op.tied_to is not None}
-    for use, result in implied_ties(node.opcode, target):
-        if use < len(operands) and operands[use].kind is Kind.REGISTER:
-            ties[use] = result
-    return ties
+    return ties | {
+        use: result
+        for use, result in implied_ties(node.opcode, target)
+        if use < len(operands) and operands[use].kind is Kind.REGISTER
+    }
 
 
 @cache
