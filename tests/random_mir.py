@@ -1,5 +1,6 @@
 """Seeded functions for the register allocator: valid, not in SSA form, and short of registers."""
 
+import re
 from textwrap import indent
 from typing import NamedTuple
 
@@ -56,8 +57,15 @@ class _Writer:
             f"---\nname: f\ntracksRegLiveness: true\nisSSA: false\nregisters:\n{registers}"
             "machineFunctionInfo:\n  isEntryFunction: true\n"
             "  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'\n  stackPtrOffsetReg: '$sgpr32'\n"
-            "body: |\n  bb.0:\n" + indent("\n".join(self.lines), "  ") + "\n...\n"
+            "body: |\n  bb.0:\n" + indent(self.body(), "  ") + "\n...\n"
         )
+
+    def body(self):
+        """With the blocks numbered in order, as llc would print them."""
+        text = "\n".join(self.lines)
+        labels = re.findall(r"(bb\.\d+):", text)
+        names = {label: f"bb.{number}" for number, label in enumerate(labels, 1)}
+        return re.sub(r"bb\.\d+", lambda found: names[found[0]], text)
 
     def emit(self, *lines):
         self.lines += [f"  {line}" for line in lines]

@@ -9,11 +9,11 @@ import re
 from textwrap import dedent
 
 import pytest
-from random_mir import random_function
 
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.regalloc.checker import check_allocation
 from mir_analysis.snapshot import Document
+from random_mir import random_function
 from support import run_llc, wrap
 
 CHANGE = re.compile(r"([^\s«]*)«(.*?)»")
