@@ -28,9 +28,7 @@ def clobber(*numbers):
 def outline(text):
     """The labels and the opcodes."""
     body = text.partition("body: |")[2]
-    return " ".join(re.findall(r"bb\.\d+(?=:)|\b[A-Z][A-Z_0-9]{3,}(?:_e32)?", body)).replace(
-        "SI_SPILL_", ""
-    )
+    return " ".join(re.findall(r"bb\.\d+(?=:)|\b[A-Z]\w{3,}", body)).replace("SI_SPILL_", "")
 
 
 def test_copies_to_and_from_fixed_registers_vanish():

@@ -31,7 +31,7 @@ _MOST_FOR_A_RETRY = 1500
 
 
 class Home(NamedTuple):
-    """Where a register is from one row of the body to another: `$vgpr4`, or None for no register."""
+    """Where a value is from one row of the body to another: `$vgpr4`, or None for the stack."""
 
     first_row: int
     last_row: int

@@ -80,7 +80,7 @@ class Greedy:
         return True
 
     def _borrow(self, piece: Piece) -> bool:
-        """A copy to or from a physical register needs no other: it folds into the reload or save."""
+        """A copy to or from a physical register needs no other: it joins the reload or save."""
         start = self._hints.physical_side(piece)
         if start is not None:
             piece.start = start

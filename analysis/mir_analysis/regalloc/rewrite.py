@@ -14,6 +14,7 @@ from mir_analysis.regalloc.places import Places, file_at, name_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
 from mir_analysis.regalloc.spill import Gap, Slot, Transfers
+from mir_analysis.regalloc.spill_text import spill_text
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Operand, Successors
 from mir_analysis.target.records import bits
 from mir_analysis.text import has_content
@@ -120,12 +121,11 @@ class Rewriter:
             result, source = (self._register(op, point) for op in instruction.operands)
             if result == source and self._is_whole(instruction.operands[1], point):
                 return
-            line = line.replace(f" {instruction.opcode} ", " KILL ", result == source)
         self.texts.append(line)
         self.origins.append(origin)
 
     def _is_whole(self, source: Operand, point: int) -> bool:
-        """Otherwise a copy to itself must stay, as a `KILL`, to define the unwritten lanes."""
+        """Otherwise a copy to itself must stay, to define the unwritten lanes."""
         lanes = operand_lanes(source, self._program.target) or 0
         if not source.is_virtual:
             return not self._places.of_units(lanes) & ~self._intervals.fixed_before[point]
@@ -227,23 +227,15 @@ class Rewriter:
     def _spill(
         self, value: Value, start: int, width: int, slot: int, *, is_save: bool
     ) -> tuple[Action, Value, str, str]:
-        info = self._function.header.machine_function_info
-        pointer = info.get("stackPtrOffsetReg").text or "$sp_reg"
         name, stack = f"${name_at(start, width)}", f"%stack.{self.first_slot + slot}"
         kind = file_at(start)[0].upper()
         if self._is_whole_wave(value) and width == 2:
             kind = "WWM_V" if kind == "V" else "WWM_AV"
-        rest = (
-            f"implicit $exec, implicit {pointer}"
-            if kind == "S"
-            else f"{pointer}, 0, implicit $exec"
+        text = spill_text(
+            self._function.header, kind, 16 * width, self._marked(name), stack, is_save
         )
-        opcode, size = f"SI_SPILL_{kind}{16 * width}", 16 * width
-        place = f"{stack}, {'align 4, ' * (width > 2)}addrspace 5"
         if is_save:
-            text = f"{opcode}_SAVE {self._marked(name)}, {stack}, {rest} :: (store (s{size}) into {place})"
             return Action.SAVE, value, text, f"is saved from {name} to {stack}"
-        text = f"{self._marked(name)} = {opcode}_RESTORE {stack}, {rest} :: (load (s{size}) from {place})"
         return Action.RELOAD, value, text, f"is reloaded from {stack} into {name}"
 
 
