@@ -14,11 +14,13 @@ from pathlib import Path
 from conformance import corpus, llc
 from conformance.allocation import allocate
 from conformance.diagnostics import accept, mutants, reject
+from conformance.estimate import estimate
 from conformance.folds import fold
 from conformance.pressure import pressure
 from conformance.uniformity import uniformity
 
-SUITES = {s.__name__: s for s in (accept, reject, mutants, pressure, uniformity, fold, allocate)}
+_ALL = (accept, reject, mutants, pressure, uniformity, fold, allocate, estimate)
+SUITES = {suite.__name__: suite for suite in _ALL}
 
 
 def main() -> int:

@@ -8,9 +8,10 @@ as one register is free in all of them.
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from mir_analysis.regalloc.inflation import order_at
@@ -60,6 +61,10 @@ class _Cell:
         return large
 
 
+#: How often it is crossed, and the cells on its two sides.
+_Gap = tuple[float, _Cell, _Cell]
+
+
 def segments_of(value: Value, ranges: list[tuple[int, int]]) -> list[Segment]:
     """A reload writes the whole register, so where a range takes over it needs every lane."""
     segments = []
@@ -92,7 +97,9 @@ class Splitter:
         for cell in cells:
             cell.on_stack = not (cell.free or cell.uses)
         self._cluster(row)
-        self._spread_the_stack(row, [(f, a.root(), b.root()) for f, a, b in gaps])
+        unused = {root for cell in cells if not ((root := cell.root()).uses or root.on_stack)}
+        inner = [(frequency, a.root(), b.root()) for frequency, a, b in gaps]
+        _spread_the_stack(unused, [*inner, *self._outer_gaps(row)])
         for _, left, right in sorted(gaps, key=lambda gap: -gap[0]):
             a, b = left.root(), right.root()
             if (a.on_stack and b.on_stack) or (a.free & b.free and not (a.on_stack or b.on_stack)):
@@ -193,32 +200,33 @@ class Splitter:
             previous = end
         yield run
 
-    def _spread_the_stack(
-        self, row: list[tuple[int, int, _Cell]], gaps: list[tuple[float, _Cell, _Cell]]
-    ) -> None:
-        """Each connected set of unused cells sides with the neighbours that it meets more often."""
-        roots = (cell.root() for _, _, cell in row)
-        sets = {cell: _Cell([]) for cell in roots if not (cell.uses or cell.on_stack)}
-        for _, left, right in gaps:
-            if left in sets and right in sets:
-                sets[left].join(sets[right])
-        meetings = [
-            (f, a, b.on_stack) for f, x, y in gaps for a, b in ((x, y), (y, x)) if b not in sets
-        ]
-        value, piece = self._value, self._piece
+    def _outer_gaps(self, row: list[tuple[int, int, _Cell]]) -> Iterator[_Gap]:
+        """Those to the value's other pieces, each of which stands as a cell that is decided."""
+        value = self._value
         for first, end, cell in row:
             for slot, other in ((first, value.closing.get(first)), (end, value.opening.get(end))):
-                if other and other is not piece and self._is_gap(slot):
-                    meetings.append(
-                        (self._program.frequency(slot // 2), cell.root(), other.start == STACK)
-                    )
-        pull: dict[_Cell, list[float]] = {}
-        for frequency, cell, on_stack in meetings:
-            if cell in sets:
-                pull.setdefault(sets[cell].root(), [0, 0])[on_stack] += frequency
-        for cell, member in sets.items():
-            to_register, to_stack = pull.get(member.root(), (1, 0))
-            cell.on_stack = to_stack >= to_register
+                if other and other is not self._piece and self._is_gap(slot):
+                    outside = _Cell([], on_stack=other.start == STACK)
+                    yield self._program.frequency(slot // 2), cell.root(), outside
+
+
+def _spread_the_stack(undecided: set[_Cell], gaps: list[_Gap]) -> None:
+    """Each connected set of unused cells sides with the neighbours that it meets more often.
+
+    The busiest gaps are settled first, which pushes saves and reloads out of loops.
+    """
+    sets = {cell: _Cell([]) for cell in undecided}
+    for _, level in groupby(sorted(gaps, key=lambda gap: -gap[0]), key=lambda gap: gap[0]):
+        pairs = [pair for _, left, right in level for pair in ((left, right), (right, left))]
+        for cell, other in pairs:
+            if cell in sets and other in sets:
+                sets[cell].join(sets[other])
+        lead: Counter[_Cell] = Counter()
+        for cell, other in pairs:
+            if cell in sets and other not in sets:
+                lead[sets[cell].root()] += 1 if other.on_stack else -1
+        for cell in [cell for cell, member in sets.items() if member.root() in lead]:
+            cell.on_stack = lead[sets.pop(cell).root()] >= 0
 
 
 def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.ir.survey import Survey
 from mir_analysis.regalloc.lowering.cells import Cells, prune
 from mir_analysis.regalloc.lowering.coalescer import Coalescer
-from mir_analysis.regalloc.lowering.code import Code, implied_ties, ties_of
+from mir_analysis.regalloc.lowering.code import Listing, implied_ties, ties_of
 from mir_analysis.regalloc.lowering.expansion import ASSEMBLERS, expand
 from mir_analysis.regalloc.lowering.ranges import live_ranges
 from mir_analysis.regalloc.lowering.writer import Writer
@@ -54,7 +54,7 @@ def needs_lowering(survey: Survey) -> bool:
 
 def lower(survey: Survey) -> Lowered:
     """The function must be for amdgcn, with no errors and a class for every register."""
-    code = Code(survey)
+    code = Listing(survey)
     expand(code)
     cells = Cells(code)
     coalescer = Coalescer(code, cells, live_ranges(code, cells, prune(code, cells)))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Code, Ref, Step
+from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Listing, Ref, Step
 
 
 class Cells:
@@ -12,7 +12,7 @@ class Cells:
     Lowering leaves the other registers alone, so those have no cells.
     """
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Listing) -> None:
         self._code = code
         refs = [ref for step in code.steps() for ref in step.refs if ref.name in code.classes]
         parts = {(ref.name, ref.subreg): ref for ref in refs}
@@ -43,7 +43,7 @@ class Cells:
             self.of_register[name] = range(start, self.count)
 
 
-def prune(code: Code, cells: Cells) -> set[int]:
+def prune(code: Listing, cells: Cells) -> set[int]:
     """Gives the cells that anything defines. Does what LLVM's DetectDeadLanes does.
 
     A copy whose result nobody needs, or whose source is undefined, becomes an IMPLICIT_DEF, and

@@ -6,7 +6,7 @@ from functools import cache
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.shape import shape_of
 from mir_analysis.regalloc.lowering.cells import Cells
-from mir_analysis.regalloc.lowering.code import Code, Ref, Step
+from mir_analysis.regalloc.lowering.code import Listing, Ref, Step
 from mir_analysis.regalloc.lowering.ranges import EARLY, NORMAL, Range, overlapping
 from mir_analysis.target.records import RegisterClass, SubRegIndex
 from mir_analysis.target.tables import Target
@@ -24,7 +24,7 @@ class Group:
 class Coalescer:
     """`groups` has every register that has cells."""
 
-    def __init__(self, code: Code, cells: Cells, ranges: list[Range]) -> None:
+    def __init__(self, code: Listing, cells: Cells, ranges: list[Range]) -> None:
         self._code, self._bits = code, cells.bits
         self.groups = {
             name: Group(code.classes[name], ranges[own.start : own.stop], {name: 0})

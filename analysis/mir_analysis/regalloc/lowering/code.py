@@ -68,7 +68,7 @@ class Run:
     steps: list[Step] = field(default_factory=list)
 
 
-class Code:
+class Listing:
     """`classes` has every virtual register: those of the old text, then the new ones."""
 
     def __init__(self, survey: Survey) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.regalloc.lowering.code import COPY, Code, Ref, Run, Step, ref_of
+from mir_analysis.regalloc.lowering.code import COPY, Listing, Ref, Run, Step, ref_of
 from mir_analysis.target.amdgpu_files import kind_of
 
 ASSEMBLERS = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"})
@@ -13,7 +13,7 @@ _TERMINATOR_MOVES = {32: "S_MOV_B32_term", 64: "S_MOV_B64_term"}
 _Move = tuple[Ref, Ref, int]
 
 
-def expand(code: Code) -> None:
+def expand(code: Listing) -> None:
     for run in code.runs:
         run.steps = [new for step in run.steps for new in _expanded(code, step)]
     outgoing: dict[int, list[_Move]] = defaultdict(list)
@@ -23,12 +23,12 @@ def expand(code: Code) -> None:
         _leave_with(code, code.runs[index], moves)
 
 
-def _copy(code: Code, result: Ref, source: Ref, row: int, at: int) -> Step:
+def _copy(code: Listing, result: Ref, source: Ref, row: int, at: int) -> Step:
     is_virtual = result.name in code.classes and source.name in code.classes
     return Step(COPY, [result.as_def(), source.as_use()], row, at, is_copy=is_virtual)
 
 
-def _expanded(code: Code, step: Step) -> list[Step]:
+def _expanded(code: Listing, step: Step) -> list[Step]:
     if step.opcode in ASSEMBLERS:
         return [_copy(code, *move, step.row, step.at) for move in _assembled(code, step)]
     before, after = [], []
@@ -66,7 +66,7 @@ def _rename(step: Step, ref: Ref, to: Ref) -> None:
         twin.is_undef &= not twin.is_def
 
 
-def _assembled(code: Code, step: Step) -> list[tuple[Ref, Ref]]:
+def _assembled(code: Listing, step: Step) -> list[tuple[Ref, Ref]]:
     """The copies, as results and sources, that build the step's result."""
     row, node = step.lines[0]
     result = ref_of(row, node, 0)
@@ -95,7 +95,7 @@ def _assembled(code: Code, step: Step) -> list[tuple[Ref, Ref]]:
     return moves if is_direct else [*moves, (result, whole)]
 
 
-def _part(code: Code, whole: Ref, subreg: str) -> Ref:
+def _part(code: Listing, whole: Ref, subreg: str) -> Ref:
     target = code.target
     part = Ref(whole.name, subreg or whole.subreg, whole.is_def, whole.is_undef)
     inner, outer = target.subreg_index(subreg), target.subreg_index(whole.subreg)
@@ -107,7 +107,7 @@ def _part(code: Code, whole: Ref, subreg: str) -> Ref:
     return part
 
 
-def _replace_phis(code: Code, run: Run, outgoing: dict[int, list[_Move]]) -> None:
+def _replace_phis(code: Listing, run: Run, outgoing: dict[int, list[_Move]]) -> None:
     """Each PHI gets a register of its own to cross the edges in.
 
     Nothing else reads that register, so PHIs may read one another and edges may be critical.
@@ -136,11 +136,11 @@ def _replace_phis(code: Code, run: Run, outgoing: dict[int, list[_Move]]) -> Non
     run.steps = [*scalar, *rest[:restored], *vector, *rest[restored:]]
 
 
-def _is_scalar(code: Code, ref: Ref) -> bool:
+def _is_scalar(code: Listing, ref: Ref) -> bool:
     return ref.name not in code.classes or kind_of(code.classes[ref.name]) == "sgpr"
 
 
-def _after_exec_restore(code: Code, steps: list[Step]) -> int:
+def _after_exec_restore(code: Listing, steps: list[Step]) -> int:
     """Where the threads that meet in a block are all active again."""
     place = 0
     for number, step in enumerate(steps):
@@ -155,7 +155,7 @@ def _writes_exec(step: Step) -> bool:
     return any(op.flags.is_def and op.name.startswith("$exec") for op in step.lines[0][1].operands)
 
 
-def _leave_with(code: Code, run: Run, moves: list[_Move]) -> None:
+def _leave_with(code: Listing, run: Run, moves: list[_Move]) -> None:
     """Puts copies above the terminators, or else just below the one that defines their source."""
     steps = run.steps
     first = next((i for i, step in enumerate(steps) if step.is_terminator), len(steps))

@@ -12,7 +12,7 @@ from itertools import count
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import postorder, propagate
 from mir_analysis.regalloc.lowering.cells import Cells
-from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Code, Ref, Run, Step
+from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Listing, Ref, Run, Step
 from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import bits
 
@@ -34,13 +34,13 @@ def overlapping(segments: Range, start: int, end: int) -> range:
     return range(first, bisect_left(segments, (end,), first))
 
 
-def live_ranges(code: Code, cells: Cells, defined: set[int]) -> list[Range]:
+def live_ranges(code: Listing, cells: Cells, defined: set[int]) -> list[Range]:
     """One for each cell. Numbers the steps, and drops copies and IMPLICIT_DEFs that are dead."""
     return _Builder(code, cells, defined).build()
 
 
 class _Builder:
-    def __init__(self, code: Code, cells: Cells, defined: set[int]) -> None:
+    def __init__(self, code: Listing, cells: Cells, defined: set[int]) -> None:
         self._code, self._cells, self._defined = code, cells, defined
         self._ranges: list[Range] = [[] for _ in range(cells.count)]
         self._values = count()

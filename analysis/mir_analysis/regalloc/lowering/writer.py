@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from mir_analysis.folds.text import spelt
 from mir_analysis.ir.opcodes import DEBUG
 from mir_analysis.regalloc.lowering.coalescer import Coalescer, Group, indices_by_extent
-from mir_analysis.regalloc.lowering.code import Code, Ref, Step
+from mir_analysis.regalloc.lowering.code import Listing, Ref, Step
 from mir_analysis.syntax.nodes import Operand
 
 
 class Writer:
-    def __init__(self, code: Code, coalescer: Coalescer) -> None:
+    def __init__(self, code: Listing, coalescer: Coalescer) -> None:
         self._code, self._coalescer = code, coalescer
         self._indices = indices_by_extent(code.target)
         self._homes: dict[str, Group] = {
