@@ -203,6 +203,12 @@ def test_the_yaml_follows_the_body(fields, line_end, llc):
     assert run_llc(llc, text, flags=GFX900).returncode == 0
 
 
+def test_runs_of_blocks_that_are_taken_as_one(monkeypatch):
+    monkeypatch.setattr("mir_analysis.regalloc.split._LEAST_LEAP", 1)
+    results = [allocated(random_function(random.Random(seed), 8))[1][0] for seed in range(5)]
+    assert any(result.count(Action.RELOAD) for result in results)
+
+
 def test_random_functions(llc):
     """A few need more than the allocator can do: whole tuples for operands that read a part."""
     actions, refused = set(), 0

@@ -4,6 +4,10 @@ Point `p` reads in slot `2p` and writes in slot `2p + 1`; an early-clobber resul
 allocator's own instructions go in the *gap* before a point.
 """
 
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from operator import xor
 from typing import NamedTuple
 
 from mir_analysis.flow.shape import shape_of
@@ -66,6 +70,25 @@ class Program:
 
     def frequency(self, point: int) -> float:
         return self.blocks[self.points[point].block].frequency
+
+    def farthest_peer(self, block: int, limit: int) -> int:
+        """The last block up to `limit` such that no edge enters or leaves what lies in between."""
+        peers = self._peers[block]
+        return peers[bisect_right(peers, max(block, limit)) - 1]
+
+    @cached_property
+    def _peers(self) -> list[list[int]]:
+        """For each block, all those whose middle the same edges pass over."""
+        flips = [0] * (len(self.blocks) + 1)
+        edges = ((b.index, target) for b in self.function.blocks for target in b.successors)
+        for number, (source, target) in enumerate(edges):
+            flips[source + 1] ^= 1 << number
+            flips[target] ^= 1 << number
+        groups: dict[int, list[int]] = {}
+        peers = [groups.setdefault(passing, []) for passing in accumulate(flips[:-1], xor)]
+        for block, group in enumerate(peers):
+            group.append(block)
+        return peers
 
     def _stretch(self, entry: int, frequency: float) -> Stretch:
         first, last = entry + 1, len(self.points)

@@ -21,6 +21,7 @@ from mir_analysis.regalloc.places import Places
 from mir_analysis.regalloc.program import Program
 
 _MOST_HOPS = 12
+_LEAST_LEAP = 12
 
 
 class Part(NamedTuple):
@@ -119,20 +120,36 @@ class Splitter:
     def _cells(self) -> list[tuple[int, int, _Cell]]:
         program, value, uses = self._program, self._value, self._piece.uses
         live = [segment for span in self._piece.ranges for segment in value.between(*span)]
-        spans = _merged([(first // 2 * 2, end + end % 2) for first, end, _ in live])
         row: list[tuple[int, int, _Cell]] = []
-        for first, end in spans:
-            low, high = program.points[first // 2].block, program.points[end // 2 - 1].block
-            for block in program.blocks[low : high + 1]:
+        for first, end in _merged([(first // 2 * 2, end + end % 2) for first, end, _ in live]):
+            point, stop = first // 2, end // 2
+            while point < stop:
+                block = program.blocks[program.points[point].block]
                 top, bottom = block.first_gap(value.is_vector), block.last_gap
-                a, b = max(first // 2, block.entry), min(end // 2, block.exit + 1)
-                own = uses[bisect_left(uses, a) : bisect_left(uses, b)]
-                cuts = {top, bottom, *(p + k for p in own if top <= p < bottom for k in (0, 1))}
-                for start, stop in pairwise(sorted({a, b, *(c for c in cuts if a < c < b)})):
-                    within = own[bisect_left(own, start) : bisect_left(own, stop)]
-                    cell = _Cell([(2 * start, 2 * stop)], within, start < top or start >= bottom)
-                    row.append((2 * start, 2 * stop, cell))
+                index = bisect_left(uses, point)
+                use = min([stop, *uses[index : index + 1]])
+                if point < top:
+                    until = top
+                elif point < bottom:
+                    until = min(bottom, max(use, point + 1))
+                else:
+                    until = self._leap(point, use) or block.exit + 1
+                until = min(until, stop)
+                within = uses[index : bisect_left(uses, until)]
+                cell = _Cell([(2 * point, 2 * until)], within, not top <= point < bottom)
+                row.append((2 * point, 2 * until, cell))
+                point = until
         return row
+
+    def _leap(self, point: int, limit: int) -> int | None:
+        """A long run of blocks with no use is one cell, or long ranges would cost too much."""
+        program = self._program
+        block = program.points[point].block
+        last = program.points[min(limit, len(program.points) - 1)].block - 1
+        peer = program.farthest_peer(block, last)
+        if point != program.blocks[block].last_gap or peer - block < _LEAST_LEAP:
+            return None
+        return program.blocks[peer].first_gap(self._value.is_vector)
 
     def _join_edges(self, row: list[tuple[int, int, _Cell]]) -> None:
         blocks, stretches = self._program.function.blocks, self._program.blocks
