@@ -22,6 +22,8 @@ _TYPES = {
     "target.features": str,
     "hints.pressure": bool,
     "hints.divergence": bool,
+    "hints.registers": bool,
+    "allocation.enabled": bool,
     "tables": str,
     "diagnostics.disabled": list,
 }
@@ -36,6 +38,8 @@ class Settings:
     analysis: Options = field(default_factory=Options)
     pressure_hints: bool = True
     divergence_hints: bool = True
+    register_hints: bool = False
+    allocation: bool = True
 
 
 def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, list[str]]:
@@ -55,8 +59,14 @@ def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, 
     tables = _tables(values["tables"], root, complaints) if "tables" in values else None
     disabled = frozenset(values.get("diagnostics.disabled", ()))
     options = Options(target=target, tables=tables, disabled=disabled)
-    hints = values.get("hints.pressure", True), values.get("hints.divergence", True)
-    return Settings(options, *hints), complaints
+    settings = Settings(
+        options,
+        pressure_hints=values.get("hints.pressure", True),
+        divergence_hints=values.get("hints.divergence", True),
+        register_hints=values.get("hints.registers", False),
+        allocation=values.get("allocation.enabled", True),
+    )
+    return settings, complaints
 
 
 def _tables(given: str, root: str | None, complaints: list[str]) -> Path | None:

@@ -20,10 +20,11 @@ class Editor:
         self.version = 0
         self.published = asyncio.Queue()
         self.refreshed = asyncio.Event()
+        self.lenses_changed = asyncio.Event()
         features = client.protocol.fm.features
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.published.put_nowait
         features[types.WORKSPACE_INLAY_HINT_REFRESH] = lambda _: self.refreshed.set()
-        features[types.WORKSPACE_CODE_LENS_REFRESH] = lambda _: None
+        features[types.WORKSPACE_CODE_LENS_REFRESH] = lambda _: self.lenses_changed.set()
         features[types.CLIENT_REGISTER_CAPABILITY] = lambda _: None
 
     async def start(self, text=KERNEL, encoding="utf-16", options=None, name="neovim@v0.11.0"):
@@ -76,9 +77,11 @@ class Editor:
         params = types.HoverParams(self.document, position)
         return await self.client.text_document_hover_async(params)
 
-    async def lenses(self):
+    async def lenses(self, command="mir-ls.selectRun"):
         found = await self.client.text_document_code_lens_async(types.CodeLensParams(self.document))
-        return {lens.command.title: lens.command for lens in found}
+        return {
+            lens.command.title: lens.command for lens in found if lens.command.command == command
+        }
 
     async def execute(self, command):
         params = types.ExecuteCommandParams(command.command, command.arguments)

@@ -2,13 +2,31 @@
 
 import argparse
 import json
+import textwrap
+from collections.abc import Iterator
 
-from mir_analysis.ide.allocation_report import allocation_edits, allocation_of, figures
+from mir_analysis.ide.allocation_explanation import (
+    Decision,
+    budget_lines,
+    decisions,
+    why_waves_are_ignored,
+)
+from mir_analysis.ide.allocation_report import (
+    FIGURES,
+    LABEL,
+    allocation_edits,
+    allocation_of,
+    figures,
+    shortened,
+    summary,
+)
 from mir_analysis.ide.diagnostics import Diagnostic, TextEdit
-from mir_analysis.regalloc.events import Refusal
+from mir_analysis.regalloc.allocate import Allocation
+from mir_analysis.regalloc.events import Action, Refusal
 from mir_analysis.snapshot import Document
+from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import Output, for_each_file
-from mir_ls.cli.messages import complaint, obstacles
+from mir_ls.cli.messages import as_text, complaint, obstacles
 from mir_ls.cli.rewriting import edited, open_output
 
 
@@ -23,16 +41,55 @@ def _report(
     stderr = obstacles(name, document, found, colour=options.colour_stderr)
     edits: list[TextEdit] = []
     functions: list[dict[str, object]] = []
+    explanation: list[str] = []
     for unit in document.units:
         result = allocation_of(unit, options.waves)
         if isinstance(result, Refusal):
             where = "" if result.row is None else f":{unit.section.body_line + result.row + 1}"
             stderr += complaint(name + where, f"{unit.name} is left as it is: {result}")
-            functions.append({"name": unit.name, "skipped": str(result)})
+            keys = (*FIGURES, "decisions") if options.explain else FIGURES
+            functions.append({"name": unit.name, "skipped": str(result), **dict.fromkeys(keys)})
             continue
+        if options.waves and (reason := why_waves_are_ignored(unit, options.waves)):
+            stderr += complaint(name, f"{unit.name}: {reason}")
         edits += allocation_edits(document, unit, result)
         functions.append({"name": unit.name, "skipped": None, **figures(result)})
+        if options.explain:
+            made = decisions(unit, result)
+            functions[-1]["decisions"] = [{**d._asdict(), "line": d.line + 1} for d in made]
+            explanation += _explain(name, document, unit, result, made)
+    if options.explain and options.format == "text":
+        return Output(as_text(explanation), stderr)
     text = edited(options.text, edits)
     if options.format == "json":
         text = json.dumps({"file": name, "text": text, "functions": functions}) + "\n"
     return Output(options.shown(text), stderr)
+
+
+def _explain(
+    name: str, document: Document, unit: Unit, allocation: Allocation, made: list[Decision]
+) -> Iterator[str]:
+    yield f"{unit.name} ({LABEL}): {summary(allocation)}"
+    yield f"  occupancy: {allocation.occupancy.reason}"
+    for line, text in budget_lines(document, unit, allocation):
+        yield f"  budget: {text}" + ("" if line is None else f" ({name}:{line + 1})")
+    for line, action, register, text, others in made:
+        if action != Action.ASSIGN:
+            rivals = f"; it collides with {', '.join(others)}" * (
+                action == Action.SPILL and bool(others)
+            )
+            yield f"{name}:{line + 1}: {action}: {register} {shortened(text)}{rivals}"
+    places = [
+        f"{register}={'/'.join(dict.fromkeys(home.register or 'none' for home in homes))}"
+        for register, homes in allocation.homes.items()
+        if homes
+    ]
+    yield from textwrap.wrap(
+        shortened(" ".join(places)),
+        width=100,
+        initial_indent="  assigned: ",
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    yield ""

@@ -23,4 +23,5 @@ def serve() -> int:
     gc.freeze()
     # Not `sys.stdin`: Python aborts at exit if a thread is still blocked on that.
     stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-    return server.protocol.serve(stdin, sys.stdout.buffer)
+    with server.until_shutdown:
+        return server.protocol.serve(stdin, sys.stdout.buffer)

@@ -14,10 +14,11 @@ from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
 from mir_analysis.ide.folds import fold_hints
 from mir_analysis.ide.hints import hint_tooltip, pressure_hints
 from mir_analysis.ide.hover import hover
+from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.problems import Severity
 from mir_analysis.text import Position
-from mir_ls.lsp import folds, targets, tokens
+from mir_ls.lsp import allocation, folds, targets, tokens
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
@@ -37,15 +38,16 @@ def register(server: Server) -> None:
     _on_buffer(server, types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hints)
     _on_buffer(server, types.TEXT_DOCUMENT_HOVER, _hover)
     actions = types.CodeActionOptions(
-        [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE], resolve_provider=True
+        [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND], resolve_provider=True
     )
     _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(folds.resolve)
     server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
-    _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, targets.lenses)
+    _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, _lenses)
     _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, tokens.in_document, tokens.LEGEND)
     _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, tokens.in_range, tokens.LEGEND)
     server.command(targets.SELECT_RUN)(targets.select_run)
+    server.command(allocation.SHOW)(allocation.show)
 
 
 def _on_buffer(
@@ -95,6 +97,10 @@ def _diagnostic(buffer: Buffer, found: Diagnostic) -> Json:
     }
 
 
+def _lenses(server: Server, buffer: Buffer, params: types.CodeLensParams) -> list[Json]:
+    return targets.lenses(server, buffer, params) + allocation.lenses(server, buffer)
+
+
 def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams) -> list[Json]:
     only = params.context.only or ()
 
@@ -105,6 +111,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
     found = _quick_fixes(server, buffer, start, end) if is_wanted(_QUICK_FIX.value) else []
     if is_wanted(folds.REWRITE):
         found += folds.actions(server, buffer, start.line)
+    if is_wanted(allocation.KIND):
+        found += allocation.actions(server, buffer, start.line)
     if folds.ON_SAVE in only:
         found += folds.on_save(server, buffer)
     return found
@@ -131,6 +139,9 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
     lines = buffer.document, start.line, end.line
     pressures = pressure_hints(*lines) if server.settings.pressure_hints else []
     branches = branch_hints(*lines) if server.settings.divergence_hints else []
+    registers = (
+        allocation.hints(server, buffer, *lines[1:]) if server.settings.register_hints else []
+    )
     shared: Json = {"paddingLeft": True}
     if "tooltip" in (
         server.client_can("text_document.inlay_hint.resolve_support.properties") or ()
@@ -141,7 +152,7 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
         for hint in pressures
     ] + [
         {"position": buffer.write_position(hint.position), "label": hint.label, "paddingLeft": True}
-        for hint in branches
+        for hint in branches + registers
     ]
 
 
@@ -164,5 +175,6 @@ def _hover(server: Server, buffer: Buffer, params: types.HoverParams) -> Json | 
     formats = server.client_can("text_document.hover.content_format")
     plain = formats and types.MarkupKind.Markdown not in formats
     kind = types.MarkupKind.PlainText if plain else types.MarkupKind.Markdown
-    contents = {"kind": kind, "value": found.markdown}
+    text = paragraphs(found.markdown, allocation.describe(server, buffer, found.range))
+    contents = {"kind": kind, "value": text}
     return {"contents": contents, "range": buffer.write_range(found.range)}

@@ -1,12 +1,12 @@
 """Who runs what, and when.
 
-There are two threads. The reader only decodes messages and submits them as tasks. The worker owns
+The reader only decodes messages and submits them as tasks. The worker owns
 every document and all other state, and runs the tasks in the order in which they came, so a
 request sees exactly the edits that were sent before it and nothing needs a lock.
 
 With no task waiting, the worker turns to background jobs, the latest first. A new task interrupts
 the job at its next `cancel.checkpoint`. The job is run again afterwards, and the analysis's caches
-let it go on from where it stopped.
+let it go on from where it stopped. With no job either, the allocator's thread runs (estimates.py).
 
 Guarded by tests/lsp/test_reliability.py.
 """
@@ -14,6 +14,7 @@ Guarded by tests/lsp/test_reliability.py.
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from queue import SimpleQueue
+from threading import Event
 
 from mir_analysis.cancel import Cancelled, interruptible
 
@@ -24,10 +25,17 @@ class Scheduler:
     def __init__(self) -> None:
         self._tasks: SimpleQueue[Work | None] = SimpleQueue()
         self._jobs: dict[Hashable, Work] = {}
+        self._idle = Event()
 
     def submit(self, task: Work) -> None:
         """From any thread."""
+        self._idle.clear()
         self._tasks.put(task)
+
+    def wait_until_idle(self) -> None:
+        """From another thread: return once the worker has neither a task nor a job."""
+        if not self._idle.is_set():
+            self._idle.wait()
 
     def stop(self) -> None:
         """From any thread: end `run` after the tasks that are waiting."""
@@ -45,7 +53,10 @@ class Scheduler:
         """Be the worker."""
         while True:
             self._use_idle_time()
+            if self._tasks.empty():
+                self._idle.set()
             task = self._tasks.get()
+            self._idle.clear()
             if task is None:
                 return
             task()

@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
@@ -21,6 +21,7 @@ from pygls.lsp.server import LanguageServer
 
 from mir_analysis.target.choice import TargetOverride
 from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.estimates import Estimates
 from mir_ls.lsp.protocol import Json, Protocol
 from mir_ls.settings import SECTION, Settings, read_settings
 
@@ -34,6 +35,8 @@ class Server(LanguageServer):
         super().__init__("mir-ls", version("mir-ls"), protocol_cls=Protocol)
         self.buffers: dict[str, Buffer] = {}
         self.settings = Settings()
+        self.estimates = Estimates(self.protocol.scheduler, self._estimates_came, self._report)
+        self.until_shutdown = ExitStack()
         self._diagnose = diagnose
         self._initial_settings: object = None
         self._complaints: list[str] = []
@@ -73,6 +76,8 @@ class Server(LanguageServer):
     def _shut_down(self, _: None) -> None:
         for uri in self.buffers:
             self.protocol.scheduler.drop(uri)
+            self.estimates.want(uri, [])
+        self.until_shutdown.close()
 
     # Settings.
 
@@ -96,7 +101,7 @@ class Server(LanguageServer):
         )
         for complaint in dict.fromkeys(complaints):
             if complaint not in self._complaints:
-                self._tell(types.MessageType.Warning, complaint)
+                self.tell(types.MessageType.Warning, complaint)
         self._complaints = complaints
         if settings == self.settings:
             return
@@ -117,8 +122,11 @@ class Server(LanguageServer):
         buffer.document.options = chosen if run else options
         self._diagnose_soon(buffer)
 
-    def _refresh_views(self) -> None:
-        if self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
+    def _estimates_came(self) -> None:
+        self._refresh_views(hints=self.settings.register_hints)
+
+    def _refresh_views(self, *, hints: bool = True) -> None:
+        if hints and self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
         if self.buffers and self.client_can("workspace.code_lens.refresh_support"):
             self.workspace_code_lens_refresh(None)
@@ -145,6 +153,7 @@ class Server(LanguageServer):
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         uri = params.text_document.uri
         self.buffers.pop(uri, None)
+        self.estimates.want(uri, [])
         self.protocol.scheduler.drop(uri)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         self.protocol.scheduler.in_background(_free_closed_documents, _free_closed_documents)
@@ -161,6 +170,11 @@ class Server(LanguageServer):
                     sent.append(found)
         if not sent:
             self._publish(buffer, [])
+            sent.append([])
+        with self.containing_errors():
+            self.estimates.want(
+                buffer.uri, buffer.document.units if self.settings.allocation else []
+            )
 
     def _publish(self, buffer: Buffer, found: list[Json]) -> None:
         params = {"uri": buffer.uri, "version": buffer.version, "diagnostics": found}
@@ -189,13 +203,13 @@ class Server(LanguageServer):
             return
         self._faults.add(fault)
         _log.error("internal error", exc_info=error)
-        self._tell(
+        self.tell(
             types.MessageType.Error,
             f"mir-ls hit a bug of its own, so some answers may be missing: {error!r}. "
             "The editor's language server log has the details.",
         )
 
-    def _tell(self, kind: types.MessageType, message: str) -> None:
+    def tell(self, kind: types.MessageType, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(kind, message))
 
 

@@ -107,7 +107,7 @@ def test_a_lens_switches_the_target_and_the_hints(edit):
         "---\nname: f\nbody: |\n  bb.0:\n    %0:gpr32 = IMPLICIT_DEF\n...\n",
         """
         local before = await_hint(7)
-        await('the lenses', function() return #vim.lsp.codelens.get(vim.lsp.codelens.enable and {} or 0) == 2 end)
+        await('the lenses', function() return #vim.lsp.codelens.get(vim.lsp.codelens.enable and {} or 0) >= 2 end)
         vim.api.nvim_win_set_cursor(0, { 2, 0 })
         vim.lsp.codelens.run()
         report({ before, await_hint(7, before) })

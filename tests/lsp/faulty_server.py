@@ -3,7 +3,7 @@
 import sys
 
 from mir_analysis.cancel import checkpoint
-from mir_ls.lsp import features, serve
+from mir_ls.lsp import estimates, features, serve
 
 
 def misbehaving(name):
@@ -21,7 +21,17 @@ def misbehaving(name):
     return query
 
 
+class Estimate(estimates.Estimate):
+    def __init__(self, function):
+        while function.header.name == "hang":
+            checkpoint()
+        if function.header.name == "fail":
+            raise KeyError(function.header.name)
+        super().__init__(function)
+
+
+estimates.Estimate = Estimate
 features.hover = misbehaving("hover")
 features.diagnostics = misbehaving("diagnostics")
-features._code_actions = lambda *_: {b"not JSON"}
+features._quick_fixes = lambda *_: [{b"not JSON"}]
 sys.exit(serve())

@@ -1,5 +1,6 @@
 """A function's allocation as new text and as figures."""
 
+import re
 from collections.abc import Iterator
 
 from mir_analysis.ide.diagnostics import TextEdit
@@ -10,14 +11,49 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
 
+LABEL = "mir-ls estimate"
+FIGURES = ("sgprs", "vgprs", "agprs", "spills", "reloads", "scratch_bytes", "occupancy")
+
+_TUPLE = re.compile(r"(\$[sva]gpr\d+)_\w*gpr(\d+)")
+
 
 def allocation_of(unit: Unit, waves: int | None = None) -> Allocation | Refusal:
-    if any(problem.is_error for problem in unit.problems):
-        return Refusal("it has errors")
     try:
-        return allocate(unit.function, waves)
+        return refusal_for_errors(unit) or allocate(unit.function, waves)
     except Refusal as refusal:
         return refusal
+
+
+def refusal_for_errors(unit: Unit) -> Refusal | None:
+    return Refusal("it has errors") if any(found.is_error for found in unit.problems) else None
+
+
+def summary(allocation: Allocation) -> str:
+    found, (waves, _, to_free) = figures(allocation), allocation.occupancy
+    files = ("vgpr", "agpr", "sgpr") if found["agprs"] else ("vgpr", "sgpr")
+    traffic = f"{_some(found['spills'], 'spill')}, {_some(found['reloads'], 'reload')}"
+    parts = [
+        ", ".join(_some(found[f"{file}s"], file.upper()) for file in files),
+        traffic if found["spills"] or found["reloads"] else "no spills",
+        f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch",
+        f"occupancy {waves}",
+    ]
+    # With spills, the registers that are freed first would go to the spilled values.
+    if to_free:
+        needed = " and ".join(_some(count, file.upper()) for file, count in to_free.items())
+        parts.append(
+            f"free {needed}{' beyond the spills' * bool(found['spills'])} for one more wave"
+        )
+    return " · ".join(parts)
+
+
+def shortened(text: str) -> str:
+    """With tuples as `$vgpr4…7`."""
+    return _TUPLE.sub(r"\1…\2", text)
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def figures(allocation: Allocation) -> dict[str, int]:

@@ -1,9 +1,9 @@
 require('mir_ls.hints').set_up()
 require('mir_ls.lenses').set_up()
 
-return {
+return require('mir_ls.lenses').configure({
   cmd = { 'mir-ls', 'serve' },
   filetypes = { 'mir' },
   -- An edit costs the server a few milliseconds, so Neovim need not hold it back for 150.
   flags = { debounce_text_changes = 20 },
-}
+})

@@ -1,4 +1,4 @@
--- Shows the lenses that name the active target. Neovim leaves them off by default.
+-- Shows the lenses with the active target and each function's allocation. Neovim leaves them off by default.
 local M = {}
 
 --- Neovim 0.11 fetches lenses only when told to.
@@ -12,6 +12,22 @@ local function keep_fresh(buffer)
     callback = refresh,
   })
   refresh()
+end
+
+--- What the server's configuration needs in Neovim 0.11, which would not hear of a new estimate.
+function M.configure(config)
+  if not vim.lsp.codelens.enable then
+    config.capabilities = { workspace = { codeLens = { refreshSupport = true } } }
+    config.handlers = {
+      ['workspace/codeLens/refresh'] = function(_, _, context)
+        for buffer in pairs(vim.lsp.get_client_by_id(context.client_id).attached_buffers) do
+          vim.lsp.codelens.refresh({ bufnr = buffer })
+        end
+        return vim.NIL
+      end,
+    }
+  end
+  return config
 end
 
 function M.set_up()

@@ -1,0 +1,107 @@
+-- What `:MirLs` can do. Each takes the client of the current buffer.
+local M = {}
+
+local SELECT_RUN = 'mir-ls.selectRun'
+
+local function complain(message)
+  vim.notify('mir-ls: ' .. message, vim.log.levels.WARN)
+end
+
+local function ask(client, method, params, use)
+  client:request(method, params, function(failure, result)
+    if failure then
+      return complain(failure.message)
+    end
+    use(result)
+  end, 0)
+end
+
+local function with_lenses(client, use)
+  local params = { textDocument = vim.lsp.util.make_text_document_params() }
+  ask(client, 'textDocument/codeLens', params, function(lenses)
+    use(lenses or {})
+  end)
+end
+
+local actions = {}
+
+function actions.target(client)
+  local buffer = vim.api.nvim_get_current_buf()
+  with_lenses(client, function(lenses)
+    local choices = vim.tbl_filter(function(lens)
+      return lens.command.command == SELECT_RUN
+    end, lenses)
+    vim.ui.select(choices, {
+      prompt = 'Target',
+      format_item = function(lens)
+        return lens.command.title
+      end,
+    }, function(lens)
+      if lens then
+        client:exec_cmd(lens.command, { bufnr = buffer })
+      end
+    end)
+  end)
+end
+
+function actions.allocated(client)
+  local buffer, line = vim.api.nvim_get_current_buf(), vim.fn.line('.') - 1
+  with_lenses(client, function(lenses)
+    local nearest = vim.iter(lenses):rfind(function(lens)
+      return lens.command.command ~= SELECT_RUN and lens.range.start.line <= line
+    end)
+    if not nearest or nearest.command.command == '' then
+      return complain('there is no allocation for this function, or not yet')
+    end
+    client:exec_cmd(nearest.command, { bufnr = buffer })
+  end)
+end
+
+function actions.pictures(client)
+  local arguments = { vim.uri_from_bufnr(0), vim.fn.line('.') - 1 }
+  local params = { command = 'mir-ls.picture', arguments = arguments }
+  ask(client, 'workspace/executeCommand', params, function(page)
+    if not page then
+      return complain('the cursor is in no function')
+    end
+    -- Neovim removes its temporary folder when it exits.
+    local path = vim.fn.tempname() .. '.html'
+    vim.fn.writefile(vim.split(page.html, '\n'), path)
+    local _, failure = vim.ui.open(path)
+    if failure then
+      complain(('%s; the page is %s'):format(failure, path))
+    end
+  end)
+end
+
+function actions.restart(client)
+  local buffers = vim.tbl_keys(client.attached_buffers)
+  client:stop(true)
+  vim.wait(5000, function()
+    return vim.lsp.get_client_by_id(client.id) == nil
+  end)
+  for _, buffer in ipairs(buffers) do
+    vim.lsp.start(vim.lsp.config.mir_ls, { bufnr = buffer })
+  end
+end
+
+function M.names()
+  local names = vim.list_extend(vim.tbl_keys(actions), { 'log' })
+  table.sort(names)
+  return names
+end
+
+function M.run(name)
+  local client = vim.lsp.get_clients({ name = 'mir_ls', bufnr = 0 })[1]
+  if name == 'log' then
+    vim.cmd('split ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
+  elseif not actions[name] then
+    complain('expected one of ' .. table.concat(M.names(), ', '))
+  elseif not client then
+    complain('the server is not running for this buffer; see :checkhealth mir_ls')
+  else
+    actions[name](client)
+  end
+end
+
+return M
