@@ -124,7 +124,7 @@ async def test_the_allocated_function_is_shown_in_a_file_that_goes_at_exit(edito
     path = Path(to_fs_path(editor.client.shown_documents[0].uri))
     assert "SI_SPILL_V512_SAVE" in path.read_text(encoding="utf-8")
     with pytest.raises(JsonRpcInvalidParams):
-        await editor.execute(types.Command("", SHOW, ["untitled:other", 0]))
+        await editor.execute(types.Command("", command=SHOW, arguments=["untitled:other", 0]))
     await editor.client.shutdown_session()
     editor.client.is_shut_down = True
     assert not path.parent.exists()
