@@ -62,6 +62,14 @@ def parser() -> argparse.ArgumentParser:
         "--waves", type=_count, metavar="N", help="what if N waves per EU were asked for"
     )
 
+    report = command("report", "draw control flow, pressure and live ranges as one HTML page")
+    report.add_argument("files", nargs=1, metavar="FILE", help="a .mir file, or - for stdin")
+    report.add_argument(
+        "-o", "--output", metavar="PAGE", type=Path, required=True, help="the file to write"
+    )
+    report.set_defaults(jobs=1, disable=[])
+    _add_target(report)
+
     _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
 
@@ -110,6 +118,10 @@ def _add_inputs(command: argparse.ArgumentParser, formats: Sequence[str]) -> Non
     command.add_argument(
         "--disable", metavar="CODE", action="append", default=[], help="leave it out; repeatable"
     )
+    _add_target(command)
+
+
+def _add_target(command: argparse.ArgumentParser) -> None:
     target = command.add_argument_group("target (by default, that of the file's first RUN line)")
     target.add_argument("--mtriple", metavar="TRIPLE", help="as for llc: amdgcn-amd-amdhsa")
     target.add_argument("--mcpu", metavar="CPU", help="as for llc: gfx90a")

@@ -18,7 +18,7 @@ from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.problems import Severity
 from mir_analysis.text import Position
-from mir_ls.lsp import allocation, folds, targets, tokens
+from mir_ls.lsp import allocation, folds, pictures, targets, tokens
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
@@ -48,6 +48,7 @@ def register(server: Server) -> None:
     _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, tokens.in_range, tokens.LEGEND)
     server.command(targets.SELECT_RUN)(targets.select_run)
     server.command(allocation.SHOW)(allocation.show)
+    pictures.register(server)
 
 
 def _on_buffer(

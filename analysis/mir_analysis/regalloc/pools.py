@@ -78,7 +78,7 @@ def tight_pools(pressure: Pressure) -> list[Pool]:
         budget = budget_for(pressure.liveness.function.context)
     except NoBudget:
         return []
-    pools = {file: _pool(pressure, budget, file) for file in ("SGPR", "VGPR", "AGPR")}
+    pools = {file: pool_for(pressure, budget, file) for file in ("SGPR", "VGPR", "AGPR")}
     peaks = pressure.peaks
     tight = {f: pool for f, pool in pools.items() if f in peaks and peaks[f][0] > pool.capacity}
     vgprs, agprs = pools["VGPR"], pools["AGPR"]
@@ -105,7 +105,7 @@ def _may_depend_on_av(pressure: Pressure, pools: dict[str, Pool]) -> bool:
     return any(pressure.model.counters.count(point.at, "av") for point in points)
 
 
-def _pool(pressure: Pressure, budget: Budget, file: str) -> Pool:
+def pool_for(pressure: Pressure, budget: Budget, file: str) -> Pool:
     limit, available = budget.limits[file.lower()], budget.available(file.lower())
     capacity = available + _UNNUMBERED.get(file, 0)
     if (peak := pressure.peaks.get(file)) and peak.registers > capacity:

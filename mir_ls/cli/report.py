@@ -1,0 +1,47 @@
+"""`mir-ls report`"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from mir_analysis.ide.diagnostics import Diagnostic
+from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.snapshot import Document
+from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
+from mir_ls.cli.messages import complaint, obstacles
+from mir_ls.cli.sources import Unreadable
+from mir_ls.report import page
+
+
+def run(options: argparse.Namespace) -> int:
+    [name] = options.files
+    if name != "-" and os.path.isdir(name):  # noqa: PTH112
+        fault = "this is a folder, and a report is of one file"
+    elif _is_input(name, options.output):
+        fault = "the report would overwrite it; give -o another file"
+    else:
+        return for_each_file(options, _report)
+    print(complaint(name, fault), end="", file=sys.stderr)
+    return UNREADABLE
+
+
+def _is_input(name: str, output: Path) -> bool:
+    """Also through a link, or as what standard input is redirected from."""
+    try:
+        source = os.fstat(0) if name == "-" else Path(name).stat()
+        return os.path.samestat(source, output.stat())
+    except OSError:
+        return False
+
+
+def _report(
+    name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
+) -> Output:
+    html = page(Path(name).name, [picture(unit, estimate_of(unit)) for unit in document.units])
+    stderr = obstacles(name, document, found, colour=options.colour_stderr)
+    try:
+        options.output.write_bytes(html.encode())
+    except OSError as error:
+        raise Unreadable(f"cannot write {options.output}: {error.strerror}") from None
+    return Output(stderr=stderr)

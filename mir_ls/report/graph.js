@@ -1,0 +1,107 @@
+// The control-flow graph. dagre places the blocks and routes the edges.
+
+// dagre's time grows faster than the graph, and the page waits for it.
+const MOST_BLOCKS = 600;
+const MOST_EDGES = 1200;
+
+/** Fills `panel`, and returns a function that colours the blocks by a register file. */
+function drawGraph(panel, picture, view) {
+  const frame = html("div", { class: "frame graph" });
+  const legend = html("p", { class: "legend" });
+  const edges = picture.blocks.reduce((sum, block) => sum + block.successors.length, 0);
+  if (picture.blocks.length > MOST_BLOCKS || edges > MOST_EDGES) {
+    const size = `${some(picture.blocks.length, "block")} and ${some(edges, "edge")}`;
+    const limit = `${some(MOST_BLOCKS, "block")} and ${some(MOST_EDGES, "edge")}`;
+    frame.append(html("p", {}, `This function has ${size}. The graph is drawn up to ${limit}.`));
+    panel.append(html("div", { class: "bar" }, html("h3", {}, "Control flow")), frame);
+    return () => {};
+  }
+  const layout = layOut(picture.blocks);
+  const { width, height } = layout.graph();
+  const nodes = svg("g");
+  const arrows = layout.edges().map((edge) => drawEdge(layout, edge, picture.blocks[edge.v]));
+  const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}` }, arrowHead(), arrows, nodes);
+  frame.append(drawing);
+  panel.append(zoomBar("Control flow", zoom), frame, legend);
+
+  const fitting = () => Math.min(1, (frame.offsetWidth - 18) / width);
+  const scale = () => view.scale ?? Math.max(0.6, fitting());
+  const resize = () => filled(drawing, { width: width * scale(), height: height * scale() }, []);
+  function zoom(factor) {
+    const [old, left, top] = [scale(), frame.scrollLeft, frame.scrollTop];
+    const whole = Math.min(fitting(), (parseFloat(getComputedStyle(frame).maxHeight) - 2) / height);
+    remember(view, { scale: factor ? clamp(old * factor, whole, 2) : whole });
+    resize();
+    const middle = frame.clientWidth / 2;
+    frame.scrollTo(((left + middle) * scale()) / old - middle, (top * scale()) / old);
+  }
+  resize();
+  view.left ??= layout.node(0).x * scale() - frame.clientWidth / 2;
+  keepScroll(frame, view);
+  zoomOnWheel(frame, zoom);
+
+  const diverges = picture.blocks.some((block) => block.divergence);
+  return (series) => {
+    nodes.replaceChildren(...picture.blocks.map((b, n) => drawBlock(b, layout.node(n), series)));
+    legend.textContent = [
+      series.file && `The more orange, the nearer to the peak of ${series.peak} ${series.file}.`,
+      diverges && "Dashed edges leave a divergent branch.",
+    ].filter(Boolean).join(" ");
+  };
+}
+
+function layOut(blocks) {
+  const layout = new dagre.graphlib.Graph();
+  layout.setGraph({ nodesep: 22, ranksep: 26, edgesep: 14, marginx: 12, marginy: 12 });
+  blocks.forEach(({ divergence }, index) =>
+    layout.setNode(index, { width: 124, height: divergence ? 52 : 38 }));
+  blocks.forEach(({ successors }, index) =>
+    successors.forEach((successor) => layout.setEdge(index, successor, {})));
+  dagre.layout(layout);
+  return layout;
+}
+
+function arrowHead() {
+  const size = { markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse" };
+  const place = { id: "arrow", refX: 8, refY: 4, orient: "auto" };
+  return svg("marker", { ...size, ...place }, svg("path", { d: "M0 0L8 4L0 8z" }));
+}
+
+function drawEdge(layout, edge, from) {
+  const d = edge.v === edge.w ? selfLoop(layout.node(edge.v)) : curve(layout.edge(edge).points);
+  const kind = from.divergence ? "edge divergent" : "edge";
+  return svg("path", { class: kind, d, "marker-end": "url(#arrow)" });
+}
+
+function selfLoop({ x, y, width }) {
+  return `M${x + width / 2} ${y + 10}c30 14 30 -34 0 -20`;
+}
+
+function curve([first, ...rest]) {
+  const bends = rest.slice(0, -1).map(({ x, y }, index) => {
+    const next = rest[index + 1];
+    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
+  });
+  return `M${first.x} ${first.y}${bends.join("")}L${rest.at(-1).x} ${rest.at(-1).y}`;
+}
+
+function drawBlock(block, { x, y, width, height }, series) {
+  const peak = highest(series.counts, block.start, block.end);
+  const size = some(block.end - block.start, "instruction");
+  const isOver = series.isOver && peak > series.budget;
+  const figure = `${peak} ${series.file}${isOver ? ` > ${series.budget}` : ""}`;
+  const text = (row, kind, words) =>
+    words && svg("text", { class: kind, x, y: y - height / 2 + 16 + 14 * row }, words);
+  const node = svg(
+    "g",
+    { class: block.divergence ? "block divergent" : "block", line: block.line, tabindex: 0 },
+    svg("title", {}, `${block.name}, line ${block.line + 1}: ${size}`),
+    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 5 }),
+    text(0, "name", block.name),
+    text(1, isOver ? "over" : "", series.file && block.end > block.start ? figure : size),
+    text(2, "", block.divergence),
+  );
+  // Squared, so that blocks near the peak stand apart from each other.
+  node.style.setProperty("--heat", `${100 * (peak / (series.peak || 1)) ** 2}%`);
+  return node;
+}
