@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VSCODE := editors/vscode
+NODE_MODULES := $(VSCODE)/node_modules/.installed
 
-.PHONY: demo install test lint docs
+.PHONY: demo install test lint docs vsix
 
 demo: install
 	$(BIN)/mir-ls pressure examples/dot-product.mir
@@ -11,11 +13,16 @@ install: .venv/installed
 test: .venv/installed-test
 	$(BIN)/pytest
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd $(VSCODE) && npm run --silent lint
+
+vsix: $(BIN)/pip $(NODE_MODULES)
+	$(BIN)/python $(VSCODE)/server/bundle.py
+	cd $(VSCODE) && npm run --silent package
 
 docs: .venv/installed-test
 	$(BIN)/python tests/codes.py
@@ -32,4 +39,8 @@ PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --editable
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	$(PIP_INSTALL) '.[$*]'
+	@touch $@
+
+$(NODE_MODULES): $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --no-audit --no-fund --ignore-scripts
 	@touch $@

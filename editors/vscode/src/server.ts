@@ -1,0 +1,109 @@
+// The life of the server's process, and the questions that the views ask it.
+
+import * as vscode from "vscode";
+import { LanguageClient, type Middleware } from "vscode-languageclient/node";
+import { findPython, ISOLATED } from "./python";
+import { pathSetting, SECTION, serverSettings } from "./settings";
+
+export const LANGUAGE = "llvm-mir";
+
+export class Server {
+  readonly output = vscode.window.createOutputChannel("mir-ls", { log: true });
+  private readonly changes = new vscode.EventEmitter<void>();
+  /** Fires when answers may differ: after a start, a stop, an edit, or a change of target. */
+  readonly onDidChange = this.changes.event;
+  private client: LanguageClient | undefined;
+  private turn = Promise.resolve();
+  private hasFailed = false;
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  get state(): "running" | "starting" | "stopped" {
+    if (this.client?.isRunning()) return "running";
+    return this.hasFailed || this.client?.needsStop() === false ? "stopped" : "starting";
+  }
+
+  /** Restarts take turns, so that two at once leave one process. */
+  restart(): Promise<void> {
+    this.turn = this.turn.then(async () => {
+      await this.stop();
+      this.hasFailed = false;
+      await this.start().catch((error: unknown) => void this.reportFailure(error));
+      this.changes.fire();
+    });
+    return this.turn;
+  }
+
+  async shutDown(): Promise<void> {
+    await this.turn;
+    await this.stop();
+  }
+
+  /** Null if the server is not running or has no answer. */
+  async ask<Answer>(method: string, params: object): Promise<Answer | null> {
+    if (!this.client?.isRunning()) return null;
+    return this.client.sendRequest<Answer | null>(method, params).catch((error: unknown) => {
+      this.output.debug(`${method}: ${String(error)}`);
+      return null;
+    });
+  }
+
+  private async start(): Promise<void> {
+    const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+    const cwd = this.context.extensionPath;
+    const python = await findPython({
+      setting: pathSetting("python"),
+      root: folders[0],
+      untrusted: vscode.workspace.isTrusted ? [] : folders,
+      cwd,
+    });
+    this.output.info(`Starting the server with ${python}`);
+    const args = [...ISOLATED, this.context.asAbsolutePath("server/run.py"), "serve"];
+    this.client = new LanguageClient(
+      SECTION,
+      "mir-ls",
+      { command: python, args, options: { cwd } },
+      {
+        documentSelector: [{ language: LANGUAGE }],
+        outputChannel: this.output,
+        initializationOptions: serverSettings,
+        middleware: this.middleware(),
+      },
+    );
+    this.client.onDidChangeState(() => this.changes.fire());
+    await this.client.start();
+  }
+
+  private middleware(): Middleware {
+    return {
+      workspace: { configuration: ({ items }) => items.map(serverSettings) },
+      // The server publishes diagnostics whenever a document's text or options have changed.
+      handleDiagnostics: (uri, diagnostics, next) => {
+        next(uri, diagnostics);
+        this.changes.fire();
+      },
+    };
+  }
+
+  private async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.dispose().catch((error: unknown) => this.output.warn(String(error)));
+  }
+
+  private async reportFailure(error: unknown): Promise<void> {
+    this.hasFailed = true;
+    const message = error instanceof Error ? error.message : String(error);
+    this.output.error(message);
+    const choice = await vscode.window.showErrorMessage(message, "Open Settings", "Try Again");
+    if (choice === "Try Again") await this.restart();
+    if (choice === "Open Settings") {
+      await vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.python`);
+    }
+  }
+}
+
+export function activeMirEditor(): vscode.TextEditor | undefined {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document.languageId === LANGUAGE ? editor : undefined;
+}

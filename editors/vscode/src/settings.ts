@@ -1,0 +1,22 @@
+// The settings that name a path. An untrusted workspace has no say in them.
+
+import * as path from "node:path";
+import { workspace } from "vscode";
+import { expandHome } from "./python";
+
+export const SECTION = "mir-ls";
+
+export function pathSetting(name: "python" | "tables"): string {
+  const settings = workspace.getConfiguration(SECTION);
+  // `restrictedConfigurations` goes by a setting's whole name, which a nested object hides.
+  const value = workspace.isTrusted ? settings.get(name) : settings.inspect(name)?.globalValue;
+  return typeof value === "string" ? value : "";
+}
+
+export function serverSettings(): object {
+  const settings = workspace.getConfiguration().get<object>(SECTION);
+  if (workspace.isTrusted) return { ...settings };
+  const tables = pathSetting("tables");
+  // The server would look for a relative path in the workspace.
+  return { ...settings, tables: path.isAbsolute(expandHome(tables)) ? tables : "" };
+}
