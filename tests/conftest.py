@@ -35,3 +35,19 @@ def mir_ls():
 def llvm_config_19():
     """Another release than that of the shipped tables, from the package llvm-19-dev."""
     return required("llvm-config-19")
+
+
+@pytest.fixture(scope="session")
+def code_server():
+    return required("code-server")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return required("chromium")
+
+
+@pytest.fixture(scope="session")
+def node():
+    required("npm")
+    return required("node")
