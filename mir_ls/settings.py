@@ -23,6 +23,7 @@ _TYPES = {
     "hints.pressure": bool,
     "hints.divergence": bool,
     "hints.registers": bool,
+    "hints.operands": bool,
     "allocation.enabled": bool,
     "tables": str,
     "diagnostics.disabled": list,
@@ -39,6 +40,7 @@ class Settings:
     pressure_hints: bool = True
     divergence_hints: bool = True
     register_hints: bool = False
+    operand_hints: bool = False
     allocation: bool = True
 
 
@@ -64,6 +66,7 @@ def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, 
         pressure_hints=values.get("hints.pressure", True),
         divergence_hints=values.get("hints.divergence", True),
         register_hints=values.get("hints.registers", False),
+        operand_hints=values.get("hints.operands", False),
         allocation=values.get("allocation.enabled", True),
     )
     return settings, complaints

@@ -96,6 +96,9 @@ HOVERS = {
     """,
     "‸bb.1:": BLOCK,
     "‸REG_SEQUENCE": """
+        `REG_SEQUENCE`: takes further operands
+        def  dst
+        use  op1
         ▲ **VGPR peak**: 5, first reached here.
         before  1 SGPR, 3 VGPR
         at      1 SGPR, 5 VGPR

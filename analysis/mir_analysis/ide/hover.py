@@ -1,10 +1,12 @@
-"""Hover: a register's lanes, a subregister index, a block, or the pressure at an instruction."""
+"""Hover: a register's lanes, an index, a block, an opcode, a modifier, or the pressure there."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from mir_analysis.ide.hints import describe_block, hint_tooltip
 from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.modifiers import describe_modifier
+from mir_analysis.ide.opcodes import describe_opcode, named_inputs
 from mir_analysis.ide.register_hover import describe_index, describe_register
 from mir_analysis.ide.uniformity import Linker, describe_branch, describe_control, describe_value
 from mir_analysis.snapshot import Document
@@ -45,6 +47,11 @@ def hover(
     branch = describe_branch(unit, indices[0], row, link)
     text = paragraphs(branch, hint_tooltip(document, line) or "")
     start, end = statements[0].layout.start, statements[-1].layout.end
+    target = unit.context.target
+    for _, first, last in (each.layout.head for each in statements):
+        name = document.lines[line][first:last]
+        if target and first <= column < last and (opcode := target.opcode(name)):
+            text, start, end = paragraphs(describe_opcode(opcode), text), first, last
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 
 
@@ -65,6 +72,8 @@ def _describe(
     operand = next((op for part, op in parts if part.start <= token.start < part.end), None)
     if operand is None:
         return None
+    if token.role == "INTEGER" and isinstance(statement, Instruction):
+        return _describe_number(unit, statement, token)
     if token.role == "SUBREG_OPERAND":
         return describe_index(function, word.removeprefix("%subreg."), None)
     if token.role == "SUBREG":
@@ -75,4 +84,14 @@ def _describe(
         lanes = describe_register(unit.liveness, index, row, statement, operand) or ""
         cause = describe_value(unit, operand.name, link) if operand.is_virtual else ""
         return paragraphs(lanes, cause)
+    return None
+
+
+def _describe_number(unit: Unit, instruction: Instruction, token: Token) -> str | None:
+    target = unit.context.target
+    if target is None or (opcode := target.opcode(instruction.opcode)) is None:
+        return None
+    for part, node, name in named_inputs(target, instruction):
+        if part.start == token.start and node.value is not None:
+            return describe_modifier(unit.context, opcode, name, node.value)
     return None

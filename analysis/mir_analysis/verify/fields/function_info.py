@@ -10,7 +10,7 @@ from mir_analysis.verify.fields.references import PHYSICAL, check_optional
 
 _KEY = "machineFunctionInfo"
 _INT = schema.integer(32, signed=True)
-_KEYS: dict[str, dict[str, Shape]] = {
+INFO_KEYS: dict[str, dict[str, Shape]] = {
     "aarch64": {
         **dict.fromkeys(("hasRedZone", "hasStackFrame"), OrNone(BOOLEAN)),
         **dict.fromkeys(("stackSizeZPR", "stackSizePPR"), OrNone(schema.integer(64))),
@@ -41,7 +41,7 @@ def check_function_info(context: Context) -> Iterator[Problem]:
             message = f"LLVM 22 refuses '{old}', which it calls '{new}'"
             yield schema.YAML_OUTDATED.at(span, message, fixes=fixes)
     current = {key: value for key, value in node.entries.items() if key not in renamed}
-    shape = Record({}, _KEYS.get(target.backend, {}))
+    shape = Record({}, INFO_KEYS.get(target.backend, {}))
     yield from schema.check(_KEY, node._replace(entries=current), shape)
     if target.backend == "hexagon":
         yield from check_optional(context, node.get("stackAlignBaseReg"), PHYSICAL)

@@ -71,7 +71,7 @@ _MODES = (
     "ieee dx10-clamp fp32-input-denormals fp32-output-denormals fp64-fp16-input-denormals"
     " fp64-fp16-output-denormals"
 )
-_INFO = Record(
+INFO_SHAPE = Record(
     {},
     {
         **{key: shape for shape, keys in _SHAPES.items() for key in keys.split()},
@@ -95,7 +95,7 @@ def check_register_flags(context: Context) -> Iterator[Problem]:
 
 def check_function_info(context: Context) -> Iterator[Problem]:
     info = context.header.machine_function_info
-    yield from check("machineFunctionInfo", info, _INFO)
+    yield from check("machineFunctionInfo", info, INFO_SHAPE)
     for key, (class_name, placeholder) in _FRAME_REGISTERS.items():
         if info.get(key).text != placeholder:
             yield from _check_register(context, key, info.get(key), class_name)

@@ -1,0 +1,32 @@
+"""Completion: what may be written at the cursor, on a line that need not parse."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from mir_analysis.ide.completion.body import in_body
+from mir_analysis.ide.completion.header import in_header
+from mir_analysis.ide.completion.items import LIMIT, Item
+from mir_analysis.ide.cursor import body_at, cursor_at
+from mir_analysis.snapshot import Document
+from mir_analysis.text import Position, Range
+
+
+class Completions(NamedTuple):
+    """The best few, best first. Each replaces `range`, which includes any sigil."""
+
+    range: Range
+    items: list[Item]
+
+
+def completions(document: Document, position: Position) -> Completions:
+    line, column = position
+    if not document.is_mir:
+        return Completions(Range(position, position), [])
+    if cursor := cursor_at(document, position):
+        typed, items = in_body(cursor)
+    elif body_at(document, position) is None:
+        typed, items = in_header(document, position)
+    else:
+        typed, items = "", ()
+    unique = {item.label: item for item in islice(items, LIMIT)}
+    return Completions(Range(Position(line, column - len(typed)), position), list(unique.values()))

@@ -1,0 +1,134 @@
+"""Chooses what to offer in a function's body, by the word at the cursor and what precedes it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mir_analysis.ide.completion import registers
+from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
+from mir_analysis.ide.completion.opcodes import opcodes
+from mir_analysis.ide.cursor import Cursor, keywords
+from mir_analysis.target.tables import Target
+
+_WORD = re.compile(r"[%$@]?[-\w.]*$")
+_SUFFIX = re.compile(r"(?P<register>%[-\w]+(?:\.\w+)?)(?P<mark>[.:])(?P<typed>\w*)$")
+_PLACE = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table|subreg|ir|ir-block)\.")
+_LISTING = re.compile(r"\s*(?:(successors|liveins)\s*:|bb\.[0-9])")
+_OPERAND_WORDS = (
+    *("REGISTER_FLAG", "TARGET_FLAGS", "INTRINSIC", "PREDICATE", "TARGET_INDEX", "BLOCKADDRESS"),
+    *("SHUFFLEMASK", "DEBUG_LOCATION", "SYMBOL_MARK", "METADATA_MARK", "NUMBER_MARK"),
+)
+_MEMORY_WORDS = (
+    *("LOAD", "STORE", "MEMORY_FLAG", "PREPOSITION", "ALIGN", "BASEALIGN", "ADDRSPACE"),
+    *("SYNCSCOPE", "ORDERING", "UNKNOWN_SIZE", "PSEUDO_VALUE"),
+)
+_BLOCK_WORDS = ("BLOCK_FLAG", "ALIGN", "ADDRESS_TAKEN", "FRAME_SIZE", "SECTION", "BLOCK_ID")
+_PREDICATES = {
+    "intpred": "eq ne sgt sge slt sle ugt uge ult ule",
+    "floatpred": "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true false",
+}
+_LONGEST_WORD = 400
+
+
+def in_body(cursor: Cursor) -> tuple[str, Iterable[Item]]:
+    """The text before the cursor that an item replaces, and the items."""
+    target, tail = cursor.unit.context.target, cursor.before[-_LONGEST_WORD:]
+    suffix = _SUFFIX.search(tail)
+    if suffix and not _PLACE.match(suffix[0]):
+        offer = registers.indices_of if suffix["mark"] == "." else registers.classes_of
+        typed = suffix["typed"]
+        return typed, offer(cursor, target, suffix["register"], typed) if target else ()
+    typed = word[0] if (word := _WORD.search(tail)) else ""
+    if typed[:1].isdigit() or typed.startswith("-"):
+        return typed, ()
+    if listing := _LISTING.match(cursor.before):
+        return typed, _in_listing(cursor, target, listing[1], typed)
+    if cursor.is_in_memory:
+        memory = words(keywords(*_MEMORY_WORDS), typed)
+        return typed, (*memory, *_frame(cursor, typed)) if cursor.inside is not None else ()
+    if cursor.inside is not None:
+        return typed, _in_parentheses(target, cursor.inside, typed)
+    if cursor.index is None:
+        return typed, _at_head(cursor, target, typed)
+    return typed, _in_operand(cursor, target, typed)
+
+
+def _in_listing(
+    cursor: Cursor, target: Target | None, keyword: str | None, typed: str
+) -> Iterable[Item]:
+    if cursor.inside is not None:
+        return () if keyword else words(keywords(*_BLOCK_WORDS), typed)
+    if keyword == "liveins" and target:
+        return words(registers.register_names(target), typed, ItemKind.REGISTER)
+    return _blocks(cursor, typed) if keyword == "successors" else ()
+
+
+def _in_parentheses(target: Target | None, owner: str, typed: str) -> Iterable[Item]:
+    names: Iterable[str] = _PREDICATES.get(owner, "").split()
+    if target and owner == "target-flags":
+        names = (*target.direct_flags, *target.bitmask_flags)
+    elif target and owner == "target-index":
+        names = target.target_indices
+    elif target and owner in ("liveout", "CustomRegMask"):
+        names = registers.register_names(target)
+    elif target and owner == "intrinsic":
+        own = f"llvm.{target.backend}."
+        ordered = sorted(target.names("intrinsic"), key=lambda name: not name.startswith(own))
+        names = (f"@{name}" for name in ordered)
+    return words(names, typed, ItemKind.VALUE)
+
+
+def _at_head(cursor: Cursor, target: Target | None, typed: str) -> Iterator[Item]:
+    starts = ("successors:", "liveins:", *keywords("REGISTER_FLAG"))
+    is_first = cursor.before.strip() == typed
+    flags = (*(starts if is_first else ()), *keywords("INSTRUCTION_FLAG"))
+    # Capitals start an opcode, so that `S` does not bring up `samesign`.
+    yield from words((flag for flag in flags if flag.startswith(typed)), typed)
+    if target:
+        yield from opcodes(cursor, target, typed)
+
+
+def _in_operand(cursor: Cursor, target: Target | None, typed: str) -> Iterator[Item]:
+    expected = cursor.expected
+    kind = expected.type_name if expected else None
+    needs_class = bool(expected and expected.register_class)
+    only_registers = cursor.is_result or cursor.is_implicit or kind == "REGISTER"
+    if typed[:1].isalpha():
+        terminals = ("REGISTER_FLAG",) if only_registers else _OPERAND_WORDS
+        yield from words(keywords(*terminals), typed)
+        if target and not only_registers:
+            yield from words(target.names("register_mask"), typed, ItemKind.VALUE)
+        return
+    if target and typed.startswith("%subreg."):
+        yield from registers.index_operands(cursor, target, typed)
+        return
+    takes_registers = needs_class or kind not in ("PCREL", "IMMEDIATE", "INPUT_MODS")
+    if takes_registers and not typed.startswith(("$", "@")):
+        yield from registers.virtual_registers(cursor, typed)
+    if not only_registers and kind != "INPUT_MODS":
+        yield from () if needs_class else _blocks(cursor, typed)
+        yield from () if kind == "PCREL" else _frame(cursor, typed)
+        if cursor.opcode and re.search("SUBREG|REG_SEQUENCE", cursor.opcode.name):
+            yield from words(["%subreg."], typed)
+    if target and takes_registers and typed[:1] in ("", "$"):
+        yield from registers.physical_registers(cursor, target, typed)
+
+
+def _blocks(cursor: Cursor, typed: str) -> Iterator[Item]:
+    labels = filter(None, (block.label for block in cursor.unit.function.blocks))
+    return _places({f"%bb.{label.number}": label.ir_name for label in labels}, typed)
+
+
+def _frame(cursor: Cursor, typed: str) -> Iterator[Item]:
+    header = cursor.unit.context.header
+    places = {
+        f"%{prefix}.{number}": f"{entry.name} ({entry.size} bytes)".lstrip()
+        for prefix, entries in (("stack", header.stack), ("fixed-stack", header.fixed_stack))
+        for number, entry in entries.items()
+    }
+    places |= {f"%const.{number}": entry.value for number, entry in header.constants.items()}
+    return _places(places | {f"%jump-table.{number}": "" for number in header.jump_tables}, typed)
+
+
+def _places(details: dict[str, str], typed: str) -> Iterator[Item]:
+    names = matching((name for name in details if name.startswith(typed)), typed)
+    return (Item(name, ItemKind.PLACE, details[name]) for name in names)

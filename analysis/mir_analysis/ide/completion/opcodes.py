@@ -1,0 +1,49 @@
+"""Opcodes, each with the rest of its instruction."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from mir_analysis.ide.completion.items import Blank, Item, ItemKind, matching
+from mir_analysis.ide.cursor import Cursor
+from mir_analysis.ide.opcodes import implicit_operands, instruction_text, operand_name
+from mir_analysis.target.records import Opcode
+from mir_analysis.target.tables import Target
+
+_ENCODING = re.compile(r"_(?:gfx\d\w*|vi|si|ci)(?:_|$)")
+
+
+def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
+    """Those that the function has come first, and AMDGPU's final encodings last."""
+    seen = set()
+    for names in (sorted(cursor.unit.survey.opcodes), *_tiers(target)):
+        for name in matching(names, typed):
+            if name not in seen and (opcode := target.opcode(name)):
+                seen.add(name)
+                yield _item(cursor, opcode, typed)
+
+
+@lru_cache(maxsize=4)
+def _tiers(target: Target) -> tuple[list[str], list[str]]:
+    tiers: tuple[list[str], list[str]] = [], []
+    for name in target.names("opcode"):
+        tiers[target.backend == "amdgcn" and bool(_ENCODING.search(name))].append(name)
+    return tiers
+
+
+def _item(cursor: Cursor, opcode: Opcode, typed: str) -> Item:
+    names = [operand_name(opcode, index) for index in range(len(opcode.operands))]
+    results, inputs = names[: opcode.num_defs], names[opcode.num_defs :]
+    detail = instruction_text(opcode.name, results, inputs)
+    if cursor.after.strip():
+        return Item(opcode.name, ItemKind.OPCODE, detail)
+    pieces: list[str | Blank] = []
+    if results and cursor.before.strip() == typed:
+        pieces += [*_separated(list(map(Blank, results))), " = "]
+    operands = _separated([*map(Blank, inputs), *implicit_operands(opcode)])
+    pieces += [opcode.name + " " * bool(operands), *operands]
+    return Item(opcode.name, ItemKind.OPCODE, detail, tuple(pieces))
+
+
+def _separated(operands: list[str | Blank]) -> list[str | Blank]:
+    return [piece for operand in operands for piece in (", ", operand)][1:]
