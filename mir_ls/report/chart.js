@@ -72,6 +72,8 @@ function chartLegend(series, hidden) {
 }
 
 function bands(picture, axis, height) {
+  // Narrow bands would only be noise.
+  if (axis.pitch * picture.lines.length < 20 * picture.blocks.length) return [];
   return picture.blocks.flatMap(({ start, end }, index) => {
     const [x, width] = [axis.x(start), axis.x(end) - axis.x(start)];
     return index % 2 && width > 3 ? [svg("rect", { class: "band", x, width, height })] : [];
@@ -85,8 +87,8 @@ function drawPressure(drawing, picture, series, axis) {
   const y = (count) => BASE - ((BASE - TOP) * count) / ceiling;
   const rule = (kind, count) =>
     svg("line", { class: kind, x1: LEFT, x2: axis.width, y1: y(count), y2: y(count) });
-  const ticks = new Set([0, Math.round(series.peak / 2), series.peak]);
-  const note = { class: "budget-label right", x: axis.width - 8 };
+  const ticks = new Set([0, series.peak, showsBudget ? 0 : Math.round(series.peak / 2)]);
+  const note = { class: "budget-label", x: LEFT + 4 };
   drawing.replaceChildren();
   filled(drawing, { width: axis.width }, [
     bands(picture, axis, BASE + 34),

@@ -44,8 +44,9 @@ function drawGraph(panel, picture, view) {
   return (series) => {
     nodes.replaceChildren(...picture.blocks.map((b, n) => drawBlock(b, layout.node(n), series)));
     legend.textContent = [
-      series.file && `The more orange, the nearer to the peak of ${series.peak} ${series.file}.`,
+      series.file && `Orange is high ${series.file} pressure.`,
       diverges && "Dashed edges leave a divergent branch.",
+      picture.why_no_divergence && `Divergence is not marked: ${picture.why_no_divergence}.`,
     ].filter(Boolean).join(" ");
   };
 }
@@ -101,7 +102,8 @@ function drawBlock(block, { x, y, width, height }, series) {
     text(1, isOver ? "over" : "", series.file && block.end > block.start ? figure : size),
     text(2, "", block.divergence),
   );
-  // Squared, so that blocks near the peak stand apart from each other.
-  node.style.setProperty("--heat", `${100 * (peak / (series.peak || 1)) ** 2}%`);
+  // A function far below its budget stays cool. The square sets blocks near the peak apart.
+  const hottest = Math.max(series.peak, series.budget / 4, 1);
+  node.style.setProperty("--heat", `${100 * (peak / hottest) ** 2}%`);
   return node;
 }

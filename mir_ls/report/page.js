@@ -50,21 +50,20 @@ function heading(picture) {
 function unpacked(picture) {
   const blocks = picture.blocks.map(([name, line, start, end, successors, divergence]) =>
     ({ name, line, start, end, successors, divergence }));
-  const spills = picture.spills.map(([action, register, line, text]) =>
-    ({ action, register, line, text, step: stepOf(picture.lines, line) }));
+  const spills = picture.spills.map(([action, register, file, line, text]) =>
+    ({ action, register, file, line, text, step: stepOf(picture.lines, line) }));
   const spilled = new Set(spills.map(({ register }) => register));
   const ranges = picture.ranges.map(([register, declared, file, lanes]) => ({
     register, declared, file,
     lanes: lanes.map(([name, spans]) => ({ name, spans })),
     isSpilled: spilled.has(register),
   }));
-  const fileOf = new Map(ranges.map(({ register, file }) => [register, file]));
   const files = picture.series.length ? picture.series : [["", [], null, "", false]];
   const series = files.map(([file, counts, budget, reason, isOver]) => ({
     file, counts, budget, reason, isOver,
     peak: highest(counts),
     ranges: ranges.filter((range) => (range.file ?? file) === file),
-    spills: spills.filter(({ register }) => (fileOf.get(register) ?? file) === file),
+    spills: spills.filter((spill) => spill.file === file),
   }));
   return { ...picture, blocks, series };
 }
@@ -86,8 +85,8 @@ function drawFunction(section, picture) {
   const [left, right] = [html("div"), html("div")];
   const buttons = picture.series.map((series) => {
     const click = () => (remember(view, { file: series.file }), show(series));
-    const budget = series.budget === null ? "" : ` of ${series.budget}`;
-    return html("button", { click }, `${series.file} ${series.peak}${budget}`);
+    const budget = series.budget === null ? "" : ` / ${series.budget}`;
+    return html("button", { click, title: `The peak${budget && " / the budget"}` }, `${series.file} ${series.peak}${budget}`);
   });
   if (picture.series[0].file) section.append(html("div", { class: "bar" }, buttons));
   section.append(html("div", { class: "panels" }, left, right));

@@ -12,13 +12,14 @@ from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ide.allocation_report import LABEL, refusal_for_errors
 from mir_analysis.ide.allocation_view import Estimate, is_allocatable, lens_title
-from mir_analysis.ide.picture_ranges import LiveRange, live_ranges
+from mir_analysis.ide.picture_ranges import LiveRange, file_of, live_ranges
 from mir_analysis.ide.pressure_report import summary
 from mir_analysis.ide.uniformity import branch_label
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.budget import NoBudget, budget_for
 from mir_analysis.regalloc.events import Action, Refusal
-from mir_analysis.regalloc.pools import has_budget, pool_for
+from mir_analysis.regalloc.pools import Pool, has_budget, pool_for
+from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.unit import Unit
 
 _TRAFFIC = (Action.SAVE, Action.RELOAD)
@@ -50,6 +51,7 @@ class Spill(NamedTuple):
 
     action: str
     register: str
+    file: str | None
     line: int
     text: str
 
@@ -63,6 +65,7 @@ class Picture:
     summary: str
     estimate: str
     has_errors: bool
+    why_no_divergence: str | None
     lines: list[int]
     blocks: list[Node]
     series: list[Series]
@@ -91,6 +94,7 @@ def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
         summary(unit, Tracker.UPWARD),
         lens_title(unit, estimate) if estimate else "",
         any(problem.is_error for problem in unit.problems),
+        _why_no_divergence(unit),
         lines,
         blocks,
         [_series(unit, file, loads) for file in unit.pressure.peaks],
@@ -118,6 +122,14 @@ def _node(unit: Unit, block: Block, start: int, end: int) -> Node:
     return Node(block.name, line, start, end, list(block.successors), divergence)
 
 
+def _why_no_divergence(unit: Unit) -> str | None:
+    """Only where a reader might take an unmarked branch for a uniform one."""
+    target, blocks = unit.function.target, unit.function.blocks
+    if target and target.backend == "amdgcn" and any(block.successors[1:] for block in blocks):
+        return why_not_applicable(unit.survey)
+    return None
+
+
 def _series(unit: Unit, file: str, loads: list[Load]) -> Series:
     counters = unit.pressure.model.counters
     counts = [counters.count(load, file) for load in loads]
@@ -127,13 +139,22 @@ def _series(unit: Unit, file: str, loads: list[Load]) -> Series:
                 pool = pool_for(unit.pressure, budget, file)
                 # Values of `av_*` classes count as VGPRs, but may go to AGPRs.
                 is_over = any(tight.measure == pool.measure for tight in unit.tight_pools)
-                return Series(file, counts, pool.capacity, pool.budget_in_words, is_over)
+                return Series(file, counts, pool.capacity, _reason(pool), is_over)
     return Series(file, counts, None, "", is_over_budget=False)
 
 
+def _reason(pool: Pool) -> str:
+    extra = pool.capacity - (pool.limit.registers - pool.reserved)
+    return pool.budget_in_words + f". Registers outside it, such as VCC, add {extra}" * bool(extra)
+
+
 def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:
+    model, registers = unit.pressure.model, estimate.allocation.lowered.registers
+    first = unit.section.body_line
     return [
-        Spill(action, register, unit.section.body_line + row, f"{register} {text} ({LABEL})")
-        for action, register, row, text, _ in estimate.allocation.events
+        Spill(
+            action, name, file_of(model, registers[name]), first + row, f"{name} {text} ({LABEL})"
+        )
+        for action, name, row, text, _ in estimate.allocation.events
         if action in _TRAFFIC
     ]

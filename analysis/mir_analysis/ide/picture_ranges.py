@@ -4,14 +4,17 @@ Place 2n is just before step n and place 2n + 1 just after it. Guarded by tests/
 """
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.effects import PHYSICAL, LaneMask
 from mir_analysis.flow.liveness import Liveness
+from mir_analysis.flow.models import Model
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide.live_sets import declared_as
 from mir_analysis.ir.lanes import cells, lane_names
+from mir_analysis.ir.registers import RegisterInfo
 
 #: Upward: a place, and the lanes that are live above it.
 _Changes = list[tuple[int, LaneMask]]
@@ -40,6 +43,11 @@ def live_ranges(liveness: Liveness, ends: list[int]) -> list[LiveRange]:
     return sorted(live, key=lambda entry: (len(entry.register), entry.register))
 
 
+def file_of(model: Model, info: RegisterInfo) -> str | None:
+    scale = model.scales[info]
+    return next((f for f in model.files if model.counters.count(scale[scale.lanes], f)), None)
+
+
 def _changes(liveness: Liveness, ends: list[int]) -> dict[str, _Changes]:
     changes: dict[str, _Changes] = defaultdict(list)
     live: Lanes = {}
@@ -66,19 +74,18 @@ def _changes(liveness: Liveness, ends: list[int]) -> dict[str, _Changes]:
 
 
 def _range(liveness: Liveness, name: str, changes: _Changes) -> LiveRange:
-    target, model, scale = liveness.function.target, liveness.model, liveness.scale(name)
-    info, load = liveness.function.registers[name], scale[scale.lanes]
-    file = next((file for file in model.files if model.counters.count(load, file)), None)
+    target, scale = liveness.function.target, liveness.scale(name)
+    info = liveness.function.registers[name]
     parts = {scale.lanes: ""}
     if target and info.register_class and len(masks := cells(scale.lanes, target)) > 1:
         parts = {mask: lane_names(mask, target, info.register_class) for mask in masks}
     lanes = [Lane(label, _spans(changes, mask)) for mask, label in parts.items()]
-    return LiveRange(name, declared_as(info), file, lanes)
+    return LiveRange(name, declared_as(info), file_of(liveness.model, info), lanes)
 
 
 def _spans(changes: _Changes, lane: LaneMask) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
-    for (end, mask), (start, _) in reversed(list(zip(changes, changes[1:]))):
+    for (end, mask), (start, _) in reversed(list(pairwise(changes))):
         if mask & lane and start < end:
             joins = spans and spans[-1][1] == start
             spans.append((spans.pop()[0] if joins else start, end))

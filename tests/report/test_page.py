@@ -1,0 +1,87 @@
+"""The page in a real browser. A script above its policy plays the user, and the editor if asked."""
+
+import json
+import re
+import subprocess
+from html import unescape
+from pathlib import Path
+
+import pytest
+
+from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.snapshot import Document
+from mir_ls.report import page
+from support import wrap
+
+CROWDED = (Path(__file__).parents[1] / "lsp/crowded.mir").read_text(encoding="utf-8")
+USER = """<script>
+const [faults, posted, all] = [[], [], (query) => [...document.querySelectorAll(query)]];
+const click = (element) => element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+let saved = STATE;
+if (saved) window.acquireVsCodeApi = () =>
+  ({ getState: () => saved, setState: (s) => (saved = s), postMessage: (m) => posted.push(m) });
+for (const kind of ["error", "securitypolicyviolation"])
+  addEventListener(kind, (event) => faults.push(event.message ?? event.violatedDirective));
+addEventListener("load", () => {
+  const result = (() => { STEPS })();
+  document.body.textContent = "RESULT" + JSON.stringify({ faults, result });
+});
+</script>"""
+
+
+@pytest.fixture
+def browse(chromium, tmp_path):
+    def browse(text, steps, state=None):
+        """Gives what the JavaScript `steps` return. With a `state`, the page is in an editor."""
+        html = page("k.mir", [picture(unit, estimate_of(unit)) for unit in Document(text).units])
+        user = USER.replace("STATE", json.dumps(state)).replace("STEPS", steps)
+        path = tmp_path / "page.html"
+        path.write_text(html.replace("<head>", f"<head>{user}", 1), encoding="utf-8")
+        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
+        command = [chromium, *flags.split(), f"--user-data-dir={tmp_path}/profile", path.as_uri()]
+        dom = subprocess.run(
+            command, capture_output=True, encoding="utf-8", check=True, timeout=120
+        )
+        found = json.loads(unescape(re.search("<body>RESULT(.*)</body>", dom.stdout)[1]))
+        assert not found["faults"]
+        return found["result"]
+
+    return browse
+
+
+def test_in_an_editor_clicks_are_posted_and_the_zoom_outlives_the_page(browse):
+    width = "all('.chart')[0].scrollWidth"
+    steps = f"""
+        for (const query of [".block", ".range.spilled", ".reload"]) click(all(query)[0]);
+        const before = {width};
+        click(all("[title='Zoom in']")[1]);
+        all(".chart")[0].onscroll();
+        return [posted, saved, before, [{width}, all(".chart")[0].scrollLeft]];
+    """
+    longer = CROWDED.replace("    S_ENDPGM", "    S_NOP 0\n" * 100 + "    S_ENDPGM")
+    posted, saved, before, after = browse(longer, steps, state={})
+    assert posted == [{"type": "reveal", "line": line} for line in (14, 15, 18)]
+    assert after[0] > 1.5 * before
+    assert after[1] > 0
+    assert browse(longer, f"return [{width}, all('.chart')[0].scrollLeft]", saved) == after
+
+
+def test_in_a_browser_a_click_marks_the_line_and_the_file_stays_text(browse):
+    name = "</script><b>bold</b><!-- $data"
+    text = wrap(f"bb.0:\n  S_NOP 0 ; {name}\nbb.1:\n  S_ENDPGM 0").replace(
+        "name: f", f"name: '{name}'"
+    )
+    steps = """
+        click(all(".block")[1]);
+        const listing = all(".source pre")[1].textContent.split("\\n");
+        return [listing[all("mark")[0].offsetTop / 18], all("h2")[0].textContent, all("b").length];
+    """
+    assert browse(text, steps) == ["  bb.1:", name, 0]
+
+
+def test_past_the_limit_the_graph_gives_way_to_a_message(browse):
+    text = wrap("".join(f"bb.{number}:\n  S_NOP 0\n" for number in range(601)), flags=None)
+    graph, charts = browse(text, "return [all('.graph')[0].textContent, all('.hit').length]")
+    assert "has 601 blocks" in graph
+    assert "up to 600 blocks" in graph
+    assert charts == 1
