@@ -17,9 +17,10 @@ from conformance.diagnostics import accept, mutants, reject
 from conformance.estimate import estimate
 from conformance.folds import fold
 from conformance.pressure import pressure
+from conformance.rename import rename
 from conformance.uniformity import uniformity
 
-_ALL = (accept, reject, mutants, pressure, uniformity, fold, allocate, estimate)
+_ALL = (accept, reject, mutants, pressure, uniformity, fold, allocate, estimate, rename)
 SUITES = {suite.__name__: suite for suite in _ALL}
 
 

@@ -4,8 +4,7 @@ Results are built as plain JSON: a screenful of hints takes several times longer
 lsprotocol's classes. tests/lsp reads every kind of result back through those classes.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 from lsprotocol import types
 
@@ -18,10 +17,21 @@ from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.uniformity import branch_hints
 from mir_analysis.problems import Severity
 from mir_analysis.text import Position
-from mir_ls.lsp import allocation, folds, pictures, targets, tokens
+from mir_ls.lsp import (
+    allocation,
+    completion,
+    folds,
+    navigation,
+    pictures,
+    structure,
+    targets,
+    tidying,
+    tokens,
+)
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
+from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
 
 _SEVERITIES = {
@@ -35,36 +45,24 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 
 
 def register(server: Server) -> None:
-    _on_buffer(server, types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hints)
-    _on_buffer(server, types.TEXT_DOCUMENT_HOVER, _hover)
+    on_buffer(server, types.TEXT_DOCUMENT_INLAY_HINT, _inlay_hints)
+    on_buffer(server, types.TEXT_DOCUMENT_HOVER, _hover)
     actions = types.CodeActionOptions(
-        [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND], resolve_provider=True
+        [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, *tidying.KINDS],
+        resolve_provider=True,
     )
-    _on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
-    server.feature(types.CODE_ACTION_RESOLVE)(folds.resolve)
+    on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
+    server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
     server.feature(types.INLAY_HINT_RESOLVE)(_resolve_hint)
-    _on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, _lenses)
-    _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, tokens.in_document, tokens.LEGEND)
-    _on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, tokens.in_range, tokens.LEGEND)
+    on_buffer(server, types.TEXT_DOCUMENT_CODE_LENS, _lenses)
+    on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, tokens.in_document, tokens.LEGEND)
+    on_buffer(server, types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, tokens.in_range, tokens.LEGEND)
     server.command(targets.SELECT_RUN)(targets.select_run)
     server.command(allocation.SHOW)(allocation.show)
     pictures.register(server)
-
-
-def _on_buffer(
-    server: Server,
-    method: str,
-    query: Callable[[Server, Buffer, Any], object],
-    options: object = None,
-) -> None:
-    """Answer requests about a document, with null if it is not open or the query fails."""
-
-    @server.feature(method, options)
-    def answer(params: Any) -> object:
-        if buffer := server.buffers.get(params.text_document.uri):
-            with server.containing_errors():
-                return query(server, buffer, params)
-        return None
+    navigation.register(server)
+    structure.register(server)
+    completion.register(server)
 
 
 def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
@@ -116,7 +114,12 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += allocation.actions(server, buffer, start.line)
     if folds.ON_SAVE in only:
         found += folds.on_save(server, buffer)
-    return found
+    return found + tidying.actions(server, buffer, start.line, is_wanted, asked=bool(only))
+
+
+def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.CodeAction:
+    resolve = tidying.resolve if action.kind in tidying.KINDS else folds.resolve
+    return resolve(server, action)
 
 
 def _quick_fixes(server: Server, buffer: Buffer, start: Position, end: Position) -> list[Json]:
@@ -148,13 +151,15 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
         server.client_can("text_document.inlay_hint.resolve_support.properties") or ()
     ):
         shared["data"] = {"uri": buffer.uri, "version": buffer.version}
-    return [
+    names = completion.hints(buffer, *lines[1:]) if server.settings.operand_hints else []
+    others = [
         {"position": buffer.write_position(hint.position), "label": hint.label, **shared}
         for hint in pressures
     ] + [
         {"position": buffer.write_position(hint.position), "label": hint.label, "paddingLeft": True}
         for hint in branches + registers
     ]
+    return names + others
 
 
 def _resolve_hint(server: Server, hint: types.InlayHint) -> types.InlayHint:

@@ -32,8 +32,9 @@ async def test_divergent_registers_are_marked_and_follow_an_edit(editor):
         line, column, words = 0, 0, set()
         for down, right, length, modifiers in zip(data[::5], data[1::5], data[2::5], data[4::5]):
             line, column = line + down, right if down else column + right
-            assert modifiers == 1
-            words.add(LINES[line][column : column + length])
+            assert modifiers in (0, 1)
+            if modifiers:
+                words.add(LINES[line][column : column + length])
         return words
 
     await editor.start(TEXT)

@@ -1,0 +1,1 @@
+"""Where names are mentioned, and the features that follow from that."""

@@ -1,0 +1,151 @@
+"""Finds the mention at a place, and all the mentions of a name. Comments mention nothing."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from mir_analysis.cancel import checkpoint
+from mir_analysis.ide.navigation.in_header import in_other_fields, in_register_entry
+from mir_analysis.ide.navigation.in_text import in_constant, in_module, in_reference
+from mir_analysis.ide.navigation.names import Access, Mention, Name, Sort
+from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.snapshot import Document
+from mir_analysis.syntax.llvm_ir import IrModule
+from mir_analysis.syntax.llvm_ir_text import Key
+from mir_analysis.syntax.nodes import Instruction, Kind, Statement
+from mir_analysis.text import IR, Position, Span
+from mir_analysis.unit import Unit
+
+_IR_ROLES = frozenset({"GLOBAL", "IR_VALUE", "IR_BLOCK", "FOREIGN_BLOCK", "IR_CONSTANT"})
+_ROLES = {
+    Sort.VIRTUAL: frozenset({"VIRTUAL"}),
+    Sort.PHYSICAL: frozenset({"PHYSICAL"}),
+    Sort.BLOCK: frozenset({"LABEL", "BLOCK"}),
+    Sort.STACK: frozenset({"STACK"}),
+    Sort.FIXED_STACK: frozenset({"FIXED_STACK"}),
+    Sort.CONSTANT: frozenset({"CONSTANT"}),
+    Sort.JUMP_TABLE: frozenset({"JUMP_TABLE"}),
+    Sort.GLOBAL: _IR_ROLES,
+    Sort.LOCAL: _IR_ROLES | {"LABEL", "BLOCK", "STACK"},
+}
+_ALL_ROLES = frozenset[str]().union(*_ROLES.values())
+
+
+def mention_at(document: Document, position: Position) -> Mention | None:
+    """The cursor may also be just after it."""
+    line, column = position
+    touching = [
+        mention
+        for mention in _near(document, line)
+        if mention.line == line and mention.start <= column <= mention.end
+    ]
+    return max(touching, key=lambda mention: mention.start, default=None)
+
+
+def mentions_of(document: Document, name: Name, unit: Unit | None) -> list[Mention]:
+    """In order. Those of a physical register include the registers that overlap it."""
+    matches = _matcher(name, unit)
+    found = [m for m in _in_ir(document) if m.name == name] if name.is_of_ir else []
+    # A quoted name may be spelt with escapes.
+    needles = ("$",) if name.sort is Sort.PHYSICAL else (str(name.key), "\\")
+    for each in document.units if name.is_of_ir else filter(None, [unit]):
+        registers = each.context.header.registers
+        entries = [key for key, hint in registers.preferred.items() if needles[0] in hint]
+        entries += [str(name)] * (str(name) in registers and str(name) not in entries)
+        candidates = _in_function(document, each, name.sort, entries, needles)
+        found += [mention for mention in candidates if matches(mention.name)]
+    return sorted(found, key=lambda mention: (mention.line, mention.start))
+
+
+def mentions_of_sort(document: Document, unit: Unit, sort: Sort) -> list[Mention]:
+    """In one function: those in its body, in order, and then those in its other fields."""
+    entries = list(unit.context.header.registers) if sort is Sort.VIRTUAL else []
+    return [m for m in _in_function(document, unit, sort, entries, ("",)) if m.name.sort is sort]
+
+
+def module_of(document: Document) -> IrModule | None:
+    return document.units[0].context.module if document.units else None
+
+
+def _matcher(name: Name, unit: Unit | None) -> Callable[[Name], bool]:
+    target = unit.context.target if unit and name.sort is Sort.PHYSICAL else None
+    register = target.register(str(name.key)) if target else None
+    if target is None or register is None:
+        return name.__eq__
+
+    def overlaps(other: Name) -> bool:
+        found = target.register(str(other.key)) if other.sort is Sort.PHYSICAL else None
+        return other == name or bool(found and found.units & register.units)
+
+    return overlaps
+
+
+def _near(document: Document, line: int) -> Iterator[Mention]:
+    unit = document.unit_at(line)
+    if unit is None:
+        yield from _in_ir(document)
+    elif indices := unit.chunks_between(line, line):
+        chunk, row = unit.function.chunks[indices[0]], line - unit.chunk_line(indices[0])
+        for statement in chunk.line(row).statements:
+            yield from _in_statement(statement, line, unit.name, _ALL_ROLES)
+    else:
+        yield from in_other_fields(document, unit)
+        row = line - unit.section.line - unit.section.rows.get("registers", 0)
+        if entry := unit.context.header.registers.at_row(row):
+            yield from in_register_entry(document, unit, entry.name)
+
+
+_in_module = lru_cache(maxsize=2)(in_module)
+
+
+def _in_ir(document: Document) -> list[Mention]:
+    module = module_of(document)
+    return _in_module(module, document.locate(Span(IR, 0, 0, 0)).start.line) if module else []
+
+
+def _in_function(
+    document: Document, unit: Unit, sort: Sort, entries: list[str], needles: tuple[str, ...]
+) -> Iterator[Mention]:
+    """Of the body, only lines that have a needle are read; of `registers`, only `entries`."""
+    first, last, owner = needles[0], needles[-1], unit.name
+    for index, chunk in enumerate(unit.function.chunks):
+        checkpoint()
+        top = unit.chunk_line(index)
+        for row, text in enumerate(chunk.texts):
+            if first in text or last in text:
+                for statement in chunk.line(row).statements:
+                    yield from _in_statement(statement, top + row, owner, _ROLES[sort])
+    for entry in entries:
+        yield from in_register_entry(document, unit, entry)
+    yield from in_other_fields(document, unit)
+
+
+def _in_statement(
+    statement: Statement, line: int, owner: Key | None, roles: frozenset[str]
+) -> Iterator[Mention]:
+    text, addressed = statement.line, None
+    for role, start, end in statement.layout.tokens:
+        if role not in roles:
+            continue
+        if role == "IR_CONSTANT":
+            yield from in_constant(text, line, start + 1, end - 1)
+            continue
+        within = addressed if role == "FOREIGN_BLOCK" else owner
+        for mention in in_reference(text[start:end], line, start, within):
+            addressed = mention.name.key
+            is_register = role in ("VIRTUAL", "PHYSICAL")
+            yield _as_operand(mention, statement) if is_register else mention
+
+
+def _as_operand(mention: Mention, statement: Statement) -> Mention:
+    if not isinstance(statement, Instruction):
+        return mention
+    operands = statement.operands
+    for place, (operand, part) in enumerate(zip(operands, statement.layout.operands, strict=False)):
+        if part.start <= mention.start < part.end and operand.kind is Kind.REGISTER:
+            after = operands[place + 1 : place + 2] if statement.opcode in PHIS else ()
+            return mention._replace(
+                access=Access.WRITE if operand.flags.is_def else Access.READ,
+                operand=operand,
+                source_block=next((op.value for op in after if op.kind is Kind.BLOCK), None),
+            )
+    return mention

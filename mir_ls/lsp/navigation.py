@@ -1,0 +1,82 @@
+"""Definitions, references, highlights and rename."""
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from mir_analysis.ide.diagnostics import QuickFix
+from mir_analysis.ide.navigation.definitions import definitions
+from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
+from mir_analysis.ide.navigation.names import Access, Mention
+from mir_analysis.ide.navigation.rename import RenameError, renamable_at, rename
+from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.edits import workspace_edit
+from mir_ls.lsp.protocol import Json
+from mir_ls.lsp.requests import on_buffer
+from mir_ls.lsp.server import Server
+
+_HIGHLIGHTS = {
+    Access.READ: types.DocumentHighlightKind.Read,
+    Access.WRITE: types.DocumentHighlightKind.Write,
+}
+
+
+def register(server: Server) -> None:
+    on_buffer(server, types.TEXT_DOCUMENT_DEFINITION, _definitions)
+    on_buffer(server, types.TEXT_DOCUMENT_REFERENCES, _references)
+    on_buffer(server, types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT, _highlights)
+    on_buffer(server, types.TEXT_DOCUMENT_PREPARE_RENAME, _prepare_rename)
+    on_buffer(server, types.TEXT_DOCUMENT_RENAME, _rename)
+
+
+def _definitions(_: Server, buffer: Buffer, params: types.DefinitionParams) -> list[Json]:
+    found = definitions(buffer.document, buffer.read_position(params.position))
+    return [{"uri": buffer.uri, "range": buffer.write_range(place)} for place in found]
+
+
+def _references(_: Server, buffer: Buffer, params: types.ReferenceParams) -> list[Json]:
+    left_out = () if params.context.include_declaration else (Access.DECLARE, Access.WRITE)
+    return [
+        {"uri": buffer.uri, "range": buffer.write_range(mention.range)}
+        for mention in _mentions(buffer, params.position)
+        if mention.access not in left_out
+    ]
+
+
+def _highlights(_: Server, buffer: Buffer, params: types.DocumentHighlightParams) -> list[Json]:
+    return [
+        {
+            "range": buffer.write_range(mention.range),
+            "kind": _HIGHLIGHTS.get(mention.access, types.DocumentHighlightKind.Text),
+        }
+        for mention in _mentions(buffer, params.position)
+    ]
+
+
+def _mentions(buffer: Buffer, position: types.Position) -> list[Mention]:
+    document = buffer.document
+    here = mention_at(document, buffer.read_position(position))
+    return mentions_of(document, here.name, document.unit_at(here.line)) if here else []
+
+
+def _prepare_rename(
+    _: Server, buffer: Buffer, params: types.PrepareRenameParams
+) -> Json | JsonRpcException:
+    try:
+        here = renamable_at(buffer.document, buffer.read_position(params.position))
+    except RenameError as error:
+        return _refusal(error)
+    # The range must hold the cursor, which may be on the prefix.
+    placeholder = buffer.document.lines[here.line][here.start : here.end]
+    return {"range": buffer.write_range(here.range), "placeholder": placeholder}
+
+
+def _rename(server: Server, buffer: Buffer, params: types.RenameParams) -> Json | JsonRpcException:
+    try:
+        edits = rename(buffer.document, buffer.read_position(params.position), params.new_name)
+    except RenameError as error:
+        return _refusal(error)
+    return workspace_edit(server, buffer, QuickFix("Rename", tuple(edits)))
+
+
+def _refusal(error: RenameError) -> JsonRpcException:
+    return JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value)

@@ -1,0 +1,152 @@
+"""Rename, and the actions that renumber and strip."""
+
+import pytest
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from navigating import applied, opened
+from support import run_llc
+
+FILE = """
+--- |
+  %pair = type { i32, i32 }
+  @table = global ptr blockaddress(@f, %exit)
+  define void @f(ptr %pair) {
+    %slot = alloca i32, addrspace(5)
+    br label %exit
+  exit:
+    ret void
+  }
+  define void @g() {
+  exit:
+    call void @f(ptr null)
+    ret void
+  }
+...
+---
+name: f
+isSSA: false
+legalized: false
+registers:
+  - { id: 7, class: vgpr_32, preferred-register: '', flags: [  ] }
+  - { id: 4, class: vreg_64 }
+liveins:
+  - { reg: '$vgpr0', virtual-reg: '%7' }
+frameInfo:
+  stackSize: 0
+  savePoint: []
+stack:
+  - { id: 2, name: slot, type: default, size: 4,
+      stack-id: default, alignment: 4 }
+machineFunctionInfo:
+  ldsSize: 0 # a remark
+  scavengeFI: '%stack.2'
+  mode:
+    ieee: true
+body: |
+  bb.3:
+    undef %4.sub0 = COPY %7
+    %other:vgpr_32 = V_MOV_B32_e32 %stack.2.slot, implicit $exec
+    S_BRANCH %bb.8.exit
+  bb.8.exit (ir-block-address-taken %ir-block.exit):
+    S_ENDPGM 0, implicit %4
+...
+"""
+RENAMES = [
+    ("COPY %7", "%9", {"%7": "%9", "id: 7": "id: 9"}),
+    ("%other", "5", {"%other": "%5"}),
+    ("implicit %4", "wide", {"  - { id: 4, class: vreg_64 }\n": "", "%4.sub0": "%wide.sub0:vreg_64", "%4": "%wide"}),
+    ("%bb.8", "bb.1", {"bb.8": "bb.1"}),
+    ("id: 2", "%stack.0", {"id: 2": "id: 0", "stack.2": "stack.0"}),
+    ("%slot", "tmp", {"slot": "tmp"}),
+    ("name: f", "main", {"@f": "@main", "name: f": "name: main"}),
+    ("%ir-block.exit", "end", {"%exit": "%end", ".exit": ".end", "exit:\n    ret": "end:\n    ret"}),
+]  # fmt: skip
+REFUSALS = [
+    ("COPY %7", "4", "already in use"),
+    ("COPY %7", "a.b", "without dots"),
+    ("%other", "subreg", "no prefix"),
+    ("COPY %7", "named", "only numbered"),
+    ("%bb.8", "3", "already in use"),
+    ("%bb.8", "loop", "a number"),
+    ("name: f", "table", "already in use"),
+    ("%slot", "pair", "already in use"),
+    ("ptr %pair", "p", "type"),
+    ("$exec", "vcc", "physical"),
+    ("S_ENDPGM", "x", "nothing"),
+]
+
+
+async def _rename(editor, before, name, source=FILE):
+    text, cursor, _ = await opened(editor, source.replace(before, before + "‸", 1))
+    params = types.RenameParams(editor.document, cursor, name)
+    return text, applied(text, await editor.client.text_document_rename_async(params))
+
+
+def _replaced(text, replacements):
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text
+
+
+async def test_rename(editor):
+    for before, name, replacements in RENAMES:
+        text, renamed = await _rename(editor, before, name)
+        assert renamed == _replaced(text, replacements)
+
+
+async def test_llc_loads_what_is_renamed(editor, llc):
+    for before, name, _ in RENAMES:
+        done = run_llc(llc, (await _rename(editor, before, name))[1])
+        assert done.returncode == 0, done.stderr
+
+
+async def test_refusals_say_why(editor):
+    for before, name, words in REFUSALS:
+        with pytest.raises(JsonRpcException, match=words):
+            await _rename(editor, before, name)
+    with pytest.raises(JsonRpcException, match="does not parse"):
+        await _rename(editor, "%other", "x", FILE.replace("COPY %7", "COPY ( %other"))
+
+
+async def test_prepare_rename(editor):
+    _, cursor, _ = await opened(editor, FILE.replace("%bb.8", "‸%bb.8"))
+    params = types.PrepareRenameParams(editor.document, cursor)
+    found = await editor.client.text_document_prepare_rename_async(params)
+    assert (found.placeholder, found.range.start) == ("%bb.8", cursor)
+
+
+async def test_actions_on_the_name_line(editor):
+    text, cursor, _ = await opened(editor, FILE.replace("name: f", "‸name: f"))
+    actions = await editor.actions(types.Range(cursor, cursor))
+    found = {a.title: applied(text, a.edit) for a in actions if a.kind.startswith("source.")}
+    registers = {"%4": "%0", "id: 4": "id: 0", "%7": "%1", "id: 7": "id: 1"}
+    defaults = [
+        "isSSA: false\nlegalized: false\n",
+        ", preferred-register: '', flags: [  ]",
+        "frameInfo:\n  stackSize: 0\n  savePoint: []\n",
+        ", type: default",
+        ",\n      stack-id: default",
+        "  mode:\n    ieee: true\n",
+    ]
+    assert found == {
+        "Renumber virtual registers": _replaced(text, registers),
+        "Renumber blocks": _replaced(text, {"bb.3": "bb.0", "bb.8": "bb.1"}),
+        "Strip default YAML fields": _replaced(text, dict.fromkeys(defaults, "")),
+    }
+
+
+async def test_elsewhere_actions_must_be_asked_for(editor):
+    _, cursor, _ = await opened(editor, "bb.1:\n  ‸S_ENDPGM 0", header="isSSA: false")
+    here = types.Range(cursor, cursor)
+    assert not [each for each in await editor.actions(here) if each.kind.startswith("source.")]
+    assert not await editor.actions(here, ["source.stripDefaults"])
+    assert [a.title for a in await editor.actions(here, ["source.renumber"])] == ["Renumber blocks"]
+
+
+async def test_in_a_long_function_the_edit_waits(editor):
+    text, cursor, _ = await opened(editor, "‸bb.1:\n" + "  S_NOP 0\n" * 1100)
+    *_, action = await editor.actions(types.Range(cursor, cursor), ["source.renumber"])
+    assert action.edit is None
+    resolved = await editor.client.code_action_resolve_async(action)
+    assert applied(text, resolved.edit) == text.replace("bb.1", "bb.0")
