@@ -49,7 +49,7 @@ def check_offers(text, first, absent):
         ("%3:vgpr_32 = V_MOV_B32_e32 0, impl‸", "implicit-def implicit", ""),
         ("%3:vgpr_32 = V_MOV_B32_e32 %st‸", "%stack.0", ""),
         ("%3:vgpr_32 = V_ADD_F32_e64 ‸", "", ""),
-        ("%3:vreg_64‸", "vreg_64", "vreg_64_with_sub0_in_vgpr_32_lo128"),
+        ("%3:av_64‸", "av_64", "av_64_with_sub0_in_vgpr_32_lo256"),
         ("%3:vc‸", "vcc", ""),
         ("%3:‸ = V_MOV_B32_e32 0", "vgpr_32", "sreg_32 vgpr _"),
         ("%3:vgpr_32 = V_MOV_B32_e32 %2.‸", "sub0 sub1", "sub2 lo16"),
@@ -76,8 +76,8 @@ def test_derived_classes_wait_until_they_are_typed():
     def has_derived(line):
         return any("_with_" in item.label for item in ask(completions, on_line(line)).items)
 
-    assert not has_derived("%3:vreg_64‸")
-    assert has_derived("%3:vreg_64_wi‸")
+    assert not has_derived("%3:av_64‸")
+    assert has_derived("%3:av_64_wi‸")
 
 
 @pytest.mark.parametrize(
