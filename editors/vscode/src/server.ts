@@ -57,7 +57,8 @@ export class Server {
       untrusted: vscode.workspace.isTrusted ? [] : folders,
       cwd,
     });
-    this.output.info(`Starting the server with ${python}`);
+    const caveat = vscode.workspace.isTrusted ? "" : "; the workspace is not trusted";
+    this.output.info(`Starting the server with ${python}${caveat}`);
     const args = [...ISOLATED, this.context.asAbsolutePath("server/run.py"), "serve"];
     this.client = new LanguageClient(
       SECTION,

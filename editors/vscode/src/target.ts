@@ -41,7 +41,7 @@ async function update(item: vscode.StatusBarItem, server: Server): Promise<void>
     item.tooltip = `MIR target${origin ? ` (${origin})` : ""}. Click to switch.`;
     item.command = SWITCH;
   } else if (server.state === "starting") {
-    item.text = "$(loading~spin) mir-ls";
+    item.text = "$(watch) mir-ls";
     item.tooltip = "The server is starting. Click for its output.";
     item.command = "mir-ls.showOutput";
   } else {

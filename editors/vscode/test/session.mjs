@@ -1,0 +1,117 @@
+// One user's session in VS Code. tests/editors/test_vscode.py starts the editor and runs this.
+// Usage: node session.mjs ADDRESS CHROMIUM FILE USER_SETTINGS
+// It leaves screenshots beside the settings.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Workbench } from "./workbench.mjs";
+
+const [address, chromium, file, settings] = process.argv.slice(2);
+const lines = readFileSync(file, "utf8").split("\n");
+const lineOf = (text) => lines.findIndex((line) => line.includes(text)) + 1;
+
+const code = await Workbench.open(address, chromium, file);
+const { page } = code;
+const picture = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+const goTo = (text) => code.goTo(lineOf(text), lines[lineOf(text) - 1].indexOf(text) + 1);
+const screenshot = (name) => page.screenshot({ path: join(dirname(settings), `${name}.png`) });
+
+const STEPS = {
+  async diagnostic() {
+    await page.locator(".squiggly-error").first().waitFor();
+    await goTo("S_ENDPGN");
+    await code.hover(/S_ENDPGM/);
+  },
+
+  async pressure() {
+    await code.see(".view-line", /%area:vgpr_32.*exec.*(VGPR|v)\s*\d/i);
+  },
+
+  async hover() {
+    await goTo("%v.sub0");
+    await code.hover(/vreg_128_align2/);
+  },
+
+  async modifiers() {
+    const has = (text, property, value) =>
+      code.until(async () => (await code.style(text, property)) === value);
+    await has("%id", "font-style", "italic");
+    await has("%inside", "font-weight", "700");
+    const colours = ["%size", "%id", "%inside"].map((text) => code.style(text, "color"));
+    assert.equal(new Set(await Promise.all(colours)).size, 3);
+  },
+
+  async target() {
+    await (await code.see(".statusbar-item", /amdgcn gfx90a/)).click();
+    await (await code.see(".quick-input-list .monaco-list-row", /View as amdgcn gfx942/)).click();
+    await code.see(".statusbar-item", /amdgcn gfx942/);
+  },
+
+  async restart() {
+    await code.run("MIR: Restart Server");
+    // The new server knows nothing of the switch.
+    await code.see(".statusbar-item", /amdgcn gfx90a/);
+  },
+
+  async picture() {
+    await goTo("%size:");
+    await code.run("View: Toggle Primary Side Bar Visibility");
+    await code.run("MIR: Show Pictures");
+    await code.see(".tab", /MIR: scale_in_range/);
+    await code.until(async () => {
+      await picture.locator(`.block[data-line="${lineOf("bb.1:")}"]`).first().click();
+      return code.shows(".statusbar-item", new RegExp(`Ln ${lineOf("bb.1:")},`));
+    });
+    await screenshot("pictures");
+  },
+
+  async fold() {
+    await goTo("V_LSHLREV");
+    await code.until(async () => {
+      await page.keyboard.press("Escape");
+      await page.keyboard.press("Control+.");
+      return code.shows(".action-widget .monaco-list-row.focused", /\b4\b/);
+    });
+    await page.keyboard.press("Enter");
+    await code.saves(file, /V_LSHLREV_B32_e64 4, %id/);
+  },
+
+  async following() {
+    await goTo("S_ENDPGN");
+    await page.keyboard.press("Control+d");
+    await page.keyboard.insertText("S_ENDPGM");
+    await code.see(".tab", /MIR: mistyped/);
+    await goTo("mistyped");
+    await page.keyboard.insertText("un");
+    await code.see(".tab", /MIR: unmistyped/);
+  },
+
+  async comments() {
+    await goTo("tracksRegLiveness");
+    await page.keyboard.press("Control+/");
+    await goTo("S_BRANCH");
+    await page.keyboard.press("Control+/");
+    await code.saves(file, /^# tracksRegLiveness.*^ {4}; S_BRANCH/ms);
+  },
+
+  async noPython() {
+    const before = JSON.parse(readFileSync(settings, "utf8"));
+    writeFileSync(settings, JSON.stringify({ ...before, "mir-ls.python": "no-such-python" }));
+    await code.see(".notification-toast", /needs Python 3.11 or later, but no-such-python/);
+    await code.run("MIR: Show Output");
+    await code.see(".panel .view-line", /Starting\sthe\sserver.*not\strusted/);
+  },
+};
+
+try {
+  for (const [name, step] of Object.entries(STEPS)) {
+    console.log(`${Math.round(process.uptime())} s: ${name}`);
+    await step();
+  }
+} catch (error) {
+  await screenshot("failure");
+  throw error;
+} finally {
+  await code.close();
+}

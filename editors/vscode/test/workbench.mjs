@@ -1,0 +1,87 @@
+// VS Code in a browser. Everything waits for what it expects, so a slow machine only takes longer.
+
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 120_000;
+const ATTEMPT_MS = 4_000;
+const OFFLINE = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+export class Workbench {
+  static async open(address, executablePath, file) {
+    const browser = await chromium.launch({ executablePath, args: OFFLINE });
+    const page = await browser.newPage({ viewport: { width: 1600, height: 800 } });
+    page.setDefaultTimeout(PATIENCE_MS);
+    const payload = JSON.stringify([["openFile", `vscode-remote://${address}${file}`]]);
+    await page.goto(`http://${address}/?${new URLSearchParams({ folder: dirname(file), payload })}`);
+    return Object.assign(new Workbench(), { page, close: () => browser.close() });
+  }
+
+  async see(selector, hasText, timeout = PATIENCE_MS) {
+    const found = this.page.locator(selector).filter({ hasText, visible: true }).first();
+    await found.waitFor({ timeout });
+    return found;
+  }
+
+  /** For use in `until`, where an action may have to be repeated. */
+  shows(selector, hasText) {
+    return this.see(selector, hasText, ATTEMPT_MS).then(Boolean, () => false);
+  }
+
+  async until(attempt) {
+    const deadline = Date.now() + PATIENCE_MS;
+    while (!(await attempt())) {
+      if (Date.now() > deadline) throw new Error(`never true: ${attempt}`);
+      await sleep(200);
+    }
+  }
+
+  run(command) {
+    return this.#enter(`>${command}`, command);
+  }
+
+  async goTo(line, column) {
+    await this.#enter(`:${line}:${column}`, new RegExp(`line ${line}\\b`));
+    await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
+  }
+
+  async hover(expected) {
+    await this.until(async () => {
+      await this.run("Show or Focus Hover");
+      const isShown = await this.shows(".monaco-hover", expected);
+      await this.page.keyboard.press("Escape");
+      return isShown;
+    });
+  }
+
+  saves(file, expected) {
+    return this.until(async () => {
+      await this.page.keyboard.press("Control+s");
+      return expected.test(readFileSync(file, "utf8"));
+    });
+  }
+
+  /** A property of the first token with this text. */
+  style(text, property) {
+    return this.page
+      .locator(".view-line span span", { hasText: text })
+      .first()
+      .evaluate((token, name) => getComputedStyle(token).getPropertyValue(name), property);
+  }
+
+  async #enter(typed, offered) {
+    const input = this.page.locator(".quick-input-box input");
+    await this.until(async () => {
+      await this.page.keyboard.press("F1");
+      await input.fill(typed, { timeout: ATTEMPT_MS }).catch(() => {});
+      return this.shows(".quick-input-list .monaco-list-row.focused", offered);
+    });
+    await this.page.keyboard.press("Enter");
+  }
+}
