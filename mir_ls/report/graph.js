@@ -3,6 +3,8 @@
 // dagre's time grows faster than the graph, and the page waits for it.
 const MOST_BLOCKS = 600;
 const MOST_EDGES = 1200;
+// It routes an edge through each row that it passes: 200 exits to one block took over 15 seconds.
+const MOST_ROWS_PASSED = 800;
 
 /** Fills `panel`, and returns a function that colours the blocks by a register file. */
 function drawGraph(panel, picture, view) {
@@ -17,6 +19,7 @@ function drawGraph(panel, picture, view) {
     return () => {};
   }
   const layout = layOut(picture.blocks);
+  const omitted = edges - layout.edgeCount();
   const { width, height } = layout.graph();
   const nodes = svg("g");
   const arrows = layout.edges().map((edge) => drawEdge(layout, edge, picture.blocks[edge.v]));
@@ -46,6 +49,7 @@ function drawGraph(panel, picture, view) {
     legend.textContent = [
       series.file && `Orange is high ${series.file} pressure.`,
       diverges && "Dashed edges leave a divergent branch.",
+      omitted && `→ names the target of a long edge that is not drawn (${omitted} in all).`,
       picture.why_no_divergence && `Divergence is not marked: ${picture.why_no_divergence}.`,
     ].filter(Boolean).join(" ");
   };
@@ -54,12 +58,44 @@ function drawGraph(panel, picture, view) {
 function layOut(blocks) {
   const layout = new dagre.graphlib.Graph();
   layout.setGraph({ nodesep: 22, ranksep: 26, edgesep: 14, marginx: 12, marginy: 12 });
-  blocks.forEach(({ divergence }, index) =>
-    layout.setNode(index, { width: 124, height: divergence ? 52 : 38 }));
-  blocks.forEach(({ successors }, index) =>
-    successors.forEach((successor) => layout.setEdge(index, successor, {})));
+  const far = blocks.map(() => []);
+  const edges = blocks.flatMap(({ successors }, from) => successors.map((to) => [from, to]));
+  const omitted = tooLong(edges, rowsOf(blocks));
+  for (const [from, to] of omitted) far[from].push(blocks[to].name);
+  blocks.forEach(({ divergence }, index) => {
+    const [first, ...others] = far[index];
+    const jumps = first && `→ ${first}${others.length ? ` +${others.length}` : ""}`;
+    const notes = [divergence, jumps].filter(Boolean);
+    layout.setNode(index, { width: 124, height: 38 + 14 * notes.length, notes });
+  });
+  for (const edge of edges) if (!omitted.has(edge)) layout.setEdge(...edge, {});
   dagre.layout(layout);
   return layout;
+}
+
+/** About how far down each block will be: its longest path from the top, without back edges. */
+function rowsOf(blocks) {
+  const [seen, order, rows] = [new Set(), [], blocks.map(() => 0)];
+  function visit(index) {
+    if (seen.has(index)) return;
+    seen.add(index);
+    blocks[index].successors.forEach(visit);
+    order.unshift(index);
+  }
+  blocks.forEach((_, index) => visit(index));
+  for (const from of order) {
+    seen.delete(from);
+    for (const to of blocks[from].successors)
+      if (seen.has(to)) rows[to] = Math.max(rows[to], rows[from] + 1);
+  }
+  return rows;
+}
+
+function tooLong(edges, rows) {
+  const passed = ([from, to]) => Math.max(0, Math.abs(rows[to] - rows[from]) - 1);
+  const shortestFirst = edges.toSorted((a, b) => passed(a) - passed(b));
+  let total = 0;
+  return new Set(shortestFirst.filter((edge) => (total += passed(edge)) > MOST_ROWS_PASSED));
 }
 
 function arrowHead() {
@@ -86,13 +122,13 @@ function curve([first, ...rest]) {
   return `M${first.x} ${first.y}${bends.join("")}L${rest.at(-1).x} ${rest.at(-1).y}`;
 }
 
-function drawBlock(block, { x, y, width, height }, series) {
+function drawBlock(block, { x, y, width, height, notes }, series) {
   const peak = highest(series.counts, block.start, block.end);
   const size = some(block.end - block.start, "instruction");
   const isOver = series.isOver && peak > series.budget;
   const figure = `${peak} ${series.file}${isOver ? ` > ${series.budget}` : ""}`;
   const text = (row, kind, words) =>
-    words && svg("text", { class: kind, x, y: y - height / 2 + 16 + 14 * row }, words);
+    svg("text", { class: kind, x, y: y - height / 2 + 16 + 14 * row }, words);
   const node = svg(
     "g",
     { class: block.divergence ? "block divergent" : "block", line: block.line, tabindex: 0 },
@@ -100,7 +136,7 @@ function drawBlock(block, { x, y, width, height }, series) {
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 5 }),
     text(0, "name", block.name),
     text(1, isOver ? "over" : "", series.file && block.end > block.start ? figure : size),
-    text(2, "", block.divergence),
+    notes.map((note, row) => text(2 + row, "", note)),
   );
   // A function far below its budget stays cool. The square sets blocks near the peak apart.
   const hottest = Math.max(series.peak, series.budget / 4, 1);

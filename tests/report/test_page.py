@@ -85,3 +85,11 @@ def test_past_the_limit_the_graph_gives_way_to_a_message(browse):
     assert "has 601 blocks" in graph
     assert "up to 600 blocks" in graph
     assert charts == 1
+
+
+def test_an_edge_that_is_too_long_to_draw_is_named(browse):
+    exits = "".join(f"bb.{n}:\n  successors: %bb.{n + 1}, %bb.60\n" for n in range(59))
+    steps = "return [all('.edge').length, all('.block').map((block) => block.textContent)]"
+    drawn, blocks = browse(wrap(exits + "bb.59:\nbb.60:\n  S_ENDPGM 0"), steps)
+    assert "→ bb.60" in blocks[0]
+    assert drawn + sum("→" in block for block in blocks) == 2 * 59 + 1
