@@ -40,7 +40,7 @@ stack:
       stack-id: default, alignment: 4 }
 machineFunctionInfo:
   ldsSize: 0 # a remark
-  scavengeFI: '%stack.2'
+  scavengeFI: '%stack.0'
   mode:
     ieee: true
 body: |
@@ -57,7 +57,7 @@ RENAMES = [
     ("%other", "5", {"%other": "%5"}),
     ("implicit %4", "wide", {"  - { id: 4, class: vreg_64 }\n": "", "%4.sub0": "%wide.sub0:vreg_64", "%4": "%wide"}),
     ("%bb.8", "bb.1", {"bb.8": "bb.1"}),
-    ("id: 2", "%stack.0", {"id: 2": "id: 0", "stack.2": "stack.0"}),
+    ("id: 2", "%stack.6", {"id: 2": "id: 6", "stack.2": "stack.6"}),
     ("%slot", "tmp", {"slot": "tmp"}),
     ("name: f", "main", {"@f": "@main", "name: f": "name: main"}),
     ("%ir-block.exit", "end", {"%exit": "%end", ".exit": ".end", "exit:\n    ret": "end:\n    ret"}),

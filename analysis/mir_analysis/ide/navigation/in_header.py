@@ -68,4 +68,17 @@ def _in_tree(document: Document, unit: Unit, node: Node) -> Iterator[Mention]:
     if span.anchor in _HOLD_IR:
         yield from in_constant(text, line, span.start, span.end)
     elif node.text[0] in "%$@" and text.startswith(node.text, span.start):
-        yield from in_reference(node.text, line, span.start, unit.name)
+        found = in_reference(node.text, line, span.start, unit.name)
+        yield from _by_frame_index(unit, found) if span.anchor == "machineFunctionInfo" else found
+
+
+def _by_frame_index(unit: Unit, mentions: list[Mention]) -> Iterator[Mention]:
+    """A target's fields count stack objects, whatever their ids; fixed ones from the end."""
+    header = unit.context.header
+    ids = {Sort.STACK: list(header.stack), Sort.FIXED_STACK: list(header.fixed_stack)[::-1]}
+    for mention in mentions:
+        sort, place, _ = mention.name
+        if sort not in ids:
+            yield mention
+        elif isinstance(place, int) and place < len(ids[sort]):
+            yield mention._replace(name=Name(sort, ids[sort][place]), access=Access.COUNT)

@@ -43,7 +43,7 @@ class Access(Enum):
     READ = "read"
     WRITE = "write"
     REFER = "refer"
-    #: Refers to a block by its place in the function, so that a new number does not change it.
+    #: Refers to a block or stack object by its place, so that a new number does not change it.
     COUNT = "count"
 
 
