@@ -60,7 +60,7 @@ function clamp(value, least, most) {
 
 function highest(counts, start = 0, end = counts.length) {
   let most = 0;
-  for (let step = start; step < end; step++) most = Math.max(most, counts[step]);
+  for (let step = start; step < end; step++) most = Math.max(most, counts[step] ?? 0);
   return most;
 }
 

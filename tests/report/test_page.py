@@ -23,6 +23,7 @@ if (saved) window.acquireVsCodeApi = () =>
 for (const kind of ["error", "securitypolicyviolation"])
   addEventListener(kind, (event) => faults.push(event.message ?? event.violatedDirective));
 addEventListener("load", () => {
+  if (document.querySelector("main").innerHTML.includes("NaN")) faults.push("NaN");
   const result = (() => { STEPS })();
   document.body.textContent = "RESULT" + JSON.stringify({ faults, result });
 });
