@@ -99,7 +99,7 @@ def test_pictures_open_as_a_page(edit):
         report(table.concat(vim.fn.readfile(await('a page', function() return opened end)), '\\n'))
         """,
     )  # fmt: skip
-    assert "<svg" in page
+    assert page.startswith("<!DOCTYPE html>")
     assert "bb.2" in page
 
 
