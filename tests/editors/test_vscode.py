@@ -31,12 +31,14 @@ USER_SETTINGS = {
     "chat.disableAIFeatures": True,
     "editor.cursorBlinking": "solid",
     "editor.fontSize": 13,
+    "editor.glyphMargin": False,
     "editor.minimap.enabled": False,
     "extensions.autoCheckUpdates": False,
     "files.autoSave": "off",
     "json.schemaDownload.enable": False,
     "security.workspace.trust.banner": "never",
     "security.workspace.trust.startupPrompt": "never",
+    "workbench.activityBar.location": "hidden",
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.enableExperiments": False,
     "workbench.reduceMotion": "on",
@@ -92,14 +94,16 @@ def test_the_grammar_and_the_search_for_python():
 
 
 def test_a_session_in_an_untrusted_workspace(vsix, code_server, chromium, node, tmp_path):
-    workspace, user_settings = tmp_path / "kernels", tmp_path / "user" / "User" / "settings.json"
-    write(user_settings, json.dumps(USER_SETTINGS))
+    workspace = tmp_path / "kernels"
+    write(tmp_path / "user" / "User" / "settings.json", json.dumps(USER_SETTINGS))
+    # With a remote editor, this is where the user's paths are set.
+    machine_settings = write(tmp_path / "user" / "Machine" / "settings.json", "{}")
     trace = tmp_path / "the workspace's code ran"
     write_workspace(workspace, trace)
     file = shutil.copy(EXTENSION / "test" / "scale.mir", workspace)
     with editor(code_server, vsix, tmp_path, PYTHONPATH=str(workspace)) as address:
         script = EXTENSION / "test" / "session.mjs"
-        print(run([node, script, address, chromium, file, user_settings]))
+        print(run([node, script, address, chromium, file, machine_settings]))
     assert not trace.exists()
 
 

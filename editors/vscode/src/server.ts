@@ -83,6 +83,11 @@ export class Server {
         next(uri, diagnostics);
         this.changes.fire();
       },
+      // It has the lenses fetched again when an allocation is ready.
+      provideCodeLenses: (document, token, next) => {
+        this.changes.fire();
+        return next(document, token);
+      },
     };
   }
 

@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { afterEach, beforeEach, test } from "node:test";
 import { buildSync } from "esbuild";
 
-const [built] = buildSync({ entryPoints: ["src/python.ts"], format: "esm", write: false }).outputFiles;
+const options = { entryPoints: ["src/python.ts"], format: "esm", write: false };
+const [built] = buildSync(options).outputFiles;
 const { findPython } = await import(`data:text/javascript,${encodeURIComponent(built.text)}`);
 
 let home;

@@ -1,5 +1,5 @@
 // One user's session in VS Code. tests/editors/test_vscode.py starts the editor and runs this.
-// Usage: node session.mjs ADDRESS CHROMIUM FILE USER_SETTINGS
+// Usage: node session.mjs ADDRESS CHROMIUM FILE MACHINE_SETTINGS
 // It leaves screenshots beside the settings.
 
 import assert from "node:assert/strict";
@@ -20,12 +20,14 @@ const screenshot = (name) => page.screenshot({ path: join(dirname(settings), `${
 const STEPS = {
   async diagnostic() {
     await page.locator(".squiggly-error").first().waitFor();
+    // The server would complain of the workspace's tables, had it been given them.
+    assert.equal(await page.locator(".notification-toast", { hasText: "tables" }).count(), 0);
     await goTo("S_ENDPGN");
     await code.hover(/S_ENDPGM/);
   },
 
   async pressure() {
-    await code.see(".view-line", /%area:vgpr_32.*exec.*(VGPR|v)\s*\d/i);
+    await code.see(".view-line", /%area:vgpr_32.*\$exec\s*S:4\sV:3/);
   },
 
   async hover() {
@@ -59,10 +61,12 @@ const STEPS = {
     await code.run("View: Toggle Primary Side Bar Visibility");
     await code.run("MIR: Show Pictures");
     await code.see(".tab", /MIR: scale_in_range/);
+    await code.splitAt(1010);
     await code.until(async () => {
       await picture.locator(`.block[data-line="${lineOf("bb.1:")}"]`).first().click();
       return code.shows(".statusbar-item", new RegExp(`Ln ${lineOf("bb.1:")},`));
     });
+    await code.see(".statusbar-item", /amdgcn gfx90a/);
     await screenshot("pictures");
   },
 
@@ -96,8 +100,7 @@ const STEPS = {
   },
 
   async noPython() {
-    const before = JSON.parse(readFileSync(settings, "utf8"));
-    writeFileSync(settings, JSON.stringify({ ...before, "mir-ls.python": "no-such-python" }));
+    writeFileSync(settings, JSON.stringify({ "mir-ls.python": "no-such-python" }));
     await code.see(".notification-toast", /needs Python 3.11 or later, but no-such-python/);
     await code.run("MIR: Show Output");
     await code.see(".panel .view-line", /Starting\sthe\sserver.*not\strusted/);

@@ -67,6 +67,15 @@ export class Workbench {
     });
   }
 
+  /** Drags the border between two editor groups. */
+  async splitAt(x) {
+    const left = await this.page.locator(".editor-group-container").first().boundingBox();
+    await this.page.mouse.move(left.x + left.width, 400);
+    await this.page.mouse.down();
+    await this.page.mouse.move(x, 400);
+    await this.page.mouse.up();
+  }
+
   /** A property of the first token with this text. */
   style(text, property) {
     return this.page
