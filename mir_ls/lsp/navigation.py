@@ -18,6 +18,8 @@ _HIGHLIGHTS = {
     Access.READ: types.DocumentHighlightKind.Read,
     Access.WRITE: types.DocumentHighlightKind.Write,
 }
+# Editors ask for highlights at every move of the cursor, and `$exec` may be on all 50,000 lines.
+_HIGHLIGHT_REACH = 1000
 
 
 def register(server: Server) -> None:
@@ -37,7 +39,7 @@ def _references(_: Server, buffer: Buffer, params: types.ReferenceParams) -> lis
     left_out = () if params.context.include_declaration else (Access.DECLARE, Access.WRITE)
     return [
         {"uri": buffer.uri, "range": buffer.write_range(mention.range)}
-        for mention in _mentions(buffer, params.position)
+        for mention in _mentions(buffer, params.position, len(buffer.document.lines))
         if mention.access not in left_out
     ]
 
@@ -48,14 +50,17 @@ def _highlights(_: Server, buffer: Buffer, params: types.DocumentHighlightParams
             "range": buffer.write_range(mention.range),
             "kind": _HIGHLIGHTS.get(mention.access, types.DocumentHighlightKind.Text),
         }
-        for mention in _mentions(buffer, params.position)
+        for mention in _mentions(buffer, params.position, _HIGHLIGHT_REACH)
     ]
 
 
-def _mentions(buffer: Buffer, position: types.Position) -> list[Mention]:
+def _mentions(buffer: Buffer, position: types.Position, reach: int) -> list[Mention]:
     document = buffer.document
     here = mention_at(document, buffer.read_position(position))
-    return mentions_of(document, here.name, document.unit_at(here.line)) if here else []
+    if here is None:
+        return []
+    lines = range(max(0, here.line - reach), here.line + reach)
+    return mentions_of(document, here.name, document.unit_at(here.line), lines)
 
 
 def _prepare_rename(

@@ -28,6 +28,7 @@ _ROLES = {
     Sort.LOCAL: _IR_ROLES | {"LABEL", "BLOCK", "STACK"},
 }
 _ALL_ROLES = frozenset[str]().union(*_ROLES.values())
+_ALL_LINES = range(1 << 31)
 
 
 def mention_at(document: Document, position: Position) -> Mention | None:
@@ -41,8 +42,13 @@ def mention_at(document: Document, position: Position) -> Mention | None:
     return max(touching, key=lambda mention: mention.start, default=None)
 
 
-def mentions_of(document: Document, name: Name, unit: Unit | None) -> list[Mention]:
-    """In order. Those of a physical register include the registers that overlap it."""
+def mentions_of(
+    document: Document, name: Name, unit: Unit | None, lines: range = _ALL_LINES
+) -> list[Mention]:
+    """In order. Those of a physical register include the registers that overlap it.
+
+    Parts of a body that have none of `lines` are passed over.
+    """
     matches = _matcher(name, unit)
     found = [m for m in _in_ir(document) if m.name == name] if name.is_of_ir else []
     # A quoted name may be spelt with escapes.
@@ -51,7 +57,7 @@ def mentions_of(document: Document, name: Name, unit: Unit | None) -> list[Menti
         registers = each.context.header.registers
         entries = [key for key, hint in registers.preferred.items() if needles[0] in hint]
         entries += [str(name)] * (str(name) in registers and str(name) not in entries)
-        candidates = _in_function(document, each, name.sort, entries, needles)
+        candidates = _in_function(document, each, name.sort, entries, needles, lines)
         found += [mention for mention in candidates if matches(mention.name)]
     return sorted(found, key=lambda mention: (mention.line, mention.start))
 
@@ -103,13 +109,18 @@ def _in_ir(document: Document) -> list[Mention]:
 
 
 def _in_function(
-    document: Document, unit: Unit, sort: Sort, entries: list[str], needles: tuple[str, ...]
+    document: Document,
+    unit: Unit,
+    sort: Sort,
+    entries: list[str],
+    needles: tuple[str, ...],
+    lines: range = _ALL_LINES,
 ) -> Iterator[Mention]:
     """Of the body, only lines that have a needle are read; of `registers`, only `entries`."""
     first, last, owner = needles[0], needles[-1], unit.name
-    for index, chunk in enumerate(unit.function.chunks):
+    for index in unit.chunks_between(lines.start, lines.stop - 1):
         checkpoint()
-        top = unit.chunk_line(index)
+        chunk, top = unit.function.chunks[index], unit.chunk_line(index)
         for row, text in enumerate(chunk.texts):
             if first in text or last in text:
                 for statement in chunk.line(row).statements:
