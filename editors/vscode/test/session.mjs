@@ -64,8 +64,10 @@ const STEPS = {
     await code.splitAt(1010);
     await code.until(async () => {
       await picture.locator(`.block[data-line="${lineOf("bb.1:")}"]`).first().click();
+      await code.focusFile();
       return code.shows(".statusbar-item", new RegExp(`Ln ${lineOf("bb.1:")},`));
     });
+    await goTo("bb.1:");
     await code.see(".statusbar-item", /amdgcn gfx90a/);
     await screenshot("pictures");
   },

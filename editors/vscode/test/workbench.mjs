@@ -46,6 +46,11 @@ export class Workbench {
     return this.#enter(`>${command}`, command);
   }
 
+  /** A webview reports a click late, and can take the focus back after it has passed it on. */
+  focusFile() {
+    return this.page.locator(".tab", { hasText: ".mir" }).click();
+  }
+
   async goTo(line, column) {
     await this.#enter(`:${line}:${column}`, new RegExp(`line ${line}\\b`));
     await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
@@ -87,6 +92,7 @@ export class Workbench {
   async #enter(typed, offered) {
     const input = this.page.locator(".quick-input-box input");
     await this.until(async () => {
+      if (typed.startsWith(":")) await this.focusFile();
       await this.page.keyboard.press("F1");
       await input.fill(typed, { timeout: ATTEMPT_MS }).catch(() => {});
       return this.shows(".quick-input-list .monaco-list-row.focused", offered);
