@@ -11,7 +11,7 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check
