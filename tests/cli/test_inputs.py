@@ -69,7 +69,11 @@ def test_a_file_as_people_save_it(run, command, text, save):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("missing.mir", "No such file"), ("empty", "no .mir file"), ("latin.mir", "line 2 is not UTF-8")],
+    [
+        ("missing.mir", "No such file"),
+        ("empty", "no .mir file"),
+        ("latin.mir", "line 2 is not UTF-8"),
+    ],
 )
 def test_an_unreadable_file_does_not_hide_the_others(run, name, words):
     Path("empty").mkdir()
