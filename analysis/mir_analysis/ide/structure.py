@@ -113,8 +113,9 @@ def _in_statement(unit: Unit, line: int) -> Iterator[Range]:
     for index in unit.chunks_between(line, line):
         for statement in unit.function.chunks[index].line(line - unit.chunk_line(index)).statements:
             layout = statement.layout
-            pieces = (*layout.tokens, *layout.operands, *layout.marks, *layout.memory)
-            yield from (on_line(line, piece.start, piece.end) for piece in pieces)
+            parts = (*layout.operands, *layout.marks, *layout.memory)
+            yield from (on_line(line, token.start, token.end) for token in layout.tokens)
+            yield from (on_line(line, part.start, part.end) for part in parts)
             yield on_line(line, layout.start, layout.end)
 
 
