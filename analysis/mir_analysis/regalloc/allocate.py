@@ -27,7 +27,7 @@ from mir_analysis.syntax.body import Body
 from mir_analysis.target.tables import Target
 
 # Past this many instructions, a spill is not worth a second try in another order.
-_MOST_FOR_A_RETRY = 1500
+_MOST_FOR_A_RETRY = 400
 
 
 class Home(NamedTuple):
