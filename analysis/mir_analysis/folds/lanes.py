@@ -38,5 +38,5 @@ def _exec_writes(code: DefUse) -> list[int]:
 def _writes_exec(node: Node) -> int:
     if node.opcode.startswith("G_INTRINSIC"):
         return bool(_SETS_EXEC.fullmatch(intrinsic_of(node.instruction)))
-    operands = node.chunk.sketches[node.place][2].instruction.operands
+    operands = node.sample.operands
     return any(op.flags.is_def and op.name.startswith("$exec") for op in operands)

@@ -27,9 +27,14 @@ class Node(NamedTuple):
         return self.chunk.instruction(self.place)
 
     @property
+    def sample(self) -> Instruction:
+        """One that differs from it only in numbers, and costs nothing to get."""
+        return self.chunk.sketches[self.place][2].instruction
+
+    @property
     def span(self) -> Span:
         """Of the opcode."""
-        head = self.chunk.sketches[self.place][2].instruction.layout.head
+        head = self.sample.layout.head
         return Span(self.chunk, self.row, head.start, head.end)
 
     def occurrences(self, name: str) -> list[Occurrence]:

@@ -5,7 +5,6 @@ another thread. Guarded by tests/regalloc/, where the checker sees every allocat
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from mir_analysis.flow.liveness import Liveness
@@ -62,10 +61,6 @@ class Allocation:
 
     def count(self, action: Action) -> int:
         return sum(event.action is action for event in self.events)
-
-    @cached_property
-    def allocated(self) -> Function:
-        return Function(self.lowered.context, Body(self.texts).chunks)
 
 
 def allocate(function: Function, waves: int | None = None) -> Allocation:

@@ -132,6 +132,6 @@ class Uniformity:
             )
             return is_scalar(function.registers[name]) and not is_one_value
         if _KEEPS_MASK.fullmatch(node.opcode):
-            operands = node.chunk.sketches[node.place][2].instruction.operands
+            operands = node.sample.operands
             return any(op.name in _MASK_REGISTERS and not op.flags.is_implicit for op in operands)
         return bool(_MAKES_MASK.fullmatch(node.opcode))

@@ -119,7 +119,7 @@ def _changing(code: DefUse, cycle: Cycle, target: Target) -> set[str]:
         node = code.nodes[number]
         opcode = target.opcode(node.opcode)
         is_impure = opcode is None or opcode.may_load or opcode.has_side_effects
-        operands = node.chunk.sketches[node.place][2].instruction.operands
+        operands = node.sample.operands
         reads_state = any(op.name.startswith("$") and not op.flags.is_def for op in operands)
         if is_impure or reads_state or node.opcode in PHIS:
             pending += node.results
