@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mir_analysis.limits import LLC_SECONDS
+from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
 from mir_analysis.target.folders import folder_fault
@@ -30,6 +31,7 @@ _TYPES = {
     "llc.path": str,
     "llc.timeLimit": float,
     "tables": str,
+    "llvmRelease": object,
     "diagnostics.disabled": list,
 }
 _FIELDS = {
@@ -88,7 +90,8 @@ def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, 
     )
     tables = _tables(values["tables"], root, complaints) if "tables" in values else None
     disabled = frozenset(values.get("diagnostics.disabled", ()))
-    options = Options(target=target, tables=tables, disabled=disabled)
+    release = _release(values["llvmRelease"], complaints) if "llvmRelease" in values else None
+    options = Options(target=target, tables=tables, disabled=disabled, release=release)
     if "llc.path" in values:
         values["llc.path"] = _program(values["llc.path"], root)
     given = {name: values[key] for key, name in _FIELDS.items() if key in values}
@@ -111,15 +114,27 @@ def _tables(given: str, root: str | None, complaints: list[str]) -> Path | None:
     return folder
 
 
+def _release(given: object, complaints: list[str]) -> int | None:
+    """People write it as a number or as a string."""
+    release = named_release(str(given))
+    if release is None:
+        complaints.append(_complaint("llvmRelease", EXPECTED_RELEASE, given))
+    return release
+
+
+def _complaint(name: str, expected: str, value: object) -> str:
+    setting = f"{SECTION}.{name}".rstrip(".")
+    given = json.dumps(value, ensure_ascii=False)
+    return f"{setting} is ignored: it must be {expected}, not {given}."
+
+
 def _collect(name: str, value: object, values: dict[str, Any], complaints: list[str]) -> None:
     expected = dict if name in _GROUPS else _TYPES.get(name)
     if expected is None or (value in _UNSET and (value, expected) != ([], list)):
         return
     if not _fits(value, expected):
-        setting = f"{SECTION}.{name}".rstrip(".")
-        given = json.dumps(value, ensure_ascii=False)
-        complaints.append(f"{setting} is ignored: it must be {_EXPECTED[expected]}, not {given}.")
-    elif isinstance(value, dict):
+        complaints.append(_complaint(name, _EXPECTED[expected], value))
+    elif isinstance(value, dict) and expected is dict:
         for key, inner in value.items():
             _collect(f"{name}.{key}".lstrip("."), inner, values, complaints)
     else:
@@ -129,5 +144,5 @@ def _collect(name: str, value: object, values: dict[str, Any], complaints: list[
 def _fits(value: Any, expected: type) -> bool:
     if expected is float:
         return type(value) in (int, float) and value > 0
-    items = value if isinstance(value, list) else []
+    items = value if expected is list and isinstance(value, list) else []
     return isinstance(value, expected) and all(isinstance(item, str) for item in items)

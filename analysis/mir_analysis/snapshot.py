@@ -20,6 +20,7 @@ from mir_analysis.flow.models import model_for
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.header import Header, read_header
 from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.releases import ReleaseChoice
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.indentation import is_flush
 from mir_analysis.syntax.line import parse_line
@@ -65,6 +66,10 @@ class Options:
     tables: Path | None = None
     #: The names of the codes that are not reported.
     disabled: frozenset[str] = frozenset()
+    #: The release of LLVM that the user says the file is for.
+    release: int | None = None
+    #: The release of the llc that the user named, which counts if nothing else tells.
+    llc_release: int | None = None
 
 
 def warm_up() -> None:
@@ -309,6 +314,8 @@ class Document:
         for header in headers:
             # Without IR, all of a file's functions have one target, which is chosen once.
             chosen = self._dump_choice or choice(header.name if module else None)
+            if options.release:
+                chosen = chosen._replace(release=ReleaseChoice(options.release, "your choice"))
             yield Context(header, chosen, module, run_line, stand_ins)
 
     def _sample_of(self, file: File) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mir_analysis.limits import LLC_SECONDS
+from mir_analysis.releases import EXPECTED_RELEASE, MAIN, named_release
 
 
 class _Version(argparse.Action):
@@ -128,6 +129,12 @@ def _tables(text: str) -> Path:
     return Path(text)
 
 
+def _release(text: str) -> int:
+    if release := named_release(text):
+        return release
+    raise argparse.ArgumentTypeError(f"expected {EXPECTED_RELEASE}, not {text!r}")
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a number from 1 up, not {text!r}")
@@ -175,3 +182,9 @@ def _add_target(command: argparse.ArgumentParser) -> None:
         "--run", type=_count, metavar="N", help="use the Nth RUN line that calls llc"
     )
     target.add_argument("--tables", type=_tables, metavar="DIR", help="made by `mir-ls tables`")
+    target.add_argument(
+        "--llvm-release",
+        type=_release,
+        metavar="N",
+        help=f"the LLVM that the file is for, such as {MAIN} (default: what the file shows)",
+    )

@@ -77,7 +77,8 @@ def for_each_file(
 
 def document_options(options: argparse.Namespace) -> Options:
     target = TargetOverride(options.mtriple, options.mcpu, options.mattr)
-    return Options(target, options.run, options.tables, frozenset(options.disable))
+    disabled = frozenset(options.disable)
+    return Options(target, options.run, options.tables, disabled, options.llvm_release)
 
 
 def _outcomes(

@@ -21,6 +21,11 @@ class Context:
     #: With no embedded IR, llc makes up an IR function for each machine function.
     stand_ins: frozenset[str] = frozenset()
 
+    @property
+    def release(self) -> int:
+        """The major version of the LLVM that the file is for."""
+        return self.choice.release.number
+
     @cached_property
     def target(self) -> Target | None:
         return self.choice.target

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.releases import ReleaseChoice
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
@@ -70,6 +71,7 @@ class TargetChoice(NamedTuple):
     source: str
     is_guess: bool = False
     problems: tuple[Problem, ...] = ()
+    release: ReleaseChoice = ReleaseChoice()
 
     @property
     def is_from_names(self) -> bool:
