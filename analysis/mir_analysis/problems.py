@@ -72,6 +72,8 @@ class Problem(NamedTuple):
     Of a function's problems that share one, the first is reported and the rest become its notes.
     `follows` names subjects that explain this problem only if an earlier one has blamed them.
     Of a whole file's problems with one `cause`, such as tabs, only the first is reported.
+    A misprint is text that LLVM prints but does not load. Its meaning is plain, and its first fix
+    respells it.
     """
 
     code: Code
@@ -82,7 +84,12 @@ class Problem(NamedTuple):
     subjects: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
     cause: str = ""
+    is_misprint: bool = False
 
     @property
     def is_error(self) -> bool:
         return self.code.severity is Severity.ERROR
+
+    @property
+    def stops_analysis(self) -> bool:
+        return self.is_error and not self.is_misprint

@@ -131,6 +131,12 @@ class Document:
         return self._colour_codes
 
     @property
+    def dag_headings(self) -> list[int]:
+        """The lines at which Triton's scheduling DAGs start."""
+        self._refresh()
+        return self._outline.dag_headings
+
+    @property
     def run_lines(self) -> list[RunLine]:
         self._refresh()
         return self._run_lines
@@ -226,6 +232,8 @@ class Document:
         for file in self._outline.files:
             file.line += growth * (file.line > line)
             file.ir_line += growth * (file.ir_line > line)
+        headings = self._outline.dag_headings
+        headings[:] = [heading + growth * (heading > line) for heading in headings]
         if section.is_flush != is_flush(section.body.texts):
             return False
         sample = self._samples.get(section.file)

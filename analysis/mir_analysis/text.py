@@ -30,6 +30,7 @@ class Span(NamedTuple):
 
 IR = "--- |"
 BOM = "\ufeff"
+DOCUMENT_MARKER = re.compile(r"(?:---|\.\.\.)(?:[ \t]|$)")
 LINE_END = re.compile(r"\r\n?|\n")
 
 

@@ -84,7 +84,7 @@ class Unit:
             found += self.cached("late_reads", self._late_reads)
         # A mistake can make a register seem live from the function's start.
         with contained():
-            if not any(problem.is_error for problem in found) and (pools := self.tight_pools):
+            if not any(p.stops_analysis for p in found) and (pools := self.tight_pools):
                 found += self.cached("over_budget", lambda: [*check_budget(self.pressure, pools)])
         return found
 

@@ -35,7 +35,10 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         return not only or any(f"{kind}.".startswith(f"{asked}.") for asked in only)
 
     start, end = buffer.read_range(params.range)
-    found = _quick_fixes(server, buffer, start, end) if is_wanted(_QUICK_FIX.value) else []
+    found: list[Json] = []
+    if is_wanted(_QUICK_FIX.value):
+        found += dumps.repairs(server, buffer, _QUICK_FIX)
+        found += _quick_fixes(server, buffer, start, end)
     if is_wanted(folds.REWRITE):
         found += folds.actions(server, buffer, start.line)
     if is_wanted(allocation.KIND):

@@ -1,18 +1,26 @@
-"""The action and the command that turn a dump into a `.mir` file."""
+"""The actions and the command that turn a dump into a file that LLVM loads."""
 
 from typing import Any
 
 from lsprotocol import types
 
 from mir_analysis.ide.conversion import convert
+from mir_analysis.ide.repair import repair
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line
+from mir_ls.lsp.edits import edit_action
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 from mir_ls.lsp.showing import show_text
 
 CONVERT = "mir-ls.convertDump"
 KIND = "mir-ls.dump"
+
+
+def repairs(server: Server, buffer: Buffer, kind: str) -> list[Json]:
+    """On any line, as the change is to the whole file."""
+    fix = repair(buffer.document)
+    return [edit_action(server, buffer, fix, kind)] if fix else []
 
 
 def actions(buffer: Buffer, line: int) -> list[Json]:

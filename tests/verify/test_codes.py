@@ -18,6 +18,8 @@ CODES = all_codes()
 WITHOUT_EXAMPLE = {"too-large", "bad-machine-code"}
 # Warnings, although llc 22 refuses the file: another LLVM may load it.
 FOR_ANOTHER_LLVM = {"yaml-outdated"}
+# llc refuses the file too, but the text is as Triton means it to be.
+FROM_TRITON = {"scheduling-dag"}
 
 # A remark on the errors of a file, so its example has one.
 ABOUT_ERRORS = {"expected-failure"}
@@ -60,7 +62,10 @@ def test_an_example_gives_its_code_and_no_other_error(code):
 @each(EXAMPLES)
 def test_llc_refuses_just_the_errors(code, llc):
     done = run_llc(llc, example_file(code), flags=code.flags)
-    is_refused = code.severity is Severity.ERROR or code.name in FOR_ANOTHER_LLVM | ABOUT_ERRORS
+    is_refused = (
+        code.severity is Severity.ERROR
+        or code.name in FOR_ANOTHER_LLVM | FROM_TRITON | ABOUT_ERRORS
+    )
     assert (done.returncode != 0) == is_refused, reason(done)
 
 

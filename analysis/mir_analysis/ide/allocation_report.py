@@ -29,7 +29,8 @@ def allocation_of(unit: Unit, waves: int | None = None) -> Allocation | Refusal:
 def refusal_for_errors(unit: Unit) -> Refusal | None:
     if unit.section.is_dump:
         return Refusal(NOT_MIR)
-    return Refusal("it has errors") if any(found.is_error for found in unit.problems) else None
+    has_errors = any(problem.stops_analysis for problem in unit.problems)
+    return Refusal("it has errors") if has_errors else None
 
 
 def summary(allocation: Allocation) -> str:

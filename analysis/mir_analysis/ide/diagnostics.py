@@ -7,7 +7,8 @@ from typing import NamedTuple
 from mir_analysis.faults import contained
 from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.snapshot import Document
-from mir_analysis.text import Range, Span
+from mir_analysis.syntax.triton import DAG_HEADING, SCHEDULING_DAG, dag_lines
+from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
 
 EXPECTED_FAILURE = Code(
@@ -64,6 +65,7 @@ def diagnostics(document: Document) -> list[Diagnostic]:
         with contained():
             placed += [(p.cause, _placed(document, unit, p)) for p in unit.problems]
     found = _once_for_each_cause(placed)
+    found += (_dag_notice(document, heading) for heading in document.dag_headings)
     if document.is_dump:
         found = _in_dump(document, found)
     has_errors = any(entry.severity is Severity.ERROR for entry in found)
@@ -74,6 +76,19 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     disabled = document.options.disabled
     found = [unique[key] for key in sorted(unique) if unique[key].code not in disabled]
     return found if EXPECTED_FAILURE.name in disabled else _with_expectation(document, found)
+
+
+def dag_removal(document: Document, heading: int) -> TextEdit:
+    rows = dag_lines(document.lines, heading)
+    last = document.locate(Span(None, rows[-1], 0, len(document.lines[rows[-1]]) + 1))
+    return TextEdit(Range(Position(rows.start, 0), last.end), "")
+
+
+def _dag_notice(document: Document, heading: int) -> Diagnostic:
+    message = "Triton's scheduling DAG is not read; remove it before `TRITON_SWAP_MIR` or llc"
+    problem = SCHEDULING_DAG.at(Span(None, heading, 0, len(DAG_HEADING)), message)
+    fix = QuickFix("Remove the scheduling DAG", (dag_removal(document, heading),))
+    return replace(_placed(document, None, problem), fixes=(fix,))
 
 
 def _once_for_each_cause(placed: list[tuple[str, Diagnostic]]) -> list[Diagnostic]:

@@ -20,7 +20,7 @@ def why_not_foldable(unit: Unit) -> str | None:
         return "it has no target"
     if context.header.flag("failedISel") or context.header.flag("failsVerification"):
         return "it is marked as not valid"
-    if any(problem.is_error for problem in unit.problems):
+    if any(problem.stops_analysis for problem in unit.problems):
         return "it has errors"
     is_plain = unit.section.has_literal_body or not unit.function.blocks
     return None if is_plain else "its body is not written as `body: |`"

@@ -93,7 +93,7 @@ def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
         section.name_line,
         summary(unit, Tracker.UPWARD),
         lens_title(unit, estimate) if estimate else "",
-        any(problem.is_error for problem in unit.problems),
+        any(problem.stops_analysis for problem in unit.problems),
         _why_no_divergence(unit),
         lines,
         blocks,

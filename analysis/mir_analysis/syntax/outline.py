@@ -12,8 +12,9 @@ from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.syntax.body import Body
 from mir_analysis.syntax.indentation import is_flush, unindented_ir
 from mir_analysis.syntax.split_file import File, files_of
+from mir_analysis.syntax.triton import dag_lines, is_dag_heading
 from mir_analysis.syntax.yaml_parser import parse_field
-from mir_analysis.text import BOM, Span, has_content
+from mir_analysis.text import BOM, DOCUMENT_MARKER, Span, has_content
 
 BAD_DOCUMENT = Code(
     "bad-document",
@@ -26,7 +27,6 @@ DUPLICATE_FUNCTION = Code(
     "---\nname: f\n...\n---\nname: f\n...\n",
 )
 
-_MARKER = re.compile(r"(?:---|\.\.\.)(?:[ \t]|$)")
 _IR_MARKER = re.compile(r"---[ \t]+\|")
 _KEY = re.compile(r"""( *)(["']?)([A-Za-z_][-\w]*)\2[ \t]*:(?:[ \t]|$)""")
 _BLOCK_SCALAR = re.compile(r"[ \t]*\|[-+0-9]*[ \t]*(?:#.*)?")
@@ -68,7 +68,8 @@ class Section:
     def starts_field(self, text: str) -> bool:
         """Whether a line would end the field above it."""
         key = None if self.is_flush else _KEY.match(text)
-        return bool(_MARKER.match(text) or (key and len(key[1]) <= self.indent))
+        is_field = key and len(key[1]) <= self.indent
+        return bool(is_field or DOCUMENT_MARKER.match(text) or is_dag_heading(text))
 
 
 @dataclass
@@ -76,6 +77,8 @@ class Outline:
     sections: list[Section] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     files: list[File] = field(default_factory=lambda: [File()])
+    #: The line of each heading of a scheduling DAG of Triton's.
+    dag_headings: list[int] = field(default_factory=list)
 
     def complain(self, line: int, text: str, message: str) -> None:
         start = len(text) - len(text.lstrip())
@@ -103,8 +106,11 @@ def _read_file(found: Outline, file: File, lines: list[str], last: int) -> None:
         if _IR_MARKER.match(text):
             end = _read_ir(found, file, lines, range(line, last))
             section = None
-        elif _MARKER.match(text):
+        elif DOCUMENT_MARKER.match(text):
             section, is_astray = None, False
+        elif is_dag_heading(text):
+            found.dag_headings.append(line)
+            end = min(dag_lines(lines, line).stop, last)
         elif key := _KEY.match(text):
             if section is None:
                 section = Section(line, len(key[1]), file=file)
@@ -115,7 +121,7 @@ def _read_file(found: Outline, file: File, lines: list[str], last: int) -> None:
                     found.problems.pop()
             end = _field_end(section, lines, range(end, last))
             _add_field(found, section, key, line, [text, *lines[line + 1 : end]])
-        elif _MARKER.match(text.lstrip()) and not is_astray:
+        elif DOCUMENT_MARKER.match(text.lstrip()) and not is_astray:
             found.complain(line, text, _INDENTED_MARKER)
             end = next((row for row in range(end, last) if lines[row][:1].strip()), last)
         elif has_content(text, "#") and not text.startswith("%YAML") and not is_astray:
@@ -140,7 +146,7 @@ def _repeated_names(sections: list[Section]) -> Iterator[Problem]:
 def _read_ir(found: Outline, file: File, lines: list[str], rest: range) -> int:
     start = rest.start
     ends = (line for line in rest[1:] if lines[line].startswith(("-", ".")))
-    end = next((line for line in ends if _MARKER.match(lines[line])), rest.stop)
+    end = next((line for line in ends if DOCUMENT_MARKER.match(lines[line])), rest.stop)
     if file.ir_text or (found.sections and found.sections[-1].file is file):
         found.complain(start, lines[start], "only the first document of a file may hold IR")
     else:

@@ -80,7 +80,7 @@ def _check(site: Site, found: Findings) -> bool:
     rules = rules_for(site.target)
     unparsed = [problem for rule in rules.parser.instruction for problem in rule(site)]
     found.parser.extend(unparsed)
-    if any(problem.is_error for problem in unparsed) or not _is_known(site):
+    if any(problem.stops_analysis for problem in unparsed) or not _is_known(site):
         return False
     count = len(found.verifier)
     for rule in rules.verifier.instruction:

@@ -23,7 +23,7 @@ _MOST_MERGES_SHOWN = 4
 def allocation_steps(document: Document, unit: Unit, text: str) -> Iterator[ModelStep]:
     """`text` is the document's."""
     if refusal := refusal_for_errors(unit):
-        error = next(problem for problem in unit.problems if problem.is_error)
+        error = next(problem for problem in unit.problems if problem.stops_analysis)
         line = document.locate(error.span, unit).start.line
         yield _stopped(
             f"{refusal}, such as this one: {error.message.removesuffix('?')}", line, text

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.problems import Code, Fix, Problem, change_to
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.target.records import Register
 from mir_analysis.verify.edits import with_operands
 from mir_analysis.verify.site import Argument, Site
@@ -27,14 +27,29 @@ def check_implicit_operands(site: Site) -> Iterator[Problem]:
     spare = [op for op in site.operands if (op.register, op.flags.is_def) not in needed]
     words = [f"implicit{'-def' * is_def} ${register.name}" for register, is_def in missing]
     text = ", ".join(words)
-    if len(missing) == 1 and (part := _part_of(*missing[0], spare)):
-        name, span = f"${missing[0][0].name}", part.token_span("PHYSICAL")
-        message = f"`{opcode.name}` needs `{text}`; llc does not load `{part.name}` in its place"
-        fix = change_to(span, name)
-        yield MISSING_IMPLICIT.at(span, message, fixes=[fix])
+    parts = [(part, whole) for whole, is_def in missing if (part := _part_of(whole, is_def, spare))]
+    if len(parts) == len(missing):
+        yield _parts_for_wholes(site, parts, text)
         return
     fix = Fix(f"Add `{text}`", (with_operands(site, text),))
     yield MISSING_IMPLICIT.at(site.span, f"`{opcode.name}` needs `{text}`", fixes=[fix])
+
+
+def _parts_for_wholes(site: Site, parts: list[tuple[Argument, Register]], needed: str) -> Problem:
+    """On wave32, LLVM changes each implicit `$vcc` to `$vcc_lo` once it has loaded it."""
+    edits = tuple(Edit(part.token_span("PHYSICAL"), f"${whole.name}") for part, whole in parts)
+    first = parts[0][0]
+    message = (
+        f"`{site.opcode.name}` needs `{needed}`; llc does not load `{first.name}` in its place"
+    )
+    is_misprint = site.target.has_feature("wavefrontsize32") and all(
+        (part.name, whole.name) == ("$vcc_lo", "vcc") for part, whole in parts
+    )
+    if is_misprint:
+        message += ", though it prints that"
+    fix = Fix(f"Change to `{edits[0].text}`", edits)
+    problem = MISSING_IMPLICIT.at(edits[0].span, message, fixes=[fix])
+    return problem._replace(is_misprint=is_misprint)
 
 
 def _may_be_meant(operand: Argument) -> bool:
@@ -45,7 +60,6 @@ def _may_be_meant(operand: Argument) -> bool:
 
 
 def _part_of(register: Register, is_def: bool, operands: list[Argument]) -> Argument | None:
-    """On wave32, llc prints `$vcc_lo` where it reads only `$vcc`."""
     for operand in operands:
         is_alike = operand.flags.is_implicit and operand.flags.is_def == is_def
         if is_alike and operand.register and not operand.register.units & ~register.units:
