@@ -2,19 +2,35 @@
 
 import io
 import os
+import shlex
 import shutil
 import sysconfig
 
 import pytest
 
 from mir_ls.cli import main
+from mir_ls.llvm.tables.program import GeneratorError, llvm_version
+
+
+def give_up(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def required(program):
     path = shutil.which(program)
     if path is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up(f"{program} is not on the PATH")
+    return path
+
+
+def required_to_build(llvm_config):
+    """Debian's llvm-N has an llvm-config too, but only llvm-N-dev has the headers."""
+    path = required(llvm_config)
+    required(shlex.split(os.environ.get("CXX", "c++"))[0])
+    try:
+        llvm_version(path)
+    except GeneratorError as error:
+        give_up(str(error))
     return path
 
 
@@ -37,7 +53,12 @@ def mir_ls():
 @pytest.fixture(scope="session")
 def llvm_config_19():
     """Another release than that of the shipped tables, from the package llvm-19-dev."""
-    return required("llvm-config-19")
+    return required_to_build("llvm-config-19")
+
+
+@pytest.fixture(scope="session")
+def llvm_config_22():
+    return required_to_build("llvm-config-22")
 
 
 @pytest.fixture(scope="session")

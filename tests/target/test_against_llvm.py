@@ -1,10 +1,9 @@
 """The generator, and the reader's idea of a subtarget against the one that LLVM constructs."""
 
-import os
 import random
-import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,16 +11,13 @@ from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import load_target
 from mir_ls.llvm.tables import __main__ as command
 from mir_ls.llvm.tables import install
+from mir_ls.llvm.tables.plan import find_backends
 from mir_ls.llvm.tables.program import build_generator
-
-LLVM_CONFIG = "llvm-config-22"
 
 
 @pytest.fixture(scope="module")
-def generator(tmp_path_factory):
-    if not (shutil.which(LLVM_CONFIG) and shutil.which("c++")) and os.environ.get("CI") != "true":
-        pytest.skip("needs llvm-22-dev and a C++ compiler")
-    return build_generator(LLVM_CONFIG, tmp_path_factory.mktemp("generator"))
+def generator(llvm_config_22, tmp_path_factory):
+    return build_generator(llvm_config_22, tmp_path_factory.mktemp("generator"))
 
 
 @pytest.fixture
@@ -98,6 +94,23 @@ def test_check_notices_a_changed_or_missing_table(run, tmp_path, capsys):
 def test_an_unknown_backend(run, tmp_path, capsys):
     assert run("--output", tmp_path, "--backend", "z80") == 2
     assert "no backend 'z80'; it has aarch64, amdgcn" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("version", "is_warned"), [("22.1.0", False), ("24.0.0git", True)])
+def test_main_is_said_to_be_untested(version, is_warned, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(install, "llvm_version", lambda _: version)
+    assert command.main(["--llvm-config", str(tmp_path / "llvm-config")]) == 2
+    assert ("is untested" in capsys.readouterr().err) == is_warned
+
+
+def test_mains_amdgpu_architecture_is_still_the_backend_amdgcn():
+    answer = [
+        {"spelling": name, "triple_spelling": name, "backend": "amdgpu", "arch": arch, "subarch": 0}
+        for name, arch in [("amdgpu", "amdgpu"), ("r600", "r600"), ("amdgcn", "amdgpu")]
+    ]
+    backends = find_backends(SimpleNamespace(ask=lambda *_: answer))
+    assert list(backends) == ["amdgcn", "r600"]
+    assert backends["amdgcn"].spellings == {"amdgpu": ("amdgcn", 0), "amdgcn": ("amdgcn", 0)}
 
 
 def test_a_missing_llvm_config(tmp_path, capsys):

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from mir_analysis.target.storage import INTRINSICS_FILE, SUFFIX
+from mir_ls.llvm.tables import older
 from mir_ls.llvm.tables.labels import operand_names, operand_type_names
 from mir_ls.llvm.tables.plan import Backend, find_backends
-from mir_ls.llvm.tables.program import Generator, GeneratorError
+from mir_ls.llvm.tables.program import Generator, GeneratorError, release_of
 from mir_ls.llvm.tables.samples import distinct, take_samples, write_samples
 from mir_ls.llvm.tables.writer import TableWriter
 
@@ -55,9 +56,12 @@ def generate_backend(generator: Generator, backend: Backend, folder: Path) -> Pa
         sample.facts["class_modes"] = class_modes[sample.facts["class_modes"]]
         sample.facts["operand_classes"] = list(operand_modes).index(sample.facts["operand_classes"])
     write_samples(writer, samples, processors)
-    _write_register_file(writer, register_file)
 
     instructions = generator.ask(*richest.question("instructions"))
+    if backend.name == "amdgcn":
+        older.restate_register_classes(register_file["classes"])
+        older.restate_instructions(release_of(generator.llvm_version), instructions)
+    _write_register_file(writer, register_file)
     classes = [generator.ask(*c.question("operand_classes")) for c in operand_modes.values()]
     writer.set_meta("serializable", instructions["serializable"])
     writer.set_meta("intrinsic_uniformity", instructions["uniformity"]["intrinsics"])

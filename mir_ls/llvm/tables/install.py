@@ -9,13 +9,21 @@ from tempfile import TemporaryDirectory
 
 from mir_analysis.target.tables import backends
 from mir_ls.llvm.tables.generate import generate_tables
-from mir_ls.llvm.tables.program import build_generator
+from mir_ls.llvm.tables.program import build_generator, llvm_version, release_of
+
+_NEWEST_TESTED_RELEASE = 22
 
 
 @contextmanager
 def fresh_tables(llvm_config: str, names: Sequence[str], folder: Path) -> Iterator[list[Path]]:
     """With no names, the backends that `folder` has, or all if it has none."""
     names = [] if "all" in names else names or backends(folder)
+    version = llvm_version(llvm_config)
+    if release_of(version) > _NEWEST_TESTED_RELEASE:
+        say(
+            f"Making tables from LLVM {version} is untested. After {_NEWEST_TESTED_RELEASE}, the"
+            " generator follows a reading of main's headers, and may fail to build or omit facts."
+        )
     with TemporaryDirectory() as scratch:
         say(f"Building the generator with {llvm_config}")
         generator = build_generator(llvm_config, Path(scratch))

@@ -56,6 +56,27 @@ _NAME_EXAMPLES = """
     IMAGE_GATHER4H_V2_V1 _ _ _ ssamp dmask unorm _ r128 tfe lwe da d16
     IMAGE_GATHER4H_V2_V1_gfx12 _ _ rsrc samp _ dim _ _ _ _ _ _ _
 """
+# The same for releases from LLVM 16 on, where the opcodes above are missing or have other operands.
+_OLDER_NAME_EXAMPLES = """
+    V_ADD_I16_e64 _ _ _ _ _ _ op_sel
+    V_FMA_F32_e64 _ _ _ _ _ src2_modifiers _ _ _
+    V_CVT_F32_BF8_OP_SEL_e64 _ _ byte_sel
+    V_INTERP_P10_F32_inreg _ _ _ _ _ _ _ _ waitexp
+    V_SWMMAC_F32_16X16X32_BF8_BF8_w32_twoaddr _ _ _ _ _ index_key_16bit
+    V_DUAL_FMAC_F32_e32_X_FMAC_F32_e32 vdstX vdstY src0X vsrc1X src2X src0Y vsrc1Y src2Y
+    V_DUAL_FMAC_F32_e32_X_FMAC_F32_e32_gfx11 vdstX vdstY src0X vsrc1X src2X src0Y vsrc1Y src2Y
+    V_DUAL_FMAAK_F32_X_FMAAK_F32 _ _ _ _ immX _ _ _
+    S_SETREG_IMM32_B32 imm _
+    SI_TCRETURN _ callee fpdiff
+    DS_BVH_STACK_RTN_B32 _ _ addr_in data0 data1 _
+    LDS_DIRECT_LOAD _ waitvdst
+    SCRATCH_LOAD_LDS_DWORD_SADDR saddr _ _
+    SCRATCH_LOAD_SBYTE_D16_HI_ST _ _ _ vdst_in
+    IMAGE_BVH64_INTERSECT_RAY_nsa_gfx10 _ vaddr0 vaddr1 vaddr2 vaddr3 vaddr4 vaddr5 vaddr6 \
+        vaddr7 vaddr8 vaddr9 vaddr10 vaddr11 _
+    IMAGE_BVH64_INTERSECT_RAY_a16_sa_gfx10 _ _ _ a16
+    IMAGE_GET_RESINFO_V1_V1_gfx10 _ _ _ _ dim _ _ _ _ _ _
+"""
 
 # A type, then an opcode and the position of an operand that has it. Where a release does not tell
 # two of these types apart, the first is the name.
@@ -94,6 +115,16 @@ _TYPE_EXAMPLES = """
     INPUT_MODS V_ADD_F32_e64 1
     SDWA_VOPC_DST V_CMP_GT_F32_sdwa 0
 """
+# The first two are the DEFERRED types of older releases, which differ only in how they are decoded.
+_OLDER_TYPE_EXAMPLES = """
+    REG_IMM_FP32 V_FMAAK_F32 1
+    REG_IMM_FP16 V_FMAAK_F16 1
+    REG_IMM_BF16 V_DOT2_BF16_BF16_e64 6
+    REG_IMM_V2BF16 V_DOT2_BF16_BF16_e64 2
+    REG_INLINE_C_V2BF16 V_DOT2_BF16_BF16_e64_dpp 5
+    REG_INLINE_C_FP64 V_MFMA_F64_16X16X4F64_mac_vgprcd_e64 3
+    KIMM32 V_FMAAK_F32 3
+"""
 
 
 def operand_names(opcodes: list[Any]) -> dict[int, str]:
@@ -101,7 +132,7 @@ def operand_names(opcodes: list[Any]) -> dict[int, str]:
     # PHI has no named operands, so its number is the one that stands for none.
     unnamed = operands["PHI"][0][0]
     names: dict[int, str] = {}
-    for opcode, *labels in _rows(_NAME_EXAMPLES):
+    for opcode, *labels in _rows(_NAME_EXAMPLES) + _rows(_OLDER_NAME_EXAMPLES):
         if len(operands.get(opcode, ())) == len(labels):
             for (number, *_), label in zip(operands[opcode], labels, strict=True):
                 if label != "_" and number != unnamed:
@@ -112,7 +143,7 @@ def operand_names(opcodes: list[Any]) -> dict[int, str]:
 def operand_type_names(opcodes: list[Any]) -> dict[int, str]:
     operands = {opcode["name"]: opcode["operands"] for opcode in opcodes}
     names = dict(enumerate(_COMMON_TYPES))
-    for name, opcode, position in _rows(_TYPE_EXAMPLES):
+    for name, opcode, position in _rows(_TYPE_EXAMPLES) + _rows(_OLDER_TYPE_EXAMPLES):
         if int(position) < len(operands.get(opcode, ())):
             names.setdefault(operands[opcode][int(position)][1], name)
     return names

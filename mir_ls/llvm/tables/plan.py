@@ -14,7 +14,7 @@ _ALIASES = """
     i386 i486 i586 i686 i786 i886 i986 amd64 x86_64h arm64e arm64ec aarch64_lfi xscale xscaleeb
     powerpcspe ppc ppc32 ppcle ppc32le ppu ppc64 ppc64le systemz sparc64 mipseb mipsallegrex
     mipsallegrexel mipsisa32r6 mipsr6 mipsisa32r6el mipsr6el mips64eb mipsn32 mipsisa64r6 mips64r6
-    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le arm64eb
+    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le arm64eb amdgcn
 """
 _ARM_PROFILES = "t e te tej j k kz z zk t2 m sm hl l a r em s ve m.base m.main"
 
@@ -90,6 +90,9 @@ def find_backends(generator: Generator) -> dict[str, Backend]:
     for entry in generator.ask(
         "architectures", *_ALIASES.split(), *_spirv(), *sorted(arm_versions)
     ):
+        # Main calls this architecture amdgpu. Tables keep the name by which the rules know it.
+        if entry["arch"] == "amdgpu":
+            entry["arch"] = "amdgcn"
         # AMDGPU is two backends under one name: they share no opcode or register.
         name = entry["arch"] if entry["backend"] == "amdgpu" else entry["backend"]
         if entry["subarch"] or entry["spelling"] not in arm_versions:

@@ -57,6 +57,10 @@ def llvm_version(llvm_config: str) -> str:
     return version
 
 
+def release_of(version: str) -> int:
+    return int(version.partition(".")[0])
+
+
 def build_generator(llvm_config: str, folder: Path) -> Generator:
     """Compiles the generator into `folder`, with the compiler that CXX names, or c++."""
     version = llvm_version(llvm_config)
@@ -66,7 +70,9 @@ def build_generator(llvm_config: str, folder: Path) -> Generator:
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     flags = _run([llvm_config, "--cxxflags"]).split()
     # NDEBUG: some classes have an alignment of 0, which trips an assertion in a header.
-    source = ["-O1", "-w", "-DNDEBUG", f"-I{SOURCES}", "-x", "c++", "-", "-x", "none"]
+    # No access control: some releases keep their lists of CPUs and features private.
+    flags += ["-O1", "-w", "-DNDEBUG", "-fno-access-control", f"-I{SOURCES}"]
+    source = ["-x", "c++", "-", "-x", "none"]
     _run([*compiler, *flags, *source, "-o", str(program), *_link_flags(llvm_config)], unit)
     return Generator(program, version)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mir_ls.llvm.tables.older import add_split_features
 from mir_ls.llvm.tables.plan import Backend, Choice
 from mir_ls.llvm.tables.program import Generator, GeneratorError
 from mir_ls.llvm.tables.writer import TableWriter
@@ -63,6 +64,7 @@ def distinct(samples: Samples, key: str) -> dict[Any, Choice]:
 
 def write_samples(writer: TableWriter, samples: Samples, processors: Any) -> None:
     feature_bits = {feature["name"]: feature["bit"] for feature in processors["features"]}
+    add_split_features(feature_bits)
     effects = _flag_effects(processors["features"])
     writer.set_meta("cpus", processors["cpus"])
     writer.set_meta("features", feature_bits)

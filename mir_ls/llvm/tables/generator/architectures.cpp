@@ -33,21 +33,44 @@ Array describeArchitectures(ArrayRef<StringRef> Spellings) {
   return Known;
 }
 
-Object describeProcessors(Probe &P) {
-  Array CPUs, Features;
-  for (const SubtargetSubTypeKV &CPU : P.ST->getAllProcessorDescriptions())
-    CPUs.push_back(CPU.Key);
+// Some releases keep their lists of CPUs and features private, hence -fno-access-control.
+static Array cpuNames(const MCSubtargetInfo &ST) {
+  Array Names;
+#if LLVM_VERSION_MAJOR >= 23
+  // This has the aliases too, after an empty string.
+  for (StringRef Name : ST.ProcNames)
+    if (!Name.empty())
+      Names.push_back(Name);
+#else
+  for (const SubtargetSubTypeKV &CPU : ST.ProcDesc)
+    Names.push_back(CPU.Key);
   // AArch64 resolves these before it looks a CPU up, so they have no description.
-  if (P.ST->getTargetTriple().isAArch64())
-    for (const auto &Alias : AArch64::CpuAliases)
-      CPUs.push_back(Alias.AltName);
-  for (const SubtargetFeatureKV &Feature : P.ST->getAllProcessorFeatures()) {
+  if (ST.getTargetTriple().isAArch64())
+    for (const auto &Alias : AArch64::CpuAliases) {
+      const auto &[AliasName, RealName] = Alias;
+      Names.push_back(AliasName);
+    }
+#endif
+  return Names;
+}
+
+static const char *featureName(const SubtargetFeatureKV &Feature) {
+#if LLVM_VERSION_MAJOR >= 23
+  return Feature.key();
+#else
+  return Feature.Key;
+#endif
+}
+
+Object describeProcessors(Probe &P) {
+  Array Features;
+  for (const SubtargetFeatureKV &Feature : P.ST->ProcFeatures) {
     FeatureBitset Implied = Feature.Implies.getAsBitset();
     Features.push_back(
-        Object{{"name", Feature.Key},
+        Object{{"name", featureName(Feature)},
                {"bit", Feature.Value},
                {"implies", bitSet(Implied.size(), [&](unsigned I) { return Implied[I]; })}});
   }
-  return Object{{"cpus", std::move(CPUs)}, {"features", std::move(Features)}};
+  return Object{{"cpus", cpuNames(*P.ST)}, {"features", std::move(Features)}};
 }
 } // namespace tables

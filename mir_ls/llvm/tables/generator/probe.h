@@ -1,4 +1,7 @@
 // What the generator's files share: a subtarget to question, and ways to write answers as JSON.
+//
+// The generator has been run with LLVM 16, 19 and 22. What it does for LLVM 23 and later comes from
+// reading main's headers and the symbols of one build, and has never been compiled against them.
 
 #pragma once
 
@@ -45,6 +48,16 @@ std::string bitSet(unsigned Size, function_ref<bool(unsigned)> Has);
 int isolated(function_ref<int()> Work);
 
 inline int classId(const TargetRegisterClass *RC) { return RC ? int(RC->getID()) : -1; }
+
+// `regclasses()` gives pointers in LLVM 22 and references on main.
+inline std::vector<const TargetRegisterClass *> allClasses(const TargetRegisterInfo &TRI) {
+  std::vector<const TargetRegisterClass *> Classes;
+  for (unsigned I = 0; I < TRI.getNumRegClasses(); ++I)
+    Classes.push_back(TRI.getRegClass(I));
+  return Classes;
+}
+
+inline ArrayRef<MCPhysReg> members(const TargetRegisterClass &RC) { return {RC.begin(), RC.end()}; }
 
 // architectures.cpp
 Array describeArchitectures(ArrayRef<StringRef> Spellings);

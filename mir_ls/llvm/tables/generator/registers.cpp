@@ -23,15 +23,19 @@ static Object describeRegister(const TargetRegisterInfo &TRI, MCRegister Reg) {
   Array Units, UnitLanes, Indices, SubRegs, Classes;
   for (MCRegUnitMaskIterator It(Reg, &TRI); It.isValid(); ++It) {
     Units.push_back(unsigned((*It).first));
-    UnitLanes.push_back((*It).second.getAsInteger());
+    // Before LLVM 18, the unit of a register without subregisters has no lanes instead of all.
+    LaneBitmask Lanes = (*It).second;
+    if (LLVM_VERSION_MAJOR < 18 && Lanes.none())
+      Lanes = LaneBitmask::getAll();
+    UnitLanes.push_back(Lanes.getAsInteger());
   }
   for (MCSubRegIndexIterator It(Reg, &TRI); It.isValid(); ++It) {
     Indices.push_back(It.getSubRegIndex());
     SubRegs.push_back(It.getSubReg().id());
   }
-  for (const TargetRegisterClass *RC : TRI.regclasses())
-    if (RC->contains(Reg))
-      Classes.push_back(RC->getID());
+  for (unsigned Class = 0; Class < TRI.getNumRegClasses(); ++Class)
+    if (TRI.getRegClass(Class)->contains(Reg))
+      Classes.push_back(Class);
   int Minimal = Classes.empty() ? -1 : classId(TRI.getMinimalPhysRegClass(Reg));
   return Object{{"name", StringRef(TRI.getName(Reg)).lower()},
                 {"encoding", TRI.getEncodingValue(Reg)},
@@ -81,7 +85,7 @@ static Object describeClass(const TargetRegisterInfo &TRI, const TargetRegisterC
     if (const TargetRegisterClass *Sub = TRI.getSubRegisterClass(&RC, Index))
       SubRegClasses[utostr(Index)] = Sub->getID();
   return Object{{"name", TRI.getRegClassName(&RC)},
-                {"members", Array(RC.getRegisters())},
+                {"members", Array(members(RC))},
                 {"lane_mask", RC.getLaneMask().getAsInteger()},
                 {"has_disjunct_subregs", RC.HasDisjunctSubRegs},
                 {"covered_by_subregs", RC.CoveredBySubRegs},
@@ -164,9 +168,9 @@ Object describeRegisterFile(Probe &P) {
   const RegisterBankInfo *RBI = P.ST->getRegBankInfo();
   Array Registers, Units, Classes, ClassBanks, Masks, Sets;
   // This forks for each class, which is cheap only while the process is small.
-  for (const TargetRegisterClass *RC : TRI.regclasses())
+  for (const TargetRegisterClass *RC : allClasses(TRI))
     ClassBanks.push_back(bankOf(RBI, *RC));
-  for (const TargetRegisterClass *RC : TRI.regclasses())
+  for (const TargetRegisterClass *RC : allClasses(TRI))
     Classes.push_back(describeClass(TRI, *RC));
   for (unsigned Reg = 1; Reg < TRI.getNumRegs(); ++Reg)
     Registers.push_back(describeRegister(TRI, Reg));

@@ -8,7 +8,7 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
-#include "llvm/Support/xxhash.h"
+#include <string_view>
 
 namespace tables {
 
@@ -22,8 +22,8 @@ static Array toArray(const Rows &Table) {
 }
 
 static uint64_t digest(ArrayRef<int> Numbers) {
-  auto *Bytes = reinterpret_cast<const uint8_t *>(Numbers.data());
-  return xxh3_64bits(ArrayRef(Bytes, Numbers.size() * sizeof(int)));
+  auto *Bytes = reinterpret_cast<const char *>(Numbers.data());
+  return std::hash<std::string_view>()({Bytes, Numbers.size() * sizeof(int)});
 }
 
 static uint64_t digest(const Rows &Table) {
@@ -48,17 +48,29 @@ static std::vector<int> operandClasses(Probe &P) {
   return Classes;
 }
 
+static int sizeInBits(const TargetRegisterInfo &TRI, const TargetRegisterClass &RC) {
+#if LLVM_VERSION_MAJOR >= 18
+  return TRI.getRegSizeInBits(RC).getKnownMinValue();
+#else
+  return TRI.getRegSizeInBits(RC);
+#endif
+}
+
 // Three rows for each class: its sizes and largest legal superclass, its allocation order (only
 // -1 if that is the order of its members), and for each index the subclass that supports it.
 static Rows classModes(Probe &P) {
   const TargetRegisterInfo &TRI = *P.TRI;
   Rows Table;
-  for (const TargetRegisterClass *RC : TRI.regclasses()) {
-    Table.push_back({int(TRI.getRegSizeInBits(*RC).getKnownMinValue()), int(TRI.getSpillSize(*RC)),
+  for (const TargetRegisterClass *RC : allClasses(TRI)) {
+    Table.push_back({sizeInBits(TRI, *RC), int(TRI.getSpillSize(*RC)),
                      int(TRI.getSpillAlign(*RC).value()),
                      classId(TRI.getLargestLegalSuperClass(RC, *P.MF))});
+#if LLVM_VERSION_MAJOR >= 23
+    ArrayRef<MCPhysReg> Order = TRI.getRawAllocationOrder(*RC, *P.MF, /*Rev=*/false);
+#else
     ArrayRef<MCPhysReg> Order = RC->getRawAllocationOrder(*P.MF);
-    if (Order == RC->getRegisters())
+#endif
+    if (Order == members(*RC))
       Table.push_back({-1});
     else
       Table.emplace_back(Order.begin(), Order.end());
@@ -93,14 +105,18 @@ static void addRegisterFacts(Probe &P, Object &Facts) {
   Array Limits, Ranges, BankSizes, CalleeSaved;
   for (unsigned Set = 0; Set < TRI.getNumRegPressureSets(); ++Set)
     Limits.push_back(TRI.getRegPressureSetLimit(*P.MF, Set));
-  // LLVM marks an unknown offset or size with all ones in 16 bits.
+  // LLVM marks an unknown offset or size with all ones, in 16 bits or more.
   auto Known = [](uint16_t Bits) { return Bits == UINT16_MAX ? json::Value(nullptr) : Bits; };
   for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
     Ranges.push_back(
         Array{Known(TRI.getSubRegIdxOffset(Index)), Known(TRI.getSubRegIdxSize(Index))});
   const RegisterBankInfo *RBI = P.ST->getRegBankInfo();
   for (unsigned Bank = 0; RBI && Bank < RBI->getNumRegBanks(); ++Bank)
+#if LLVM_VERSION_MAJOR >= 17
     BankSizes.push_back(RBI->getMaximumSize(Bank));
+#else
+    BankSizes.push_back(RBI->getRegBank(Bank).getSize());
+#endif
   for (const MCPhysReg *Reg = TRI.getCalleeSavedRegs(P.MF); Reg && *Reg; ++Reg)
     CalleeSaved.push_back(*Reg);
 
@@ -115,15 +131,23 @@ static void addRegisterFacts(Probe &P, Object &Facts) {
   });
 }
 
-Object describeSubtarget(Probe &P) {
+static bool hasDivergence(Probe &P) {
   const Function &F = P.MF->getFunction();
+#if LLVM_VERSION_MAJOR >= 17
+  return P.TM->getTargetTransformInfo(F).hasBranchDivergence(&F);
+#else
+  return P.TM->getTargetTransformInfo(F).hasBranchDivergence();
+#endif
+}
+
+Object describeSubtarget(Probe &P) {
   const TargetFrameLowering &Frame = *P.ST->getFrameLowering();
   Object Facts{
       {"operand_classes", digest(operandClasses(P))},
       {"class_modes", digest(classModes(P))},
       {"data_layout", P.TM->createDataLayout().getStringRepresentation()},
       {"tracks_subreg_liveness", P.ST->enableSubRegLiveness()},
-      {"has_divergence", P.TM->getTargetTransformInfo(F).hasBranchDivergence(&F)},
+      {"has_divergence", hasDivergence(P)},
       {"call_frame_setup", int(P.TII->getCallFrameSetupOpcode())},
       {"call_frame_destroy", int(P.TII->getCallFrameDestroyOpcode())},
       {"stack_alignment", Frame.getStackAlign().value()},

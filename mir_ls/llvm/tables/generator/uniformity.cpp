@@ -10,6 +10,12 @@
 
 namespace tables {
 
+#if LLVM_VERSION_MAJOR >= 23
+using Uniformity = ValueUniformity;
+#else
+using Uniformity = InstructionUniformity;
+#endif
+
 class UniformityProbe {
   enum AddressSpace { Flat = 0, Global = 1, Private = 5 };
   Probe &P;
@@ -27,7 +33,7 @@ class UniformityProbe {
   }
 
   // Gives LLVM's verdict on `Result = Opcode [ID,] Source, Source`.
-  InstructionUniformity ask(unsigned Opcode, Intrinsic::ID ID, Register Source, bool HasAccess) {
+  Uniformity ask(unsigned Opcode, Intrinsic::ID ID, Register Source, bool HasAccess) {
     MachineInstr *MI = P.MF->CreateMachineInstr(P.TII->get(Opcode), DebugLoc(), true);
     P.MF->front().push_back(MI);
     MachineInstrBuilder Builder(*P.MF, MI);
@@ -37,7 +43,11 @@ class UniformityProbe {
     Builder.addUse(Source).addUse(Source);
     if (HasAccess)
       Builder.addMemOperand(GlobalAccess);
-    InstructionUniformity Verdict = P.TII->getInstructionUniformity(*MI);
+#if LLVM_VERSION_MAJOR >= 23
+    Uniformity Verdict = P.TII->getValueUniformity(*MI);
+#else
+    Uniformity Verdict = P.TII->getInstructionUniformity(*MI);
+#endif
     MI->eraseFromParent();
     return Verdict;
   }
@@ -56,10 +66,10 @@ public:
   }
 
   StringRef rule(unsigned Opcode, Intrinsic::ID ID = Intrinsic::not_intrinsic) {
-    constexpr auto Always = InstructionUniformity::AlwaysUniform;
-    constexpr auto Never = InstructionUniformity::NeverUniform;
-    InstructionUniformity Plain = ask(Opcode, ID, Scalar, true);
-    if (Plain != InstructionUniformity::Default)
+    constexpr auto Always = Uniformity::AlwaysUniform;
+    constexpr auto Never = Uniformity::NeverUniform;
+    Uniformity Plain = ask(Opcode, ID, Scalar, true);
+    if (Plain != Uniformity::Default)
       return Plain == Always ? "always" : "never";
     if (ask(Opcode, ID, Physical, true) == Always)
       return "copy";
@@ -74,15 +84,18 @@ public:
 };
 
 static bool isIntrinsicCall(unsigned Opcode) {
-  return Opcode == TargetOpcode::G_INTRINSIC || Opcode == TargetOpcode::G_INTRINSIC_CONVERGENT ||
-         Opcode == TargetOpcode::G_INTRINSIC_W_SIDE_EFFECTS ||
-         Opcode == TargetOpcode::G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS;
+#if LLVM_VERSION_MAJOR >= 18
+  if (Opcode == TargetOpcode::G_INTRINSIC_CONVERGENT ||
+      Opcode == TargetOpcode::G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS)
+    return true;
+#endif
+  return Opcode == TargetOpcode::G_INTRINSIC || Opcode == TargetOpcode::G_INTRINSIC_W_SIDE_EFFECTS;
 }
 
 // The rules that are not "default", by name. Only amdgcn has any.
 Object describeUniformity(Probe &P) {
   Object Opcodes, Intrinsics;
-  if (P.TM->getTargetTriple().getArch() == Triple::amdgcn) {
+  if (P.TM->getTargetTriple().isAMDGCN()) {
     UniformityProbe Prober(P);
     for (unsigned Opcode = 0; Opcode < P.TII->getNumOpcodes(); ++Opcode) {
       StringRef Rule = isIntrinsicCall(Opcode) ? "intrinsic" : Prober.rule(Opcode);
