@@ -4,14 +4,15 @@ import argparse
 import json
 import sys
 
-from mir_analysis.dump.marks import has_dump
 from mir_analysis.dump.outline import Dump
-from mir_analysis.ide.conversion import convert
+from mir_analysis.ide.conversion import Converted, convert, why_no_dump
 from mir_analysis.ide.diagnostics import Diagnostic
+from mir_analysis.ide.repair import repair
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint
+from mir_ls.cli.rewriting import edited, open_output
 from mir_ls.reading import Unreadable
 
 
@@ -19,22 +20,28 @@ def run(options: argparse.Namespace) -> int:
     if len(options.files) > 1 and options.format == "text":
         print("mir-ls: convert takes one file, unless with --format json", file=sys.stderr)
         return UNREADABLE
+    options.shown = open_output()
     return for_each_file(options, _report, diagnose=False)
 
 
 def _report(
     name: str, document: Document, _: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
-    text, notes = convert(document, _chosen(document, options))
+    if fix := repair(document):
+        if options.function or options.after:
+            raise Unreadable("--function and --after are for llc's dumps, and this is MIR")
+        text, notes = Converted(edited(options.text, fix.edits), (fix.title,))
+    else:
+        text, notes = convert(document, _chosen(document, options))
     if options.format == "json":
         return Output(json.dumps({"file": name, "text": text, "notes": notes}) + "\n")
-    return Output(text, "".join(complaint(name, f"note: {note}") for note in notes))
+    return Output(options.shown(text), "".join(complaint(name, f"note: {note}") for note in notes))
 
 
 def _chosen(document: Document, options: argparse.Namespace) -> list[Unit]:
     units = document.units if document.is_dump else []
     if not units:
-        raise Unreadable(f"this is no dump: {_why_not(document)}")
+        raise Unreadable(why_no_dump(document))
     if options.function:
         units = [unit for unit in units if unit.name == options.function]
     if options.after:
@@ -45,14 +52,6 @@ def _chosen(document: Document, options: argparse.Namespace) -> list[Unit]:
             f"there is no dump{function}{f' after {options.after}' * bool(options.after)}"
         )
     return units
-
-
-def _why_not(document: Document) -> str:
-    if codes := document.colour_codes:
-        return codes.message
-    if has_dump([line.replace("\xa0", " ") for line in document.lines]):
-        return "its heading has no-break spaces (U+00A0), as text from a web page can"
-    return "no line starts with `# Machine code for function`"
 
 
 def _is_after(unit: Unit, name: str) -> bool:

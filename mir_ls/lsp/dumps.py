@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from mir_analysis.ide.conversion import convert
+from mir_analysis.ide.conversion import convert, why_no_dump
 from mir_analysis.ide.repair import repair
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line
@@ -34,7 +34,10 @@ def convert_dump(server: Server, *arguments: Any) -> None:
     buffer, line = buffer_and_line(server, CONVERT, arguments)
     unit = buffer.document.unit_at(line)
     if not (unit and unit.section.is_dump):
-        server.tell(types.MessageType.Info, "mir-ls: the cursor is in no dump of llc's.")
+        why = "the cursor is in no dump of llc's"
+        if not buffer.document.units:
+            why = why_no_dump(buffer.document)
+        server.tell(types.MessageType.Info, f"mir-ls: {why}.")
         return
     text, notes = convert(buffer.document, [unit])
     show_text(server, f"{unit.name or 'function'}.mir", text)

@@ -1,4 +1,4 @@
-"""How a dump is recognised. A `.mir` file's check imports no more of this package than this."""
+"""How a dump is recognised, once its lines have no prefix."""
 
 from mir_analysis.text import BOM
 

@@ -24,6 +24,7 @@ from mir_analysis.text import has_content
 
 #: Why a feature that rewrites or allocates a function leaves this one alone.
 NOT_MIR = "it is a dump, which must be converted first"
+SAMPLE_LINES = 2000
 
 _PREDECESSORS = "; predecessors:"
 _TITLE = re.compile(r"(?:# )?(?:\*\*\* IR Dump |(?=After |Before ))(.*)")
@@ -41,7 +42,7 @@ def dump_outline(lines: list[str], choose: Callable[[list[str]], Target | None])
     """`choose` gives the target, from a sample of the instructions."""
     extents = list(_extents(lines))
     bodies = (lines[line] for _, start, end in extents for line in range(start, end))
-    target = choose([in_place(line, None) for line in islice(bodies, 2000)])
+    target = choose([in_place(line, None) for line in islice(bodies, SAMPLE_LINES)])
     found = Outline([_dump(lines, extent, target) for extent in extents])
     for section in found.sections:
         section.file = found.files[0]

@@ -1,27 +1,32 @@
-"""Turns dumps into a `.mir` file that llc loads."""
+"""Turns dumps and pasted bodies into a `.mir` file that llc loads."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from mir_analysis.dump import amdgpu
 from mir_analysis.dump.fields import quoted
+from mir_analysis.dump.marks import HEADING, has_dump
+from mir_analysis.dump.missing import completed, stack_fields
 from mir_analysis.dump.outline import falls_off_its_end
 from mir_analysis.dump.spelling import rewritten
 from mir_analysis.dump.stub import stub_ir
+from mir_analysis.ide.edits import edited_lines
+from mir_analysis.ide.repair import repair
 from mir_analysis.ir.header import Header
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.yaml_nodes import Kind
+from mir_analysis.target.cpu_guess import CPUS, fitted
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import Target
 from mir_analysis.unit import Unit
 
-# One CPU of each kind. Those that want aligned tuples are told by the names of their classes.
-_CPUS = ("gfx900", "gfx908", "gfx803", "gfx700", "gfx600", "gfx1030", "gfx1100", "gfx1200")
-_ALIGNING_CPUS = ("gfx90a", "gfx942", "gfx950", "gfx1250")
+_OLDER_CPUS = ("gfx803", "gfx700", "gfx600")
+_TRACKED = "tracksRegLiveness: true\n"
 _UNNAMED = re.compile(r'"[^"]*+"|(@|%ir-block\.)([0-9]++)\b')
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.]*+", re.ASCII)
 _SAFE_FLAG = re.compile(r"-[-\w=+,.]++", re.ASCII)
@@ -55,14 +60,62 @@ def convert(
     }
     lines = ["--- |", *(f"  {line}" for line in stub_ir(bodies, conventions, module)), "..."]
     for name, unit in chosen.items():
-        lines += ["---", *_fields(unit, original), "body: |", *bodies[name], "..."]
+        lines += ["---", *_fields(unit, original)]
+        lines += stack_fields("\n".join(bodies[name])) if unit.section.is_fragment else ()
+        lines += ["body: |", *bodies[name], "..."]
     text = "\n".join(lines) + "\n"
     notes = list(_notes(text, list(chosen.values()), module))
     spec = target.spec if target else None
-    if spec and is_amdgpu and not spec.cpu and not module and not original:
-        spec = _with_a_cpu(spec, text, Options(tables=dump.options.tables))
+    options = Options(tables=dump.options.tables, release=dump.options.release)
+    if target and is_amdgpu and not module and not original and not _names_a_cpu(dump, target):
+        code = [line.partition(";")[0].strip() for body in bodies.values() for line in body]
+        spec = _with_a_cpu(fitted(_as_given(dump, target.spec), code, target), text, options)
         notes.insert(0, f"a dump names no CPU, so {spec.cpu} is a guess")
-    return Converted(_run_line(spec) + text, tuple(notes))
+    text = _run_line(spec) + text
+    if "$vcc_lo" in text:
+        text = _repaired(Document(text, options))
+    if any(unit.section.is_fragment for unit in chosen.values()):
+        text, remarks = _loadable_fragment(text, options)
+        notes += remarks
+    return Converted(text, tuple(notes))
+
+
+def why_no_dump(document: Document) -> str:
+    """For a document that has nothing to convert."""
+    if document.is_dump:
+        return f"this report has no function: copy it from the line `{HEADING.strip()}` on"
+    if codes := document.colour_codes:
+        return f"this is no dump: {codes.message}"
+    if has_dump([line.replace("\xa0", " ") for line in document.lines]):
+        why = "its heading has no-break spaces (U+00A0), as text from a web page can"
+    elif any(unit.section.has_literal_body for unit in document.units):
+        why = "it is a .mir file already, with nothing to repair"
+    else:
+        why = f"it has no line `{HEADING.strip()}`, and no instructions"
+    return f"this is no dump: {why}"
+
+
+def _repaired(document: Document) -> str:
+    fix = repair(document)
+    return "\n".join(edited_lines(document, fix.edits if fix else ()))
+
+
+def _loadable_fragment(text: str, options: Options) -> tuple[str, list[str]]:
+    """llc checks that what is read was written only if liveness is tracked."""
+    untracked = text.replace(_TRACKED, "")
+    errors, untracked_errors = _errors(text, options), _errors(untracked, options)
+    notes = ["what the body names but lacks is made up: registers, blocks and stack objects"]
+    if len(untracked_errors) < len(errors):
+        text, errors = untracked, untracked_errors
+        notes.append("the body reads what it has not written, so `tracksRegLiveness` is left out")
+    if errors:
+        notes.append(f"llc will not load the file yet: {errors[0]}")
+    return text, notes
+
+
+def _errors(text: str, options: Options) -> list[str]:
+    units = Document(text, options).units
+    return [p.message for unit in units for p in unit.problems if p.stops_analysis]
 
 
 def _fields(unit: Unit, original: Header | None) -> Iterator[str]:
@@ -83,14 +136,15 @@ def _fields(unit: Unit, original: Header | None) -> Iterator[str]:
 
 def _body(dump: Document, unit: Unit, target: Target | None) -> list[str]:
     start = unit.section.body_line
-    lines = dump.lines[start : start + len(unit.section.body.texts)]
+    lines = dump.bare_lines[start : start + len(unit.section.body.texts)]
     texts = [_named(rewritten(line, target)) for line in lines if "; predecessors:" not in line]
-    texts = _without_repeated_classes(texts)
+    is_fragment = unit.section.is_fragment
+    texts = _without_repeated_classes(completed(texts, target) if is_fragment else texts)
     labels = [row for row, text in enumerate(texts) if text.startswith("bb.")]
     body: list[str] = []
     for first, last in pairwise([*labels, len(texts)]):
         block = [text for text in texts[first:last] if text]
-        if last < len(texts) and falls_off_its_end(block, target):
+        if not is_fragment and last < len(texts) and falls_off_its_end(block, target):
             block.insert(1, "successors:")
         body += ["", f"  {block[0]}", *_indented(block[1:])]
     return body[1:]
@@ -138,17 +192,27 @@ def _notes(text: str, units: list[Unit], module: IrModule | None) -> Iterator[st
         yield "a custom register mask has only the registers that the dump lists"
 
 
+def _names_a_cpu(dump: Document, target: Target) -> bool:
+    """Whether the user or a RUN line does, by itself or with the triple."""
+    if dump.units[0].context.choice.is_from_names:
+        return bool(dump.options.target.cpu or (dump.run_line and dump.run_line.values("mcpu")))
+    return bool(target.spec.cpu)
+
+
+def _as_given(dump: Document, spec: TargetSpec) -> TargetSpec:
+    """Without what was guessed, which rests on the first lines alone."""
+    given = [dump.options.target.features or "", *(dump.run_line.features if dump.run_line else ())]
+    features = tuple(flag for flag in spec.features if flag in ",".join(given))
+    return replace(spec, cpu="", features=features)
+
+
 def _with_a_cpu(spec: TargetSpec, text: str, options: Options) -> TargetSpec:
-    """The first CPU on which the text has no error, or else the one with the fewest."""
-    is_wave32 = "+wavefrontsize32" in spec.features
-    cpus = (*_ALIGNING_CPUS, *_CPUS) if "_align2" in text else (*_CPUS, *_ALIGNING_CPUS)
+    """From the spec's CPU on, the first on which the text has no error, or else the fewest."""
+    cpus = CPUS[CPUS.index(spec.cpu) :] if spec.cpu else (*CPUS[:2], *_OLDER_CPUS, *CPUS[2:])
     errors = {}
     for cpu in cpus:
-        if is_wave32 and not cpu.startswith("gfx1"):
-            continue
-        candidate = TargetSpec(spec.triple, cpu, spec.features)
-        units = Document(_run_line(candidate) + text, options).units
-        errors[candidate] = sum(problem.is_error for unit in units for problem in unit.problems)
+        candidate = replace(spec, cpu=cpu)
+        errors[candidate] = len(_errors(_run_line(candidate) + text, options))
         if not errors[candidate]:
             break
     return min(errors, key=errors.__getitem__)

@@ -58,13 +58,17 @@ def body_at(document: Document, position: Position) -> Unit | None:
     unit = document.unit_at(line)
     if unit is None or not unit.chunks_between(line, line):
         return None
-    before = document.lines[line][:column]
+    before = document.bare_lines[line][:column]
     return unit if len(before) - len(before.lstrip()) > unit.section.indent else None
 
 
 def cursor_at(document: Document, position: Position) -> Cursor | None:
     """None outside a body, and in a comment or a string."""
-    unit, text, column = body_at(document, position), document.lines[position.line], position.column
+    unit, text, column = (
+        body_at(document, position),
+        document.bare_lines[position.line],
+        position.column,
+    )
     if unit is None or text.lstrip().startswith("#"):
         return None
     for found in _OPAQUE.finditer(text):

@@ -51,6 +51,8 @@ class Section:
     has_literal_body: bool = False
     #: Whether llc printed it in the form of `-print-after`, so that the fields are not in the text.
     is_dump: bool = False
+    #: Whether it is a dump with no heading either: a body, or a part of one, that was pasted.
+    is_fragment: bool = False
     #: For each line of a field that is not in the text, the row that it stands for.
     origins: dict[str, tuple[int, ...]] = field(default_factory=dict)
     #: Whether the body has lost its indentation, so that its `liveins:` are no fields.
@@ -79,6 +81,8 @@ class Outline:
     files: list[File] = field(default_factory=lambda: [File()])
     #: The line of each heading of a scheduling DAG of Triton's.
     dag_headings: list[int] = field(default_factory=list)
+    #: In pasted text, the lines with spaces in the place of the prefix that each had.
+    bare_lines: list[str] | None = None
 
     def complain(self, line: int, text: str, message: str) -> None:
         start = len(text) - len(text.lstrip())

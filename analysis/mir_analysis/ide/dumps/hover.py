@@ -30,7 +30,7 @@ def dump_hover(
     document: Document, position: Position, address: Callable[[Position], str] | None
 ) -> tuple[Range, str] | None:
     line, column = position
-    text = document.lines[line]
+    text = document.bare_lines[line]
     word = next((found for found in WORD.finditer(text) if found.end() > column), None)
     if word is None or word.start() > column:
         return None
@@ -51,10 +51,10 @@ def about(document: Document, line: int) -> tuple[Unit | None, list[str]]:
 
     A report follows its dump. The list of live intervals comes before it.
     """
-    unit, named = document.unit_at(line), _REGISTER.findall(document.lines[line])[:1]
+    unit, named = document.unit_at(line), _REGISTER.findall(document.bare_lines[line])[:1]
     if unit and unit.chunks_between(line, line):
         return unit, named
-    for report in reports(document.lines):
+    for report in reports(document.bare_lines):
         if line in report.lines:
             details = (report.details.get(key, "") for key in ("v. register", "operand"))
             named += [name for text in details for name in _REGISTER.findall(text)[:1]]
@@ -75,10 +75,10 @@ def _at_slot(
     if index not in slots:
         return "It is the function's end." if index > max(slots) else "No instruction has it."
     line = slots[index]
-    start = indent_of(document.lines[line])
+    start = indent_of(document.bare_lines[line])
     place = f"line {line + 1}"
     link = f"[{place}]({address(Position(line, start))})" if address else place
-    shown = document.lines[line][start : start + _LONGEST_INSTRUCTION].rstrip()
+    shown = document.bare_lines[line][start : start + _LONGEST_INSTRUCTION].rstrip()
     return paragraphs(f"It belongs to {link}:", table([[shown]]))
 
 

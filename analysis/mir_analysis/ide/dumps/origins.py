@@ -17,7 +17,7 @@ def origins(document: Document, position: Position) -> list[Range]:
         return []
 
     def under_cursor(pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.finditer(document.lines[line])
+        found = pattern.finditer(document.bare_lines[line])
         return next((each for each in found if each.start() <= column <= each.end()), None)
 
     name, word = under_cursor(_NAME), under_cursor(WORD)

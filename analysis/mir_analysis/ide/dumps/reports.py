@@ -26,7 +26,7 @@ class Placed(NamedTuple):
 
 def placed_reports(document: Document) -> Iterator[Placed]:
     seen: Counter[object] = Counter()
-    for report in reports(document.lines):
+    for report in reports(document.bare_lines):
         own = _whole(document, report.lines.start)
         unit = document.unit_at(report.lines.start)
         if unit is None or unit.name != report.details.get("function"):
@@ -46,7 +46,9 @@ def slot_of(line: str) -> int | None:
 def slot_lines(document: Document, unit: Unit) -> dict[int, int]:
     first = unit.section.body_line
     lines = range(first, first + len(unit.section.body.texts))
-    return {slot: line for line in lines if (slot := slot_of(document.lines[line])) is not None}
+    return {
+        slot: line for line in lines if (slot := slot_of(document.bare_lines[line])) is not None
+    }
 
 
 def _place(document: Document, unit: Unit, report: Report, earlier: int) -> Range:
@@ -59,10 +61,10 @@ def _place(document: Document, unit: Unit, report: Report, earlier: int) -> Rang
     printed = report.details.get("instruction", "")
     slot, wanted = slot_of(printed), _essence(printed, unit)
     candidates = [
-        line for line in block if wanted and _essence(document.lines[line], unit) == wanted
+        line for line in block if wanted and _essence(document.bare_lines[line], unit) == wanted
     ]
     if slot is not None:
-        at_slot = [line for line in block if slot_of(document.lines[line]) == slot]
+        at_slot = [line for line in block if slot_of(document.bare_lines[line]) == slot]
         candidates = [line for line in candidates if line in at_slot] or candidates or at_slot
     if not candidates:
         return _whole(document, block.start)
@@ -84,5 +86,5 @@ def _operand(unit: Unit, line: int, index: int | None) -> Range | None:
 
 
 def _whole(document: Document, line: int) -> Range:
-    text = document.lines[line].rstrip()
+    text = document.bare_lines[line].rstrip()
     return Range(Position(line, min(indent_of(text), len(text))), Position(line, len(text)))

@@ -1,0 +1,77 @@
+"""The prefix that a log, lit or a mail puts on each line of a dump or of a body.
+
+No list of prefixes is kept. What stands before a line that is plainly llc's is the prefix, and
+other lines have it if they differ from it only in numbers and spacing.
+
+Invariant: every line keeps its number and every name its columns.
+
+Guarded by tests/dump/test_pasted.py.
+"""
+
+import re
+from collections import Counter
+
+from mir_analysis.dump.marks import HEADING, REPORT
+from mir_analysis.text import BOM
+
+_LONGEST = 200
+_REGISTER = r"(?:(?:undef|dead|renamable|early-clobber) )*+[%$][\w.:]++(?:\([^()]*+\))?"
+#: A block's label, or an instruction with results. A slot index may stand before either.
+STATEMENT = re.compile(
+    r"(?<![\w%$.])(?:[0-9]++B\s++)?"
+    rf"(?:bb\.[0-9]++[^:]*+:\s*+(?:;|$)|{_REGISTER}(?:, {_REGISTER})*+ = [-a-z ]*+[a-z0-9]*+[A-Z])"
+)
+_CHECK = re.compile(r"\s*+[#;]++\s*+[A-Z][-\w]*+:")
+_COMMENT = re.compile(r"[\s#;]*+")
+_PIECE = re.compile(r"([0-9]++)|(\S)")
+
+
+def without_prefixes(lines: list[str]) -> list[str]:
+    """With spaces in the place of each prefix. What others wrote in between is blanked too."""
+    lines = [lines[0].replace(BOM, " "), *lines[1:]]
+    starts = _at_headings(lines) or {0: _of_statements(lines)}
+    pattern, bare_lines = next(iter(starts.values())), []
+    for number, text in enumerate(lines):
+        pattern = starts.get(number, pattern)
+        if prefix := re.match(pattern, text):
+            bare_lines.append(" " * prefix.end() + text[prefix.end() :])
+        else:
+            # Code with another prefix is better reported than silently left out.
+            bare_lines.append(text if find_statement(text) else " " * len(text))
+    return bare_lines
+
+
+def find_statement(text: str) -> re.Match[str] | None:
+    return STATEMENT.search(text[: 2 * _LONGEST])
+
+
+def _at_headings(lines: list[str]) -> dict[int, str]:
+    """The pattern that holds from each dump or report on."""
+    starts = {}
+    for number, text in enumerate(lines):
+        for mark in (HEADING, REPORT) if "achine code" in text else ():
+            prefix, found, _ = text.partition(mark)
+            if not found or len(prefix) > _LONGEST or _CHECK.match(prefix):
+                continue
+            # A sentence that quotes a heading has no second line like it.
+            pattern, following = _pattern(prefix), lines[number + 1 : number + 3]
+            if not pattern or any(re.match(pattern, line) for line in following):
+                starts[number] = pattern
+    return starts
+
+
+def _of_statements(lines: list[str]) -> str:
+    """The commonest pattern. Code that is commented out stays so."""
+    prefixes = (text[: found.start()] for text in lines if (found := find_statement(text)))
+    counts = Counter(
+        "" if _COMMENT.fullmatch(prefix) or _CHECK.match(prefix) else _pattern(prefix)
+        for prefix in prefixes
+    )
+    pattern = max(counts, key=counts.__getitem__, default="")
+    is_repeated = sum(1 for text in lines if re.match(pattern, text)) > 1
+    return pattern if is_repeated else ""
+
+
+def _pattern(prefix: str) -> str:
+    pieces = ("[0-9]++" if number else re.escape(other) for number, other in _PIECE.findall(prefix))
+    return "".join(rf"\s*+{piece}" for piece in pieces)

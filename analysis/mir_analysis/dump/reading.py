@@ -1,0 +1,31 @@
+"""Reads text that is not a `.mir` file: llc's dumps and reports, and pasted bodies."""
+
+from collections.abc import Callable
+
+from mir_analysis.dump.fragments import fragment_outline
+from mir_analysis.dump.marks import has_dump
+from mir_analysis.dump.outline import dump_outline
+from mir_analysis.dump.prefixes import without_prefixes
+from mir_analysis.syntax.outline import Outline
+from mir_analysis.target.tables import Target
+
+
+def pasted_outline(
+    lines: list[str], as_yaml: Outline, choose: Callable[[list[str]], Target | None]
+) -> Outline | None:
+    """None if the text is best taken for YAML. `choose` gives the target for some instructions."""
+    is_begun = any(file.ir_text for file in as_yaml.files) or any(
+        not section.rows.keys().isdisjoint(("name", "body")) for section in as_yaml.sections
+    )
+    if is_begun and not has_dump(lines):
+        return None
+    bare_lines = without_prefixes(lines)
+    found: Outline | None
+    if has_dump(bare_lines):
+        found = dump_outline(bare_lines, choose)
+    else:
+        is_refused = bool(as_yaml.problems or as_yaml.sections)
+        found = fragment_outline(bare_lines, choose, is_refused=is_refused)
+    if found:
+        found.bare_lines = bare_lines
+    return found
