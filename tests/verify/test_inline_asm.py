@@ -18,7 +18,6 @@ def body(operands):
         '&"", 0, 10, def $vgpr0, 2147483657 /* reguse tiedto:$0 */, undef $vgpr0(tied-def 3)',
         '&"", 0, 1245194 /* regdef */, def $vgpr0',
         '&"", 0 /* my own words */, 13 /* the count */, 7',
-        '&"", sideeffect attdialect, regdef:VGPR_32, def $vgpr0, imm, 7, clobber, implicit-def $m0',
     ],
 )
 def test_sound(operands):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.folds.draft import Draft, Fold
+from mir_analysis.ir.opcodes import inserted_position
 from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.syntax.rewording import reading, spelt, with_operands, with_operation
 from mir_analysis.target.caches import target_cache
@@ -114,8 +115,10 @@ def _one_back(draft: Draft, part: Part) -> Part | None:
             return Part(operands[1].name, index_in(target, operands[1]))
         case "EXTRACT_SUBREG" if inputs and wanted is None:
             return inputs[0][0]
-        case "SUBREG_TO_REG" if wanted is index_in(target, operands[3]):
-            return Part(operands[2].name, index_in(target, operands[2]))
+        case "SUBREG_TO_REG":
+            inserted, index = operands[inserted_position(instruction) :][:2]
+            if wanted is index_in(target, index):
+                return Part(inserted.name, index_in(target, inserted))
         case "INSERT_SUBREG" if inputs and wanted:
             return _through_insertion(draft, operands, *inputs[0], wanted)
         case "REG_SEQUENCE" if wanted:

@@ -72,7 +72,7 @@ def width_of(draft: Draft, operand: Operand) -> int | None:
     """Of a generic register that holds one integer."""
     info = draft.info(operand.name)
     is_mask = info.bank is not None and info.bank.name == "vcc"
-    if info.type is None or not info.type.is_scalar or is_mask:
+    if info.type is None or not info.type.is_scalar or info.type.is_float or is_mask:
         return None
     return info.type.number if 0 < info.type.number <= _WIDEST else None
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mir_analysis.ide.dumps.hover import dump_hover
 from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.mnemonics import describe_mnemonic
 from mir_analysis.ide.modifiers import describe_modifier
 from mir_analysis.ide.opcodes import describe_opcode, named_inputs
 from mir_analysis.ide.register_hover import describe_index, describe_register
@@ -77,6 +78,8 @@ def _describe(
         return None
     if token.role == "INTEGER" and isinstance(statement, Instruction):
         return _describe_number(unit, statement, token)
+    if token.role == "MNEMONIC" and isinstance(statement, Instruction):
+        return describe_mnemonic(statement.opcode, word)
     if token.role == "SUBREG_OPERAND":
         return describe_index(function, word.removeprefix("%subreg."), None)
     if token.role == "SUBREG":

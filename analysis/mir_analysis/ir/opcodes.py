@@ -1,9 +1,27 @@
 """Families of LLVM's target-independent opcodes, which mean the same with no target chosen."""
 
+from dataclasses import replace
+
+from mir_analysis.releases.syntax import OPERANDS_REMOVED
 from mir_analysis.syntax.nodes import Instruction
+from mir_analysis.target.records import Opcode
 
 PHIS = frozenset({"PHI", "G_PHI"})
 DEBUG = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
+
+
+def as_in_release(opcode: Opcode, release: int) -> Opcode:
+    """Without the operand that this release has dropped, if the tables are of an earlier one."""
+    removed = OPERANDS_REMOVED.get(opcode.name)
+    if not removed or release not in removed.releases or len(opcode.operands) != removed.old_count:
+        return opcode
+    kept = (*opcode.operands[: removed.index], *opcode.operands[removed.index + 1 :])
+    return replace(opcode, operands=kept)
+
+
+def inserted_position(instruction: Instruction) -> int:
+    """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
+    return sum(not operand.flags.is_implicit for operand in instruction.operands) - 2
 
 
 def writes_exec(instruction: Instruction) -> bool:

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from mir_analysis.releases import ALL, DEFAULT, Releases, since
+from mir_analysis.releases import DEFAULT, Releases, since
 
 #: `i32`, `f32` and `bf16` as the types of registers and accesses.
 EXTENDED_TYPES = since(23)
-#: `float f0x3F800000`, and decimal numbers that are rounded to their type.
+#: `<vscale x 2 x s32>`
+SCALABLE_TYPES = since(18)
+#: `float f0x3F800000`, `float +inf`, and decimal numbers that are rounded to their type.
 FLOAT_LITERALS = since(23)
 #: `sideeffect attdialect` and `reguse:VGPR_32` in place of inline assembly's numbers.
 SYMBOLIC_ASM_FLAGS = since(23)
@@ -25,23 +27,23 @@ SYMBOLIC_DELAYS = since(19)
 KEYWORDS = {
     # Flags
     "unpredictable": since(17),
-    "noconvergent": since(17),
+    "noconvergent": since(18),
     "nneg": since(19),
     "disjoint": since(19),
-    "nusw": since(19),
+    "nusw": since(19),  # 19 and 20 print it, but do not load it.
     "samesign": since(20),
     "inbounds": since(22),
     "bb-prolog": since(23),
     "lr-split": since(23),
     "nonnull": since(23),
     # Blocks, operands and marks
-    "call-frame-size": since(17),
+    "call-frame-size": since(18),
+    "bfloat": since(19),
     "ehscope-entry": since(22),
     "lanemask": since(22),
     "deactivation-symbol": since(22),
     "mmra": since(23),
     "!noalias.addrspace": since(22),
-    "!mem.cache_hint": since(23),
     # CFI directives
     "negate_ra_sign_state_with_pc": since(20),
     "llvm_register_pair": since(23),
@@ -71,9 +73,10 @@ class VerifierRule(Enum):
     MIN_MAX_REFUSE_POINTERS = auto()
     THREE_WAY_RESULT_SIZE = auto()
     LOAD_RANGE_TYPE = auto()
-    SUBVECTOR_BOUNDS = auto()
+    CONVERGENT_INTRINSICS = auto()
+    BYTE_SWAP_SIZE = auto()
     POINTER_OFFSET_SIZE = auto()
-    ELEMENT_INDEX_SIZE = auto()
+    VECTOR_ELEMENT_TYPES = auto()
     FIXED_PART_OF_SCALABLE = auto()
 
     def holds_in(self, release: int) -> bool:
@@ -81,19 +84,16 @@ class VerifierRule(Enum):
 
 
 _VERIFIER_RULES = {
+    VerifierRule.CONVERGENT_INTRINSICS: since(18),
+    VerifierRule.BYTE_SWAP_SIZE: since(18),
     VerifierRule.POINTER_OFFSET_SIZE: since(19),
-    VerifierRule.ELEMENT_INDEX_SIZE: since(19),
+    VerifierRule.VECTOR_ELEMENT_TYPES: since(19),
     VerifierRule.THREE_WAY_RESULT_SIZE: since(20),
     VerifierRule.LOAD_RANGE_TYPE: since(20),
-    VerifierRule.SUBVECTOR_BOUNDS: since(20),
-    VerifierRule.MIN_MAX_REFUSE_POINTERS: since(21),
+    VerifierRule.MIN_MAX_REFUSE_POINTERS: since(22),
     VerifierRule.SHUFFLES_NEED_VECTORS: since(22),
     VerifierRule.FIXED_PART_OF_SCALABLE: since(23),
 }
-
-
-def keyword_releases(word: str) -> Releases:
-    return KEYWORDS.get(word, ALL)
 
 
 def lacking(what: str, releases: Releases, release: int) -> str:
@@ -109,6 +109,7 @@ _ELEMENT = r"(?:i|f|bf)[0-9]+"
 _EVIDENCE = [
     (rf"\((?:{_ELEMENT}|<(?:vscale x )?[0-9]+ x {_ELEMENT}>)\)", EXTENDED_TYPES),
     (r"f0x(?<=[ \t]f0x)[0-9A-Fa-f]+\b", FLOAT_LITERALS),
+    (r"G_FCONSTANT \w+ [-+](?:inf|[qs]?nan)\b", FLOAT_LITERALS),
     (r"attdialect(?<=[ ,]attdialect)\b", SYMBOLIC_ASM_FLAGS),
     (r"inteldialect(?<=[ ,]inteldialect)\b", SYMBOLIC_ASM_FLAGS),
     (r"S_WAIT(?:CNT(?:_soft|_DEPCTR)?|_LOADCNT_DSCNT) +\.[A-Z]\w*", SYMBOLIC_WAITS),

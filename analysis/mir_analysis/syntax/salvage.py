@@ -21,7 +21,7 @@ _OPERAND = re.compile(
       | (?<![-\w])(?P<REGISTER_FLAG>implicit-def|implicit|def|undef|early-clobber|internal)(?=\ )
       | (?:(?P<VIRTUAL>%(?:[0-9]+|[A-Za-z_][-\w$]*)) | (?P<PHYSICAL>\$\w+))
         (?:\.(?P<SUBREG>\w+))? (?::(?P<CLASS>\w+))?
-        (?:\((?P<TYPE>[sp][0-9]+|<(?:vscale\ x\ )?[0-9]+\ x\ [sp][0-9]+>))?""",
+        (?:\((?P<TYPE>(?:[spif]|bf)[0-9]+|<(?:vscale\ x\ )?[0-9]+\ x\ (?:[spif]|bf)[0-9]+>))?""",
     re.VERBOSE | re.ASCII,
 )
 

@@ -83,7 +83,7 @@ def _literal(operand: Phrase) -> int | None:
 @lru_cache(maxsize=1024)
 def plain_type(text: str) -> str:
     """A type in llc's spelling, so that equal types are equal strings."""
-    words = re.findall(r"vscale|[sp]?\d+", text)
+    words = re.findall(r"vscale|(?:[spif]|bf)?\d+", text)
     return f"<{' x '.join(words)}>" if text[0] == "<" else text
 
 

@@ -46,7 +46,8 @@ _FOLLOWS = Verdict(Stance.FOLLOWS)
 def is_scalar(info: RegisterInfo) -> bool:
     """Whether a register is in the SGPR bank, which holds one value for the whole wave."""
     if info.register_class:
-        return kind_of(info.register_class) == "sgpr" and info.type != _BOOLEAN
+        is_boolean = info.type is not None and info.type.matches(_BOOLEAN)
+        return kind_of(info.register_class) == "sgpr" and not is_boolean
     return info.bank is not None and info.bank.name == "sgpr"
 
 

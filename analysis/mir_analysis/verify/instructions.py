@@ -38,7 +38,7 @@ def check_instructions(
     target = context.target
     if target is None:
         return found
-    setting = _setting(target, context.choice.is_guess, properties)
+    setting = _setting(target, context.choice.is_guess, context.release, properties)
     anywhere, here = _sound_anywhere(), _sound_in.setdefault(context, set())
     for sound in (anywhere, here):
         if len(sound) > _REMEMBERED_KINDS:
@@ -70,7 +70,7 @@ def _sound_anywhere() -> set[Hashable]:
 
 
 @target_cache(maxsize=1024)
-def _setting(_target: Target, _is_guess: bool, _properties: Properties) -> object:
+def _setting(_target: Target, _is_guess: bool, _release: int, _properties: Properties) -> object:
     """Stands for all that a `Site` tells of its function without `context`."""
     return object()
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.opcodes import as_in_release
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.survey import Properties
 from mir_analysis.ir.types import Type
@@ -94,7 +95,8 @@ class Site:
         self.properties = properties
         self.infos = infos
         self.target = target
-        self.opcode = opcode
+        self.release = context.release
+        self.opcode = as_in_release(opcode, self.release)
         self.instruction = instruction
         self._place = place
         written = list(zip(instruction.operands, instruction.layout.operands, strict=True))

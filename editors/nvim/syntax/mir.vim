@@ -13,18 +13,20 @@ syntax match mirYamlComment '\%(^\|\s\)\zs#.*' contains=mirDirective
 syntax region mirBody matchgroup=mirKey start='^body:\s*|.*' end='^\ze\S' contains=@mirCode
 syntax region mirIr matchgroup=mirMarker start='^---\s*|.*' end='^\ze\S' contains=@mirIrCode
 syntax cluster mirCode contains=mirOpcode,mirType,mirFlag,mirList,mirLabel,mirClass,mirSubreg,
-      \mirVirtual,mirPhysical,mirBlock,mirObject,mirGlobal,mirNumber,mirString,mirComment
+      \mirVirtual,mirPhysical,mirBlock,mirObject,mirGlobal,mirNumber,mirString,mirComment,
+      \mirMnemonic
 syntax cluster mirIrCode contains=mirIrKeyword,mirIrType,mirIrValue,mirGlobal,mirNumber,mirString,
       \mirComment
 
-syntax match mirNumber '-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\%(e[-+]\=\d\+\)\=\)\=\)\>'
-syntax match mirOpcode '\<[a-z0-9]*\u\w*\>' contained
-syntax match mirType '\<[spi]\d\+\>' contained
-syntax match mirFlag '\<\%(implicit-def\|implicit\|def\|dead\|killed\|undef\|internal\|renamable\|early-clobber\|tied-def\|debug-[a-z-]\+\|frame-setup\|frame-destroy\|nofpexcept\|nuw\|nsw\|load\|store\|volatile\|from\|into\|align\|addrspace\)\>' contained
+syntax match mirNumber '-\=\<\%(f\=0x\x\+\|\d\+\%(\.\d\+\%(e[-+]\=\d\+\)\=\)\=\)\>'
+syntax match mirOpcode '\<\%(f\=0x\)\@![a-z0-9]*\u\w*\>' contained
+syntax match mirType '\<\%([spif]\|bf\)\d\+\>' contained
+syntax match mirFlag '\<\%(implicit-def\|implicit\|def\|dead\|killed\|undef\|internal\|renamable\|early-clobber\|tied-def\|debug-[a-z-]\+\|frame-setup\|frame-destroy\|nofpexcept\|nonnull\|bb-prolog\|lr-split\|mmra\|nuw\|nsw\|load\|store\|volatile\|from\|into\|align\|addrspace\)\>' contained
 syntax match mirList '\<\%(successors\|liveins\)\ze:' contained
 syntax match mirLabel '\<bb\.\d\+[-A-Za-z0-9_.$]*' contained
 syntax match mirVirtual '%[-A-Za-z0-9_$]\+' contained nextgroup=mirSubreg,mirClass
 syntax match mirSubreg '\.\h\w*' contained nextgroup=mirClass
+syntax match mirMnemonic '\s\@1<=\.\a\w*' contained
 syntax match mirClass ':\zs\h\w*' contained
 syntax match mirPhysical '\$\w\+' contained
 syntax match mirBlock '%bb\.\d\+[-A-Za-z0-9_.$]*' contained
@@ -63,6 +65,7 @@ highlight default link mirBlock Label
 highlight default link mirVirtual Identifier
 highlight default link mirPhysical Constant
 highlight default link mirObject Constant
+highlight default link mirMnemonic Constant
 highlight default link mirGlobal Constant
 highlight default link mirIrKeyword Keyword
 highlight default link mirIrType Type

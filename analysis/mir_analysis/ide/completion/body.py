@@ -7,7 +7,10 @@ from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.completion.opcodes import opcodes
 from mir_analysis.ide.cursor import Cursor, keywords
+from mir_analysis.releases import ALL
+from mir_analysis.releases.syntax import KEYWORDS, SYMBOLIC_WAITS
 from mir_analysis.syntax.prefixes import PREFIXES
+from mir_analysis.target.amdgpu_waits import COUNTERS, NO_WAIT
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.literals.keywords import PREDICATES
 
@@ -41,7 +44,7 @@ def in_body(cursor: Cursor) -> tuple[str, Iterable[Item]]:
     if listing := _LISTING.match(cursor.before):
         return typed, _in_listing(cursor, target, listing[1], typed)
     if cursor.is_in_memory:
-        memory = words(keywords(*_MEMORY_WORDS), typed)
+        memory = words(_keywords(cursor, *_MEMORY_WORDS), typed)
         return typed, (*memory, *_frame(cursor, typed)) if cursor.inside is not None else ()
     if cursor.inside is not None:
         return typed, _in_parentheses(target, cursor.inside, typed)
@@ -50,11 +53,17 @@ def in_body(cursor: Cursor) -> tuple[str, Iterable[Item]]:
     return typed, _in_operand(cursor, target, typed)
 
 
+def _keywords(cursor: Cursor, *terminals: str) -> list[str]:
+    """Those that the file's release has."""
+    release = cursor.unit.context.release
+    return [word for word in keywords(*terminals) if release in KEYWORDS.get(word, ALL)]
+
+
 def _in_listing(
     cursor: Cursor, target: Target | None, keyword: str | None, typed: str
 ) -> Iterable[Item]:
     if cursor.inside is not None:
-        return () if keyword else words(keywords(*_BLOCK_WORDS), typed)
+        return () if keyword else words(_keywords(cursor, *_BLOCK_WORDS), typed)
     if keyword == "liveins" and target:
         return words(registers.register_names(target), typed, ItemKind.REGISTER)
     return _blocks(cursor, typed) if keyword == "successors" else ()
@@ -78,7 +87,7 @@ def _in_parentheses(target: Target | None, owner: str, typed: str) -> Iterable[I
 def _at_head(cursor: Cursor, target: Target | None, typed: str) -> Iterator[Item]:
     starts = ("successors:", "liveins:", *keywords("REGISTER_FLAG"))
     is_first = cursor.before.strip() == typed
-    flags = (*(starts if is_first else ()), *keywords("INSTRUCTION_FLAG"))
+    flags = (*(starts if is_first else ()), *_keywords(cursor, "INSTRUCTION_FLAG"))
     # Capitals start an opcode, so that `S` does not bring up `samesign`.
     yield from words((flag for flag in flags if flag.startswith(typed)), typed)
     if target:
@@ -92,10 +101,13 @@ def _in_operand(cursor: Cursor, target: Target | None, typed: str) -> Iterator[I
     only_registers = cursor.is_result or cursor.is_implicit or kind == "REGISTER"
     if typed[:1].isalpha():
         terminals = ("REGISTER_FLAG",) if only_registers else _OPERAND_WORDS
-        yield from words(keywords(*terminals), typed)
+        yield from words(_keywords(cursor, *terminals), typed)
         if target and not only_registers:
             yield from words(target.names("register_mask"), typed, ItemKind.VALUE)
         return
+    counters = COUNTERS.get(cursor.opcode.name) if cursor.opcode else None
+    if counters and not only_registers and cursor.unit.context.release in SYMBOLIC_WAITS:
+        yield from words([*(f".{name}_0" for name in counters), NO_WAIT], typed, ItemKind.VALUE)
     if target and typed.startswith("%subreg."):
         yield from registers.index_operands(cursor, target, typed)
         return

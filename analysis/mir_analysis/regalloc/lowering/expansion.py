@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from mir_analysis.ir.opcodes import PHIS, writes_exec
+from mir_analysis.ir.opcodes import PHIS, inserted_position, writes_exec
 from mir_analysis.regalloc.lowering.code import COPY, Listing, Ref, Run, Step, ref_of
 from mir_analysis.target.amdgpu_files import kind_of
 
@@ -86,7 +86,8 @@ def _assembled(code: Listing, step: Step) -> list[tuple[Ref, Ref]]:
         parts = [(index(i + 1), source(i)) for i in range(1, explicit - 1, 2)]
     else:
         parts = [("", source(1))] if node.opcode == "INSERT_SUBREG" else []
-        parts.append((index(3), source(2)))
+        position = inserted_position(node)
+        parts.append((index(position + 1), source(position)))
     is_direct = result.name not in code.classes or not (result.subreg or _is_input(result, step))
     whole = result if is_direct else Ref(code.new_register(result), is_def=True)
     moves = [(_part(code, whole, subreg), piece) for subreg, piece in parts]

@@ -1,6 +1,7 @@
 """Of the four opcodes that call an intrinsic, its attributes allow only one."""
 
 from mir_analysis.problems import Code, Problem, change_to
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.generic.values import GENERIC_OPERAND, Value
 from mir_analysis.verify.site import Site
@@ -21,7 +22,9 @@ def call(site: Site, _: list[Value]) -> Problem | None:
     if intrinsic is None:
         return None
     has_effects = intrinsic.reads_memory or intrinsic.writes_memory
-    right = f"G_INTRINSIC{'_CONVERGENT' * intrinsic.is_convergent}{'_W_SIDE_EFFECTS' * has_effects}"
+    has_forms = VerifierRule.CONVERGENT_INTRINSICS.holds_in(site.release)
+    form = "G_INTRINSIC_CONVERGENT" if intrinsic.is_convergent and has_forms else "G_INTRINSIC"
+    right = f"{form}_W_SIDE_EFFECTS" if has_effects else form
     if site.opcode.name == right:
         return None
     message = (

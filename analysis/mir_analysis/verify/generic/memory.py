@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mir_analysis.ir.survey import Survey
 from mir_analysis.ir.types import Type, parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, Phrase
 from mir_analysis.target.tables import Target
@@ -142,7 +143,7 @@ def _miscounted(site: Site, need: str, missing: str | None = None) -> Problem:
 
 
 def _oversized(site: Site, access: _Access, value: Value) -> Problem | None:
-    stored, extends = access.type, site.opcode.name.endswith("EXTLOAD")
+    stored, extends = access.type, site.opcode.name.endswith(("EXTLOAD", "TRUNCSTORE"))
     if value.type.is_scalable and stored and not stored.is_scalable:
         return None
     has_pointer = value.type.is_pointer_like or (stored and stored.is_pointer_like)
@@ -164,13 +165,15 @@ def _bytes(bits: int) -> int:
 
 
 def _wrong_range(site: Site, access: _Access, value: Value) -> Problem | None:
+    if not VerifierRule.LOAD_RANGE_TYPE.holds_in(site.release):
+        return None
     named, stored = re.search(r"!range\s*!(\d+)", access.phrase.text), access.type
     if site.opcode.name != "G_LOAD" or not (named and stored and (module := site.context.module)):
         return None
     bound = re.search(rf"\n\s*!{named[1]}\s*=\s*!{{\s*i(\d+)\b", module.text)
     if bound is None:
         return None
-    if stored.element != Type(False, int(bound[1])):
+    if not stored.element.matches(Type(False, int(bound[1]))):
         message = f"the range `!{named[1]}` is of `i{bound[1]}`, but the memory is `{stored}`"
     elif value.type.is_scalar != stored.is_scalar or value.type.length not in (0, stored.length):
         message = f"a load with a range must keep the shape of `{stored}`, but {value}"

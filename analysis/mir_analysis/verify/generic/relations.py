@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from mir_analysis.problems import Problem
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.verify.generic import intrinsics, memory, scalars, vectors
 from mir_analysis.verify.generic.values import TYPE_SIZE, Value, by_opcode, knows_sizes, values_of
 from mir_analysis.verify.site import Site
 
-_FAMILIES: dict[str, list[Callable[[Site, list[Value]], Problem | None]]] = {
+_Rule = Callable[[Site, list[Value]], Problem | None]
+
+_FAMILIES: dict[str, list[_Rule]] = {
     "CONSTANT FCONSTANT": [scalars.constant_size],
     "VSCALE": [scalars.nonzero_factor],
     "STEP_VECTOR": [scalars.constant_size, scalars.positive_step],
@@ -37,13 +40,19 @@ _FAMILIES: dict[str, list[Callable[[Site, list[Value]], Problem | None]]] = {
     "EXTRACT_VECTOR_ELT INSERT_VECTOR_ELT": [vectors.element_index],
     "EXTRACT_SUBVECTOR": [vectors.same_element, vectors.extracted_subvector],
     "INSERT_SUBVECTOR": [vectors.same_element, vectors.inserted_subvector],
-    "LOAD SEXTLOAD ZEXTLOAD STORE": [memory.load_or_store],
+    "LOAD SEXTLOAD ZEXTLOAD FPEXTLOAD STORE FPTRUNCSTORE": [memory.load_or_store],
     "MEMCPY MEMCPY_INLINE MEMMOVE": [memory.block_copy],
-    "MEMSET BZERO": [memory.block_fill],
+    "MEMSET MEMSET_INLINE BZERO": [memory.block_fill],
     "INTRINSIC INTRINSIC_W_SIDE_EFFECTS": [intrinsics.call],
     "INTRINSIC_CONVERGENT INTRINSIC_CONVERGENT_W_SIDE_EFFECTS": [intrinsics.call],
 }
 _RULES = by_opcode(_FAMILIES)
+_NOT_IN_EVERY_RELEASE: dict[_Rule, VerifierRule] = {
+    scalars.offset_size: VerifierRule.POINTER_OFFSET_SIZE,
+    scalars.three_way_result: VerifierRule.THREE_WAY_RESULT_SIZE,
+    scalars.whole_byte_pairs: VerifierRule.BYTE_SWAP_SIZE,
+    vectors.element_index: VerifierRule.VECTOR_ELEMENT_TYPES,
+}
 
 
 def check_relations(site: Site) -> Iterator[Problem]:
@@ -51,6 +60,8 @@ def check_relations(site: Site) -> Iterator[Problem]:
     values = values_of(site)
     is_doubtful = not knows_sizes(site) and any(value.type.is_pointer_like for value in values)
     for rule in _RULES.get(site.opcode.name, ()):
+        if rule in _NOT_IN_EVERY_RELEASE and not _NOT_IN_EVERY_RELEASE[rule].holds_in(site.release):
+            continue
         if problem := rule(site, values):
             if not (is_doubtful and problem.code is TYPE_SIZE):
                 yield problem

@@ -16,16 +16,14 @@ from mir_analysis.verify.generic.values import (
     mistyped,
     unmet,
 )
+from mir_analysis.verify.literals.constants import FLOAT_BITS
 from mir_analysis.verify.site import Site
-
-_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80}
-_FLOAT_BITS |= {"fp128": 128, "ppc_fp128": 128}
 
 
 def constant_size(site: Site, values: list[Value]) -> Problem | None:
     result, literal = values[0], site.operands[1]
     word = literal.node.word("INTEGER_TYPE", "FLOAT_TYPE")
-    bits = int(word[1:]) if word[0] == "i" else _FLOAT_BITS.get(word)
+    bits = int(word[1:]) if word[0] == "i" else FLOAT_BITS.get(word)
     if bits is None or bits == result.element_bits:
         return None
     fixes = []

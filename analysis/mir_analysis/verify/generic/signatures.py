@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mir_analysis.ir.types import Type
 from mir_analysis.problems import Problem
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.generic.values import GENERIC_OPERAND, TYPE_KIND, by_opcode, mistyped
 from mir_analysis.verify.site import Argument, Site
@@ -18,7 +19,7 @@ class _Need(NamedTuple):
 
 def check_signature(site: Site) -> Iterator[Problem]:
     """Only the first is reported: swapped operands are one mistake."""
-    for operand, need in zip(site.operands, _SIGNATURES.get(site.opcode.name, ()), strict=False):
+    for operand, need in zip(site.operands, _signature(site), strict=False):
         if need.is_met(operand):
             continue
         role = "the result" if operand.flags.is_def else operand.label
@@ -29,6 +30,13 @@ def check_signature(site: Site) -> Iterator[Problem]:
         else:
             yield GENERIC_OPERAND.at(operand.span, message)
         return
+
+
+def _signature(site: Site) -> tuple[_Need, ...]:
+    rule, earlier = _EARLIER_SIGNATURES.get(site.opcode.name, (None, ()))
+    if rule and not rule.holds_in(site.release):
+        return earlier
+    return _SIGNATURES.get(site.opcode.name, ())
 
 
 def _typed(words: str, test: Callable[[Type], bool]) -> _Need:
@@ -59,6 +67,7 @@ _IMMEDIATE = _Need("a plain integer", lambda operand: operand.is_immediate)
 _POSITIVE = _number("a plain integer above 0", 1)
 _TAIL = _number("0 or 1, to say whether it is a tail call", 0, 1)
 _INTEGER = _written("an integer with its type, as in `i32 1`", Kind.TYPED_IMMEDIATE)
+_MASK = _written("a `shufflemask(...)`", Kind.SHUFFLE_MASK)
 _JUMP_TABLE = _written("a jump table, as in `%jump-table.0`", Kind.JUMP_TABLE)
 
 _REDUCTIONS = "FADD FMUL FMAX FMIN FMAXIMUM FMINIMUM ADD MUL AND OR XOR SMAX SMIN UMAX UMIN"
@@ -70,10 +79,11 @@ _FAMILIES: dict[str, tuple[_Need, ...]] = {
     "CONSTANT_POOL": (_POINTER, _written("a pool entry, as in `%const.0`", Kind.CONSTANT)),
     "VSCALE": (_ANY, _INTEGER),
     "STEP_VECTOR": (_STEPS, _INTEGER),
-    "LOAD SEXTLOAD ZEXTLOAD STORE PTRAUTH_GLOBAL_VALUE": (_ANY, _POINTER),
+    "LOAD SEXTLOAD ZEXTLOAD FPEXTLOAD STORE FPTRUNCSTORE PTRAUTH_GLOBAL_VALUE": (_ANY, _POINTER),
     "MEMCPY_INLINE": (_POINTER, _POINTER),
     "MEMCPY MEMMOVE": (_POINTER, _POINTER, _ANY, _TAIL),
     "MEMSET": (_POINTER, _ANY, _ANY, _TAIL),
+    "MEMSET_INLINE": (_POINTER,),
     "BZERO": (_POINTER, _ANY, _TAIL),
     "PREFETCH": (
         _POINTER,
@@ -99,7 +109,7 @@ _FAMILIES: dict[str, tuple[_Need, ...]] = {
     "BUILD_VECTOR_TRUNC": (_VECTOR, _ELEMENT),
     "CONCAT_VECTORS": (_VECTOR, _VECTOR),
     "SPLAT_VECTOR": (_SCALABLE, _ELEMENT),
-    "SHUFFLE_VECTOR": (_FIXED, _FIXED, _ANY, _written("a `shufflemask(...)`", Kind.SHUFFLE_MASK)),
+    "SHUFFLE_VECTOR": (_FIXED, _FIXED, _ANY, _MASK),
     "EXTRACT_VECTOR_ELT": (_ELEMENT, _VECTOR),
     "INSERT_VECTOR_ELT": (_VECTOR, _ANY, _ELEMENT),
     "EXTRACT_SUBVECTOR": (_VECTOR, _VECTOR, _IMMEDIATE),
@@ -111,3 +121,11 @@ _FAMILIES: dict[str, tuple[_Need, ...]] = {
     "UBSANTRAP": (_number("a plain integer from -128 to 127", -128, 127),),
 }
 _SIGNATURES = by_opcode(_FAMILIES)
+
+#: What the releases without a rule need instead.
+_EARLIER_FAMILIES: dict[str, tuple[VerifierRule, tuple[_Need, ...]]] = {
+    "SMIN SMAX UMIN UMAX": (VerifierRule.MIN_MAX_REFUSE_POINTERS, ()),
+    "EXTRACT_VECTOR_ELT INSERT_VECTOR_ELT": (VerifierRule.VECTOR_ELEMENT_TYPES, ()),
+    "SHUFFLE_VECTOR": (VerifierRule.SHUFFLES_NEED_VECTORS, (_ANY, _ANY, _ANY, _MASK)),
+}
+_EARLIER_SIGNATURES = by_opcode(_EARLIER_FAMILIES)

@@ -104,10 +104,13 @@ def unmet(
 def differing(site: Site, need: str, values: list[Value]) -> Problem | None:
     """Points at the odd one out, or where there is none, at the later one."""
     types = [value.type for value in values]
-    if len(set(types)) < 2:
+    # As in LLVM, all are compared with the first, so an `s32` there admits an `i32` and an `f32`.
+    if all(types[0].matches(each) for each in types):
         return None
     usual = values[types.index(max(dict.fromkeys(types), key=types.count))]
-    odd = next(value for value in values if value.type != usual.type)
+    if all(usual.type.matches(each) for each in types):
+        usual = values[0]
+    odd = next(value for value in values if not value.type.matches(usual.type))
     cures = [(odd, usual.bits)]
     if len({value.operand.name for value in values if value.type == usual.type}) == 1:
         cures.append((usual, odd.bits))

@@ -4,6 +4,7 @@ Each rule gets the instruction's typed registers, and counts on `signatures.py`.
 """
 
 from mir_analysis.problems import Problem
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.verify.generic.values import (
     GENERIC_OPERAND,
     TYPE_KIND,
@@ -45,7 +46,7 @@ def _same_lanes(site: Site, culprit: Value, other: Value) -> Problem | None:
 
 def same_element(site: Site, values: list[Value]) -> Problem | None:
     result, source = values[0], values[-1]
-    if result.type.element == source.type.element:
+    if result.type.element.matches(source.type.element):
         return None
     message = f"`{site.opcode.name}` must keep the element type, but {result} and {source}"
     cures = [(source, result.element_bits * max(1, source.type.length))]
@@ -65,7 +66,7 @@ def unmerge(site: Site, values: list[Value]) -> Problem | None:
     if problem := differing(site, "needs one type for all its results", parts):
         return problem
     part = parts[0]
-    is_alike = whole.type.is_pointer_like or whole.type.element == part.type.element
+    is_alike = whole.type.is_pointer_like or whole.type.element.matches(part.type.element)
     if part.type.is_vector and not (whole.type.is_vector and is_alike):
         need = "gives vectors only from a vector of the same elements"
         return unmet(TYPE_MISMATCH, site, need, whole, part)
@@ -118,10 +119,10 @@ def element_index(site: Site, values: list[Value]) -> Problem | None:
 def shuffle_mask(site: Site, values: list[Value]) -> Problem | None:
     result, source, mask = values[0], values[1], site.operands[3]
     picks = mask.node.words("INTEGER", "UNDEF")
-    if len(picks) != result.type.length:
+    if len(picks) != max(1, result.type.length):
         message = f"the mask needs an entry for each element, but has {len(picks)} and {result}"
         return mistyped(TYPE_SIZE, site, mask, message)
-    count = 2 * source.type.length
+    count = 2 * max(1, source.type.length)
     if wrong := next((pick for pick in picks if pick != "undef" and int(pick) >= count), None):
         message = f"the sources have elements 0 to {count - 1}, so the mask cannot pick {wrong}"
         return mistyped(GENERIC_OPERAND, site, mask, message)
@@ -137,12 +138,15 @@ def inserted_subvector(site: Site, values: list[Value]) -> Problem | None:
 
 
 def _subvector(site: Site, part: Value, whole: Value, index: int) -> Problem | None:
-    if part.type.is_scalable != whole.type.is_scalable:
+    is_mixed = part.type.is_scalable != whole.type.is_scalable
+    may_mix = whole.type.is_scalable and VerifierRule.FIXED_PART_OF_SCALABLE.holds_in(site.release)
+    if is_mixed and not may_mix:
         return unmet(TYPE_KIND, site, "needs two scalable vectors or two fixed ones", part, whole)
     length, start = part.type.length, site.operands[index]
-    if length > whole.type.length:
+    if length > whole.type.length and not is_mixed:
         return unmet(TYPE_SIZE, site, "needs a part no longer than the whole", part, whole)
-    last = (whole.type.length // length - 1) * length
+    # A fixed part of a scalable vector need only start within its least length.
+    last = (whole.type.length - (1 if is_mixed else length)) // length * length
     if (start.value or 0) in range(0, last + 1, length):
         return None
     message = f"the index must be a multiple of {length} from 0 to {last}: {part} and {whole}"

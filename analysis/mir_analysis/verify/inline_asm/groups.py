@@ -6,7 +6,8 @@ perhaps a metadata node, and then implicit registers.
 
 from collections.abc import Iterator
 
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.problems import Code, Note, Problem, Severity
+from mir_analysis.releases.syntax import SYMBOLIC_ASM_FLAGS, lacking
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.inline_asm.flags import operand_count
 from mir_analysis.verify.site import INLINE_ASM, Argument, Site
@@ -16,6 +17,12 @@ WRONG_ASM = Code(
     "inline-asm",
     "The operands of inline assembly do not form the groups that their flags describe.",
     'bb.0:\n  INLINEASM &"", 1, 9\n',
+)
+SYMBOLIC_FLAGS = Code(
+    "symbolic-asm-flags",
+    "Inline assembly has words for its flags, but the file's release of LLVM loads only numbers.",
+    'bb.0:\n  INLINEASM &"", sideeffect attdialect\n',
+    Severity.WARNING,
 )
 
 _FIRST_GROUP = 2
@@ -36,10 +43,14 @@ def group_flags(site: Site) -> Iterator[tuple[Argument, int]]:
 
 
 def check_symbolic_flags(site: Site) -> Iterator[Problem]:
-    for operand in site.operands if site.opcode.name not in INLINE_ASM else ():
-        if operand.kind in (Kind.ASM_EXTRA, Kind.ASM_FLAG):
-            message = f"`{operand.node.text}` is an operand of inline assembly only"
-            yield WRONG_ASM.at(operand.span, message)
+    flags = [each for each in site.operands if each.kind in (Kind.ASM_EXTRA, Kind.ASM_FLAG)]
+    if site.opcode.name not in INLINE_ASM:
+        for flag in flags:
+            message = f"`{flag.node.text}` is an operand of inline assembly only"
+            yield WRONG_ASM.at(flag.span, message)
+    elif flags and site.release not in SYMBOLIC_ASM_FLAGS:
+        message = lacking(f"`{flags[0].node.text}`", SYMBOLIC_ASM_FLAGS, site.release)
+        yield SYMBOLIC_FLAGS.at(flags[0].span, message)
 
 
 def check_groups(site: Site) -> Iterator[Problem]:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.releases.syntax import FLOAT_LITERALS, lacking
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir_text import key_of
 from mir_analysis.verify.file_names import UNDEFINED_IN_IR
+from mir_analysis.verify.literals.releases import OTHER_RELEASE
 from mir_analysis.verify.literals.words import Rule, Word, Words, with_role
 from mir_analysis.verify.suggestions import complaint
 
@@ -38,18 +40,21 @@ _FORMATS = {
     "fp128": _Format("L"),
     "ppc_fp128": _Format("M"),
 }
+FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80}
+FLOAT_BITS |= {"fp128": 128, "ppc_fp128": 128}
 _WIDEST_INTEGER = 1 << 23
 _INTEGER_TYPE = re.compile(r"i([0-9]{1,20})")
 _INTEGER = re.compile(r"-?[0-9]+")
 _BITS = re.compile(r"0x([HKLMR]?)([0-9A-Fa-f]+)")
+_LATER_SPELLING = re.compile(r"f0x[0-9A-Fa-f]+|[-+](?:inf|qnan|s?nan\(\w+\))")
 _DECIMAL = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")
 
 
-def check_scalar(_: Context, words: Words) -> Iterator[Problem]:
+def check_scalar(context: Context, words: Words) -> Iterator[Problem]:
     """The last two words are a type and a value. What is not plainly a number is let pass."""
     type_name, value = words[-2:]
     if type_name.text in _FORMATS:
-        yield from _check_float(type_name.text, value)
+        yield from _check_float(type_name.text, value, context.release)
     elif width := _INTEGER_TYPE.fullmatch(type_name.text):
         if not 0 < int(width[1]) <= _WIDEST_INTEGER:
             message = f"an integer type has from 1 to {_WIDEST_INTEGER} bits"
@@ -61,9 +66,13 @@ def check_scalar(_: Context, words: Words) -> Iterator[Problem]:
             yield BAD_CONSTANT.at(value.span, f"an `{type_name.text}` needs a decimal integer")
 
 
-def _check_float(name: str, value: Word) -> Iterator[Problem]:
+def _check_float(name: str, value: Word, release: int) -> Iterator[Problem]:
     form, bits = _FORMATS[name], _BITS.fullmatch(value.text)
-    if _INTEGER.fullmatch(value.text):
+    if _LATER_SPELLING.fullmatch(value.text):
+        yield from _check_later_spelling(name, value, release)
+    elif release in FLOAT_LITERALS and _DECIMAL.fullmatch(value.text):
+        yield from _check_rounded_decimal(name, value)
+    elif _INTEGER.fullmatch(value.text):
         message = f"a `{name}` needs a decimal point"
         yield complaint(BAD_CONSTANT, message, [f"{value.text}.0"])(value.span)
     elif bits and bits[1]:
@@ -79,7 +88,28 @@ def _check_float(name: str, value: Word) -> Iterator[Problem]:
             edit = Edit(value.span, f"0x{closest or 0:016X}")
             fixes = [] if closest is None else [Fix(f"Round to the nearest `{name}`", (edit,))]
             message = f"a `{name}` cannot hold {value.text} exactly, and LLVM does not round it"
+            message += "" if bits else f" ({FLOAT_LITERALS} do)"
             yield BAD_CONSTANT.at(value.span, message, fixes=fixes)
+
+
+def _check_later_spelling(name: str, value: Word, release: int) -> Iterator[Problem]:
+    """LLVM 24 prints `+inf` and `+qnan` in a body, and so they pass, though it cannot load them."""
+    digits = FLOAT_BITS[name] // 4
+    if release not in FLOAT_LITERALS:
+        yield OTHER_RELEASE.at(value.span, lacking(f"`{value.text}`", FLOAT_LITERALS, release))
+    elif value.text.startswith("f0x") and len(value.text.removeprefix("f0x")) != digits:
+        yield BAD_CONSTANT.at(value.span, f"a `{name}` has {digits} digits after `f0x`")
+
+
+def _check_rounded_decimal(name: str, value: Word) -> Iterator[Problem]:
+    form, number = _FORMATS[name], abs(float(value.text))
+    if not form.precision:
+        return
+    closest = _rounded(_bits_of(number), form)
+    if closest is None or math.isinf(number):
+        yield BAD_CONSTANT.at(value.span, f"{value.text} is too large for a `{name}`")
+    elif number and not closest:
+        yield BAD_CONSTANT.at(value.span, f"{value.text} is too small for a `{name}`")
 
 
 def _bits_of(value: float) -> int:

@@ -16,7 +16,7 @@ from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Part, Statement, Token
 from mir_analysis.syntax.shapes import Shape
 from mir_analysis.text import Span
-from mir_analysis.verify.literals import constants, debug_info, keywords, memory, numbers
+from mir_analysis.verify.literals import constants, debug_info, keywords, memory, numbers, releases
 from mir_analysis.verify.literals.words import Rule, Word
 
 _TABLES = [module.BY_ROLE for module in (numbers, constants, keywords, memory, debug_info)]
@@ -66,7 +66,9 @@ def _plan(statements: tuple[Statement, ...]) -> _Plan:
             plan += [(part, list(dict.fromkeys(rules)))] * bool(rules)
         # A type is a phrase of its own, since it recurs with every register.
         types = [token for token in statement.layout.tokens if token.role == "TYPE"]
-        plan += [(_phrase([token]), [numbers.check_type]) for token in types]
+        plan += [(_phrase([token]), [releases.check_type, numbers.check_type]) for token in types]
+        words = [each for each in statement.layout.tokens if each.role in releases.KEYWORD_ROLES]
+        plan += [(_phrase([token]), [releases.check_keyword]) for token in words]
     return plan
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Problem
+from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.spelling import nearest
 from mir_analysis.verify.literals.words import Rule, Words, with_role
 from mir_analysis.verify.suggestions import complaint
@@ -24,12 +25,17 @@ PREDICATES = {
     "intpred": "eq ne sgt sge slt sle ugt uge ult ule",
     "floatpred": "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true false",
 }
+_CFI_WITH_REGISTERS = (
+    *("CFI_REGISTER", "CFI_REGISTERS", "CFI_REGISTER_OFFSET", "CFI_ADDRESS_SPACE"),
+    *("CFI_PAIR", "CFI_LANES", "CFI_VECTOR_OFFSET", "CFI_VECTOR_MASK"),
+)
 _MARK_ROLES = ("SYMBOL_MARK", "METADATA_MARK", "NUMBER_MARK", "GLOBAL_MARK")
 _MARKS = (
     "pre-instr-symbol",
     "post-instr-symbol",
     "heap-alloc-marker",
     "pcsections",
+    "mmra",
     "cfi-type",
     "deactivation-symbol",
     "debug-instr-number",
@@ -44,8 +50,9 @@ def _check_predicate(_: Context, words: Words) -> Iterator[Problem]:
         yield complaint(BAD_OPERAND, message, nearest(name.text, known))(name.span)
 
 
-def _check_shuffle_mask(_: Context, words: Words) -> Iterator[Problem]:
-    if len(with_role(words, "INTEGER", "UNDEF")) == 1:
+def _check_shuffle_mask(context: Context, words: Words) -> Iterator[Problem]:
+    is_single = len(with_role(words, "INTEGER", "UNDEF")) == 1
+    if is_single and VerifierRule.SHUFFLES_NEED_VECTORS.holds_in(context.release):
         yield BAD_OPERAND.at(words[-1].span, "a shuffle mask needs at least two elements")
 
 
@@ -81,9 +88,6 @@ BY_ROLE: dict[str, Rule] = {
     "PREDICATE": _check_predicate,
     "SHUFFLEMASK": _check_shuffle_mask,
     "TARGET_FLAGS": _check_target_flags,
-    **dict.fromkeys(
-        ("CFI_REGISTER", "CFI_REGISTERS", "CFI_REGISTER_OFFSET", "CFI_ADDRESS_SPACE"),
-        _check_cfi_registers,
-    ),
+    **dict.fromkeys(_CFI_WITH_REGISTERS, _check_cfi_registers),
     **dict.fromkeys(_MARK_ROLES, _check_mark_order),
 }

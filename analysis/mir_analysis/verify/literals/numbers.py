@@ -9,6 +9,7 @@ from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.syntax.nodes import Token
 from mir_analysis.verify.literals.words import Rule, Word, Words
+from mir_analysis.words import listed
 
 NUMBER_RANGE = Code(
     "number-range",
@@ -63,6 +64,7 @@ _NUMBERS = ("INTEGER", "HEX")
 _NUMBERED = ("VIRTUAL", "LABEL")
 _OWN_NUMBER = re.compile(r"(?:%|bb\.)([0-9]+)(?:\..*)?")
 _DIGITS_OF_32_BITS = 10
+_FLOAT_BITS = {"f": (16, 32, 64, 128), "bf": (16,)}
 
 
 def may_be_too_large(token: Token) -> bool:
@@ -107,6 +109,9 @@ def check_type(_: Context, words: Words) -> Iterator[Problem]:
     elif found.is_pointer_like:
         if found.number >= 1 << 24:
             yield TYPE_RANGE.at(word.span, "an address space must fit in 24 bits")
+    elif found.is_float and found.number not in _FLOAT_BITS[found.letters]:
+        known = listed([f"`{found.letters}{bits}`" for bits in _FLOAT_BITS[found.letters]])
+        yield TYPE_RANGE.at(word.span, f"there is no type `{found.element}`; expected {known}")
     elif found.number >= 1 << 16:
         yield TYPE_RANGE.at(word.span, "a scalar has at most 65535 bits")
     elif is_vector and not found.number:

@@ -57,7 +57,7 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
         return _conflict(
             CLASS_CONFLICT, name, operand.token_span("CLASS"), info.class_name, written
         )
-    if node.type and parse_type(node.type) != info.type:
+    if node.type and _is_other_type(node.type, info):
         return _conflict(TYPE_CONFLICT, name, operand.token_span("TYPE"), str(info.type), node.type)
     is_declared = site.is_declared(name)
     if written and not is_declared and _is_unallocatable(info):
@@ -67,6 +67,10 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
         message = f"the definition of a generic register needs a type, as in `{node.text}(s32)`"
         return NO_TYPE.at(operand.span, message, subjects=[name])
     return None
+
+
+def _is_other_type(written: str, info: RegisterInfo) -> bool:
+    return info.type is None or not info.type.matches(parse_type(written))
 
 
 def _is_unallocatable(info: RegisterInfo) -> bool:
@@ -111,7 +115,7 @@ def _conflicts(chunk: Chunk, infos: Mapping[str, RegisterInfo]) -> list[Problem]
                 if role == "CLASS" and node.class_name != info.class_name:
                     texts = info.class_name, node.class_name
                     problems.append(_conflict(CLASS_CONFLICT, node.name, span, *texts))
-                elif role == "TYPE" and parse_type(node.type) != info.type:
+                elif role == "TYPE" and _is_other_type(node.type, info):
                     texts = str(info.type), node.type
                     problems.append(_conflict(TYPE_CONFLICT, node.name, span, *texts))
     return problems

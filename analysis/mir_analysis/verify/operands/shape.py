@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Problem
+from mir_analysis.releases.syntax import OPERANDS_REMOVED, lacking
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.records import Opcode
 from mir_analysis.verify.site import Argument, Site, operand_label
@@ -43,7 +44,19 @@ def _miscounted(site: Site) -> str:
     least = "at least " * opcode.is_variadic
     takes = f"{least}{counted(count, 'explicit operand')}"
     listed = f" ({signature(opcode)})" if count else ""
-    return f"`{opcode.name}` takes {takes}{listed}, but has {len(site.explicit)}"
+    return f"`{opcode.name}` takes {takes}{listed}, but has {len(site.explicit)}{_elsewhere(site)}"
+
+
+def _elsewhere(site: Site) -> str:
+    """Says so if the count is that of another release."""
+    removed, given = OPERANDS_REMOVED.get(site.opcode.name), len(site.explicit)
+    if removed is None:
+        return ""
+    if site.release in removed.releases and given == removed.old_count:
+        return f"; its operand {removed.index} is gone in {removed.releases}"
+    if site.release not in removed.releases and given == removed.old_count - 1:
+        return f"; {lacking('that form', removed.releases, site.release)}"
+    return ""
 
 
 def signature(opcode: Opcode) -> str:

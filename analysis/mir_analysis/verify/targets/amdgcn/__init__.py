@@ -8,6 +8,7 @@ from mir_analysis.verify.targets.amdgcn import (
     images,
     immediates,
     memory,
+    mnemonics,
     modifiers,
     registers,
     sdwa,
@@ -16,7 +17,7 @@ from mir_analysis.verify.targets.amdgcn import (
 
 RULES = Rules(
     parser=Stage(
-        instruction=[immediates.check_mnemonics],
+        instruction=[mnemonics.check_mnemonics],
         header=[function_info.check_function_info, function_info.check_register_flags],
     ),
     verifier=Stage(

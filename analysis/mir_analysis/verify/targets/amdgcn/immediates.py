@@ -17,36 +17,11 @@ IMMEDIATE_RANGE = Code(
     "An operand cannot encode this immediate.",
     "bb.0:\n  $sgpr0 = S_MOVK_I32 70000\n",
 )
-MNEMONIC = Code(
-    "immediate-mnemonic",
-    "An immediate is written as a name that its opcode does not know.",
-    "bb.0:\n  S_DELAY_ALU .id0_VALU_1\n",
-    flags="-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100",
-)
 
 INLINE_CONSTANTS = "an inline constant (-16 to 64, or the bits of a float such as 1.0)"
 
 _PLAIN_TYPES = frozenset({"IMMEDIATE", "KIMM32", "KIMM64", "INLINE_C_AV64_PSEUDO"})
 _UNSIGNED_SOPK = re.compile(r"S_CMPK_.._U32|S_GETREG_B32(_const)?")
-_DELAY = "(NONE|(VALU_DEP|TRANS32_DEP|SALU_CYCLE)_-?[0-9]+)"
-# llc ignores whatever follows the second delay.
-_DELAYS = re.compile(rf"\.id0_{_DELAY}(_skip_(SAME|NEXT|SKIP_-?[0-9]+)_id1_{_DELAY}.*)?")
-
-
-def check_mnemonics(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
-        if operand.kind is not Kind.IMMEDIATE or not (word := operand.node.word("MNEMONIC")):
-            continue
-        if site.opcode.name != "S_DELAY_ALU":
-            message = f"{operand.label} needs a number: only `S_DELAY_ALU` has names for its values"
-            yield MNEMONIC.at(operand.span, message)
-        elif not _DELAYS.fullmatch(word):
-            yield MNEMONIC.at(
-                operand.span,
-                "expected `.id0_DELAY` or `.id0_DELAY_skip_SKIP_id1_DELAY`, where a delay is"
-                " `NONE`, `VALU_DEP_n`, `TRANS32_DEP_n` or `SALU_CYCLE_n`, and a skip is `SAME`,"
-                " `NEXT` or `SKIP_n`",
-            )
 
 
 def check_kinds(site: Site) -> Iterator[Problem]:
