@@ -29,7 +29,7 @@ def choose(flags=None, ir=None, name="f", body="", folder=None, **override):
 def test_the_run_line_beats_the_irs_triple():
     choice = choose(RUN, IR)
     assert choice.target.spec == TargetSpec("amdgcn-amd-amdhsa", "gfx900", ("+xnack",))
-    assert choice[1:] == ("RUN line", False, ())
+    assert choice[1:4] == ("RUN line", False, ())
 
 
 def test_the_ir_fills_in_what_the_run_line_leaves_out():
@@ -66,10 +66,11 @@ def test_another_backends_cpu_is_dropped_with_its_triple():
     assert (choice.target.spec, choice.problems) == (TargetSpec("amdgcn"), ())
 
 
-def test_an_unknown_triple_is_one_warning_and_no_guess():
+def test_an_unknown_triple_is_one_warning_and_leaves_it_to_the_names():
+    assert choose("-mtriple=vax -mcpu=v11", body="MOVL $ap, $fp0").target is None
     choice = choose("-mtriple=vax -mcpu=v11", body="S_ENDPGM 0")
     (problem,) = choice.problems
-    assert choice.target is None
+    assert (choice.target.backend, choice.is_guess, choice.is_exact) == ("amdgcn", True, False)
     assert (problem.code.severity, problem.span) == ("warning", (None, 3, 11, 23))
     assert "'vax'" in problem.message
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.text import Span
 
 
 class Severity(StrEnum):
-    """An error is what LLVM 22's llc refuses to load. All else is at most a warning."""
+    """An error is what the llc of the file's release refuses to load."""
 
     ERROR = "error"
     WARNING = "warning"
@@ -54,6 +55,11 @@ class Code:
     severity: Severity = Severity.ERROR
     flags: str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a"
 
+    @property
+    def rests_on_tables(self) -> bool:
+        """Whether other target tables, or another release, could give another verdict."""
+        return self.name in RESTING_ON_TABLES
+
     def at(
         self,
         span: Span,
@@ -72,6 +78,7 @@ class Problem(NamedTuple):
     Of a function's problems that share one, the first is reported and the rest become its notes.
     `follows` names subjects that explain this problem only if an earlier one has blamed them.
     Of a whole file's problems with one `cause`, such as tabs, only the first is reported.
+    `unknown` is the name, without its sigil, if the problem is that nothing has it.
     A misprint is text that LLVM prints but does not load. Its meaning is plain, and its first fix
     respells it.
     """
@@ -84,6 +91,7 @@ class Problem(NamedTuple):
     subjects: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
     cause: str = ""
+    unknown: str = ""
     is_misprint: bool = False
 
     @property

@@ -15,10 +15,10 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from mir_analysis import limits
-from mir_analysis.dump.marks import has_dump
 from mir_analysis.flow.models import model_for
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.header import Header, read_header
+from mir_analysis.ir.release_choice import Evidence, body_evidence, choose_release
 from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.releases import ReleaseChoice
 from mir_analysis.syntax.chunk import Chunk
@@ -29,7 +29,8 @@ from mir_analysis.syntax.outline import Outline, Section, outline
 from mir_analysis.syntax.pasted import ESCAPE, colour_codes
 from mir_analysis.syntax.run_lines import RunLine, run_lines
 from mir_analysis.syntax.split_file import File, is_marker
-from mir_analysis.target.choice import TargetChoice, TargetOverride, choose_target
+from mir_analysis.target.choice import USER, TargetChoice, TargetOverride, choose_target
+from mir_analysis.target.folders import folder_release
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import Target, load_target
 from mir_analysis.text import IR, Position, Range, Span, has_content, split_lines
@@ -90,6 +91,8 @@ class Document:
         self._is_stale = True
         # The lines from which a file's target was guessed, if it was.
         self._samples: dict[File, list[str]] = {}
+        # What the first lines of a file's bodies show of its release.
+        self._body_evidence: dict[File, tuple[Evidence, ...]] = {}
         self._dump_choice: TargetChoice | None = None
         self._colour_codes: Problem | None = None
 
@@ -131,6 +134,12 @@ class Document:
         return self._colour_codes
 
     @property
+    def bare_lines(self) -> list[str]:
+        """The lines, with spaces for any prefix that a log or a mail put on each."""
+        self._refresh()
+        return self._outline.bare_lines or self.lines
+
+    @property
     def dag_headings(self) -> list[int]:
         """The lines at which Triton's scheduling DAGs start."""
         self._refresh()
@@ -146,6 +155,13 @@ class Document:
         """The one under which the file is viewed."""
         self._refresh()
         return self._chosen_run_line()
+
+    @property
+    def release(self) -> ReleaseChoice:
+        """That of the first function. Only the files of a `split-file` test can differ."""
+        if self.units:
+            return self.units[0].context.choice.release
+        return self._release(self.run_line, self.module_at(0), [], ())
 
     @property
     def is_mir(self) -> bool:
@@ -236,8 +252,9 @@ class Document:
         headings[:] = [heading + growth * (heading > line) for heading in headings]
         if section.is_flush != is_flush(section.body.texts):
             return False
-        sample = self._samples.get(section.file)
-        return sample is None or sample == self._sample_of(section.file)
+        sample = self._sample_of(section.file)
+        is_same_release = body_evidence(sample) == self._body_evidence.get(section.file)
+        return is_same_release and sample == self._samples.get(section.file, sample)
 
     def _refresh(self) -> None:
         if not self._is_stale:
@@ -252,10 +269,11 @@ class Document:
         else:
             self._outline = outline(self.lines)
             is_yaml = any(section.has_literal_body for section in self._outline.sections)
-            if not is_yaml and has_dump(self.lines):
-                from mir_analysis.dump.outline import dump_outline
+            if not is_yaml:
+                from mir_analysis.dump.reading import pasted_outline
 
-                self._outline = dump_outline(self.lines, self._choose_for_dump)
+                pasted = pasted_outline(self.lines, self._outline, self._choose_for_dump)
+                self._outline = pasted or self._outline
         self._outline.problems += (
             TOO_LARGE.at(Span(None, row, 0, 80), limits.LONG_LINE)
             for row, line in commands
@@ -268,10 +286,28 @@ class Document:
 
     def _choose_for_dump(self, sample: list[str]) -> Target | None:
         options, run_line = self._options, self._chosen_run_line()
-        choice = choose_target(options.target, run_line, None, None, lambda: sample, options.tables)
+        release = self._release(run_line, None, [], body_evidence(sample[:_SAMPLE_LINES]))
+        choice = choose_target(
+            options.target, run_line, None, None, lambda: sample, options.tables, release
+        )
         # A function's attributes, which no dump shows, can overrule even the user's CPU.
         self._dump_choice = choice._replace(is_guess=True)
         return choice.target
+
+    def _release(
+        self,
+        run_line: RunLine | None,
+        module: IrModule | None,
+        headers: list[Header],
+        in_bodies: tuple[Evidence, ...],
+    ) -> ReleaseChoice:
+        options = self._options
+        if options.release:
+            return ReleaseChoice(options.release, USER)
+        if options.tables:
+            return ReleaseChoice(folder_release(options.tables), "your tables")
+        triples = [each.triple for each in (options.target, run_line, module) if each]
+        return choose_release(filter(None, triples), headers, in_bodies, options.llc_release)
 
     def _chosen_run_line(self) -> RunLine | None:
         numbered = dict(enumerate(self._run_lines, 1))
@@ -286,7 +322,7 @@ class Document:
             else read_header(section.fields)
             for section, old in zip(sections, earlier, strict=True)
         ]
-        self._samples = {}
+        self._samples, self._body_evidence = {}, {}
         contexts = [
             context
             for file, own in groupby(zip(sections, headers), key=lambda pair: pair[0].file)
@@ -309,6 +345,8 @@ class Document:
         calls = [call for call in (self._chosen_run_line(), *self._run_lines) if call]
         run_line = next(filter(file.is_read_by, calls), self._chosen_run_line())
         stand_ins = frozenset(header.name or "" for header in headers if module is None)
+        in_bodies = self._body_evidence[file] = body_evidence(self._sample_of(file))
+        release = self._release(run_line, module, headers, in_bodies)
 
         def sample() -> list[str]:
             if file not in self._samples:
@@ -317,13 +355,13 @@ class Document:
 
         @cache
         def choice(name: str | None) -> TargetChoice:
-            return choose_target(options.target, run_line, module, name, sample, options.tables)
+            return choose_target(
+                options.target, run_line, module, name, sample, options.tables, release
+            )
 
         for header in headers:
             # Without IR, all of a file's functions have one target, which is chosen once.
             chosen = self._dump_choice or choice(header.name if module else None)
-            if options.release:
-                chosen = chosen._replace(release=ReleaseChoice(options.release, "your choice"))
             yield Context(header, chosen, module, run_line, stand_ins)
 
     def _sample_of(self, file: File) -> list[str]:

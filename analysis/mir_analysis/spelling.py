@@ -4,8 +4,8 @@ import difflib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain
-from operator import itemgetter
+from itertools import chain, takewhile
+from operator import eq, itemgetter
 
 MOST = 3
 _FEW = 500
@@ -25,6 +25,24 @@ def nearest(word: str, candidates: "Iterable[str] | Speller", most: int = MOST) 
             if score >= 0.7:
                 scored.append((-score, candidate))
     return [candidate for _, candidate in sorted(scored)[:most]]
+
+
+def is_one_slip_from(word: str, name: str) -> bool:
+    """Whether they differ only in case, or by one character that is lost, added, wrong or moved.
+
+    Another digit is no slip: numbers are how new names are made.
+    """
+    word, name = word.lower(), name.lower()
+    start = _shared_start(word, name)
+    end = _shared_start(word[start:][::-1], name[start:][::-1])
+    written, meant = word[start : len(word) - end], name[start : len(name) - end]
+    if written.isdigit() and meant.isdigit() and len(written) == len(meant) == 1:
+        return False
+    return max(len(written), len(meant)) <= 1 or (len(written) == 2 and written == meant[::-1])
+
+
+def _shared_start(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 class Speller:

@@ -21,5 +21,6 @@ def _report(
     name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
     if options.format == "json":
-        return Output(json.dumps({"file": name, "diagnostics": as_json(found)}) + "\n")
+        report = {"file": name, "release": document.release.number, "diagnostics": as_json(found)}
+        return Output(json.dumps(report) + "\n")
     return Output(render(name, document.lines, found, colour=options.colour_stdout))

@@ -30,7 +30,7 @@ def _report(
     name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
     show = {"text": _text, "json": _json, "llc": _llc}[options.format]
-    stdout, stderr, _ = show(name, document, Tracker(options.tracker))
+    stdout, stderr, *_ = show(name, document, Tracker(options.tracker))
     return Output(stdout, obstacles(name, document, found, colour=options.colour_stderr) + stderr)
 
 

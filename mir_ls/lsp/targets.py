@@ -1,11 +1,11 @@
-"""Code lenses that show the active target, and the command that switches it."""
+"""Code lenses that show the active target and release, and the command that switches it."""
 
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from mir_analysis.ide.targets import TargetLabel, target_labels
+from mir_analysis.ide.targets import TargetLabel, release_label, target_labels
 from mir_analysis.target.choice import TargetOverride
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import command, lens
@@ -22,6 +22,8 @@ def lenses(server: Server, buffer: Buffer, _: types.CodeLensParams) -> list[Json
     )
     if labels and is_displaced:
         labels.append(TargetLabel(labels[0].line, "View as in your settings", None))
+    if labels:
+        labels.insert(1, labels[0]._replace(title=release_label(buffer.document)))
     return [
         lens(line, command(title, SELECT_RUN, buffer.uri, *[run] * bool(run)))
         for line, title, run in labels

@@ -58,7 +58,7 @@ def test_with_a_folder_the_label_says_whose_tables_are_used(triple, whose):
 @pytest.mark.parametrize(
     ("flags", "title"),
     [
-        ("-mtriple=vax", "Target: unknown (RUN line)"),
+        ("-mtriple=vax", "Target: amdgcn +wavefrontsize64 (names in the text)"),
         ("-mtriple=amdgcn -mcpu=gfx9000", "Target: amdgcn (RUN line)"),
     ],
 )

@@ -92,7 +92,6 @@ MISTAKES = [
     (ONE + "  { id: 1, class: vgpr_32 }", "yaml-syntax", "{"),
     (ONE + "  - { id: 1, class: vgpr_32 },", "yaml-syntax", ","),
     ("legalized: 'true", "yaml-syntax", "'true"),
-    ("frameInfo:\n  savePoint: ''", "yaml-outdated", "''"),
 ]
 
 
@@ -142,8 +141,6 @@ def test_llc_agrees(llc):
         "trackRegLiveness: true",
         "legalized: ture",
         "stack:\n  - { id: 0, size: 4, type: 'spillslot' }",
-        "frameInfo:\n  savePoint: ''",
-        "frameInfo:\n  restorePoint: '%bb.0'",
     ],
 )
 def test_a_fix_satisfies_llc(llc, text):

@@ -9,12 +9,13 @@ from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.target import amdgpu_files
 from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.pressure_sets import RegisterFiles
-from mir_analysis.target.records import bits
+from mir_analysis.target.records import RegisterClass, bits
 from mir_analysis.target.tables import Target
 
 # The width of LLVM's LaneBitmask, for a register whose class is unknown.
 _ANY_LANES = (1 << 64) - 1
 _WIDEST_TYPE = 1 << 16
+_MOST_NAME_PARTS = 16
 _CLASSLESS = "classless"
 # Their registers stay virtual, so the limits in their tables mean nothing.
 _UNLIMITED = ("nvptx", "spirv", "webassembly")
@@ -88,8 +89,8 @@ class AmdgpuModel(Model):
         return counts | {name: count(load, name) for name in more}
 
     def _scale(self, info: RegisterInfo) -> Scale:
-        if info.register_class:
-            kind, lanes = amdgpu_files.kind_of(info.register_class), info.register_class.lane_mask
+        if register_class := _counted_class(info, self._target):
+            kind, lanes = amdgpu_files.kind_of(register_class), register_class.lane_mask
         elif info.bank and info.bank.name == "vcc":
             kind, lanes = "sgpr", 0x3 if self._target.has_feature("wavefrontsize32") else 0xF
         elif info.is_generic and info.size_bits and info.size_bits <= _WIDEST_TYPE:
@@ -111,6 +112,7 @@ class PressureSetModel(Model):
     """
 
     def __init__(self, target: Target) -> None:
+        self._target = target
         self._files = RegisterFiles(target)
         names = self._files.units
         labels = {name: name for name in names} | {_CLASSLESS: "?"}
@@ -134,7 +136,7 @@ class PressureSetModel(Model):
         return counts
 
     def _scale(self, info: RegisterInfo) -> Scale:
-        register_class = info.register_class
+        register_class = _counted_class(info, self._target)
         if register_class is None:
             return Scale.of(_ANY_LANES, [(_ANY_LANES, self.counters.one(_CLASSLESS))])
         file, lanes = self._files.file_of(register_class), register_class.lane_mask
@@ -142,6 +144,15 @@ class PressureSetModel(Model):
             return super()._scale(info)
         load = self.counters.one(file) + self.counters.one(f"virtual_{file}")
         return Scale.of(lanes, [(lanes, register_class.weight * load)])
+
+
+def _counted_class(info: RegisterInfo, target: Target) -> RegisterClass | None:
+    """A class that the tables lack, such as `vreg_64_new`, counts as the one it is named after."""
+    if info.is_known:
+        return info.register_class
+    parts = info.class_name.split("_", _MOST_NAME_PARTS)
+    stems = ("_".join(parts[:count]) for count in range(len(parts) - 1, 0, -1))
+    return next(filter(None, map(target.register_class, stems)), None)
 
 
 @lru_cache(maxsize=RECENT_TARGETS)

@@ -2,14 +2,19 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 from mir_analysis.faults import contained
 from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.outline import BAD_DOCUMENT
 from mir_analysis.syntax.triton import DAG_HEADING, SCHEDULING_DAG, dag_lines
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
+from mir_analysis.verify.inexact import NOT_CHECKED
+from mir_analysis.words import listed
 
 EXPECTED_FAILURE = Code(
     "expected-failure",
@@ -25,9 +30,8 @@ BAD_MACHINE_CODE = Code(
     "In a dump: a report of llc's verifier, shown on the instruction that it is about.",
     "",
 )
-# A dump has no IR, and does not say which registers the function reserves.
-_NOT_IN_DUMPS = frozenset({"indentation", "undefined-in-ir", "undefined-physical-register"})
 _MOST_PLACES = 12
+_MOST_NAMES = 5
 
 
 class TextEdit(NamedTuple):
@@ -55,6 +59,10 @@ class Diagnostic:
     related: tuple[Related, ...] = ()
     fixes: tuple[QuickFix, ...] = ()
 
+    @property
+    def rests_on_tables(self) -> bool:
+        return self.code in RESTING_ON_TABLES
+
 
 def diagnostics(document: Document) -> list[Diagnostic]:
     """In the order of the text."""
@@ -63,8 +71,8 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     placed = [(problem.cause, _placed(document, None, problem)) for problem in document.problems]
     for unit in document.units:
         with contained():
-            placed += [(p.cause, _placed(document, unit, p)) for p in unit.problems]
-    found = _once_for_each_cause(placed)
+            placed += [(p.cause, _placed(document, unit, p)) for p in _shown(unit)]
+    found = _with_one_note(document, _once_for_each_cause(placed))
     found += (_dag_notice(document, heading) for heading in document.dag_headings)
     if document.is_dump:
         found = _in_dump(document, found)
@@ -76,6 +84,14 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     disabled = document.options.disabled
     found = [unique[key] for key in sorted(unique) if unique[key].code not in disabled]
     return found if EXPECTED_FAILURE.name in disabled else _with_expectation(document, found)
+
+
+def _shown(unit: Unit) -> list[Problem]:
+    if not unit.section.is_dump:
+        return unit.problems
+    from mir_analysis.ide.dumps.problems import problems_in_dump
+
+    return problems_in_dump(unit)
 
 
 def dag_removal(document: Document, heading: int) -> TextEdit:
@@ -105,20 +121,44 @@ def _once_for_each_cause(placed: list[tuple[str, Diagnostic]]) -> list[Diagnosti
     return found
 
 
+def _with_one_note(document: Document, found: list[Diagnostic]) -> list[Diagnostic]:
+    """Says once, at the first of them, which names are left unchecked."""
+    places: dict[str, Diagnostic] = {}
+    for entry in sorted(found, key=lambda entry: entry.range):
+        if entry.code == NOT_CHECKED.name:
+            (line, start), (_, end) = entry.range
+            places.setdefault(document.lines[line][start:end], entry)
+    if not places:
+        return found
+    names = [f"`{name}`" for name in islice(places, _MOST_NAMES)]
+    if len(places) > _MOST_NAMES:
+        names.append(f"{len(places) - _MOST_NAMES} more")
+    first, *others = places.values()
+    message = (
+        f"mir-ls does not know {listed(names)}, which your LLVM may have. What they stand for is"
+        " not checked, though their instructions count in liveness and pressure. To check"
+        " instructions, make tables from your build with `mir-ls tables`"
+    )
+    related = tuple(Related(other.range, other.message) for other in others[:_MOST_PLACES])
+    note = replace(first, message=message, related=related)
+    return [note, *(entry for entry in found if entry.code != NOT_CHECKED.name)]
+
+
 def _in_dump(document: Document, ours: list[Diagnostic]) -> list[Diagnostic]:
     """Only llc's reports are errors: a dump leaves out some of what our checks go by."""
     from mir_analysis.ide.dumps.reports import placed_reports
 
     found = [
         replace(entry, severity=Severity.WARNING, fixes=())
-        if entry.severity is Severity.ERROR
+        if entry.severity is Severity.ERROR and entry.code != BAD_DOCUMENT.name
         else replace(entry, fixes=())
         for entry in ours
-        if entry.code not in _NOT_IN_DUMPS
     ]
     for report, place, own, unit in placed_reports(document):
         related = (Related(own, "llc's report"),) if place != own else ()
         message = f"llc: {report.message}"
+        if unit is None:
+            message += " (the text has the report but not its function)"
         name = unit.name if unit else report.details.get("function")
         found.append(
             Diagnostic(place, Severity.ERROR, BAD_MACHINE_CODE.name, message, name, related)

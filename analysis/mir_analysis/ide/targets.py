@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.run_lines import RunLine
 from mir_analysis.target.choice import USER, TargetChoice, TargetOverride
-from mir_analysis.target.storage import SHIPPED_FOLDER
+from mir_analysis.target.folders import is_shipped
 
 _LONGEST_NAME = 100
 
@@ -44,6 +44,11 @@ def target_labels(document: Document) -> list[TargetLabel]:
     return labels
 
 
+def release_label(document: Document) -> str:
+    number, reason = document.release
+    return f"LLVM {number} ({reason.replace('`', '')})"
+
+
 def _flags(run: RunLine) -> tuple[str | None, ...]:
     return run.triple, run.arch, run.cpu, ",".join(run.features), run.abi
 
@@ -61,7 +66,7 @@ def _describe(document: Document, choice: TargetChoice) -> str:
     if options.target != TargetOverride() and origin != USER:
         origin += f" and {USER}"
     if options.tables:
-        whose = "shipped" if target.table.path.parent == SHIPPED_FOLDER else "your"
+        whose = "shipped" if is_shipped(target) else "your"
         origin += f"; {whose} tables of LLVM {target.llvm_version}"
     cpu = spec.cpu if target.knows_cpu else None
     return f"Target: {_name(spec.triple, cpu, ','.join(spec.features), spec.abi)} ({origin})"

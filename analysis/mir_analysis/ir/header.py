@@ -22,6 +22,7 @@ from mir_analysis.ir.header_schema import (
     unknown_key,
 )
 from mir_analysis.problems import Code, Note, Problem, Severity
+from mir_analysis.releases.keys import KEYS
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.syntax.yaml_parser import Parsed, parse_field
@@ -43,6 +44,7 @@ _ID_PREFIXES = {
 }
 _METADATA_ID = re.compile(r"\s*!([0-9]{1,10})\b")
 _LONG_FIELD = 20_000
+_ABOVE_DATED_KEYS = {path.rpartition(".")[0] for path in KEYS}
 
 
 class LiveIn(NamedTuple):
@@ -151,6 +153,18 @@ class Header:
         """The strings of `machineMetadataNodes`, by the number that each defines."""
         return dict(self._by_id("machineMetadataNodes"))
 
+    @cached_property
+    def dated_keys(self) -> dict[str, list[Span]]:
+        """Where it has the keys that only some releases have, by their paths in `KEYS`."""
+        found: dict[str, list[Span]] = {}
+        for field, parsed in self._fields.items():
+            if field in KEYS:
+                found[field] = [Span(field, 0, 0, len(field))]
+            elif field in _ABOVE_DATED_KEYS:
+                for path, span in _dated_keys_under(field, parsed.node):
+                    found.setdefault(path, []).append(span)
+        return found
+
     def _by_id(self, key: str) -> Iterable[tuple[int, Node]]:
         first: dict[int, Node] = {}
         for number, node in _numbered(_definitions(key, self.field(key))):
@@ -175,6 +189,16 @@ def read_header(fields: Mapping[str, str]) -> Header:
         key = next(iter(fields), "body")
         problems.append(YAML_MISSING_KEY.at(Span(key, 0, 0, len(key)), "a function needs a 'name'"))
     return Header(parsed, registers, tuple(problems))
+
+
+def _dated_keys_under(path: str, node: Node) -> Iterator[tuple[str, Span]]:
+    for mapping in node.items or (node,):
+        for key, value in mapping.entries.items():
+            inner = f"{path}.{key}"
+            if inner in KEYS:
+                yield inner, value.key_span or value.span
+            elif inner in _ABOVE_DATED_KEYS:
+                yield from _dated_keys_under(inner, value)
 
 
 def _has_error(parsed: Parsed) -> bool:

@@ -1,13 +1,14 @@
 """The keys that a function's YAML may have, and the kind of value that each takes.
 
-The facts are those of LLVM 22's MIRYamlMapping.h. `check` reports where a tree departs from a
-shape, and serves for a target's `machineFunctionInfo` as well.
+The facts are those of MIRYamlMapping.h, for all releases together: releases/keys.py says which have
+a key. `check` reports where a tree departs from a shape, and serves for a target's
+`machineFunctionInfo` as well.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from mir_analysis.problems import Code, Edit, Fix, Problem, Severity
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.text import Span
@@ -27,12 +28,6 @@ YAML_VALUE = Code(
     "yaml-value",
     "A YAML key has the wrong kind of value.",
     "---\nname: f\nalignment: 3\n...\n",
-)
-YAML_OUTDATED = Code(
-    "yaml-outdated",
-    "LLVM 21 accepts this YAML, but LLVM 22 does not.",
-    "---\nname: f\nframeInfo:\n  savePoint: ''\n...\n",
-    Severity.WARNING,
 )
 
 
@@ -95,18 +90,15 @@ def unknown_key(key: str, span: Span, owner: str, known: Iterable[str]) -> Probl
         message += ", nor any other on this target"
     elif len(known) <= 6:
         message += f"; expected {_one_of(known)}"
-    return YAML_UNKNOWN_KEY.at(span, message, fixes=fixes)
+    return YAML_UNKNOWN_KEY.at(span, message, fixes=fixes)._replace(unknown=key)
 
 
 def _check_list(key: str, node: Node, shape: ListOf) -> Iterator[Problem]:
     if node.kind is Kind.SEQUENCE:
         for item in node.items:
             yield from check(key, item, shape.item)
-    elif node.kind is Kind.EMPTY or node.text in ("null", "Null", "NULL", "~"):
-        return
-    elif shape is _POINTS and node.kind is Kind.SCALAR:
-        yield _outdated_point(key, node)
-    else:
+    # Older releases have one point in place of a list.
+    elif not node.is_null and not (shape is _POINTS and node.kind is Kind.SCALAR):
         yield _wrong_value(key, node, "a list")
 
 
@@ -136,13 +128,6 @@ def _check_record(key: str, node: Node, shape: Record) -> Iterator[Problem]:
 def _wrong_value(key: str, node: Node, expected: str, fixes: Iterable[Fix] = ()) -> Problem:
     found = f"'{node.text[:40]}'" if node.kind is Kind.SCALAR else node.kind.value
     return YAML_VALUE.at(node.span, f"expected {expected} for '{key}', found {found}", fixes=fixes)
-
-
-def _outdated_point(key: str, node: Node) -> Problem:
-    points = f"[ {{ point: '{node.text}' }} ]" if node.text else "[]"
-    message = f"LLVM 22 refuses this older form of '{key}'; it expects a list: {points}"
-    fix = Fix(f"Write '{key}' as LLVM 22 does", (Edit(node.span, points),))
-    return YAML_OUTDATED.at(node.span, message, fixes=[fix])
 
 
 def _respellings(word: str, span: Span, known: Iterable[str]) -> list[Fix]:
@@ -230,6 +215,7 @@ _FRAME_INFO = {
     **_all("maxAlignment maxCallFrameSize cvBytesOfCalleeSavedRegisters localFrameSize", UNSIGNED),
     **_all("stackProtector functionContext", STRING),
     **_all("savePoint restorePoint", _POINTS),
+    "framePointerPolicy": choice("none non-leaf all reserved non-leaf-no-reserve"),
     "stackSize": integer(64),
     "offsetAdjustment": integer(32, signed=True),
 }
@@ -259,12 +245,15 @@ FUNCTION_FIELDS: Mapping[str, Shape] = {
     **_all(
         "exposesReturnsTwice legalized regBankSelected selected failedISel tracksRegLiveness"
         " hasWinCFI callsEHReturn callsUnwindInit hasEHContTarget hasEHScopes hasEHFunclets"
-        " isOutlined debugInstrRef failsVerification tracksDebugUserValues",
+        " hasEHCatchret isOutlined debugInstrRef failsVerification tracksDebugUserValues",
         BOOLEAN,
     ),
     **_all("noPhis isSSA noVRegs hasFakeUses", OrNone(BOOLEAN)),
     "registers": ListOf(
-        Record({"id": UNSIGNED, "class": STRING}, {"preferred-register": STRING, "flags": _STRINGS})
+        Record(
+            {"id": UNSIGNED, "class": STRING},
+            {**_all("preferred-register split-from assigned-phys", STRING), "flags": _STRINGS},
+        )
     ),
     "liveins": ListOf(Record({"reg": STRING}, {"virtual-reg": STRING})),
     "calleeSavedRegisters": OrNone(_STRINGS),
@@ -279,5 +268,6 @@ FUNCTION_FIELDS: Mapping[str, Shape] = {
     "jumpTable": _JUMP_TABLE,
     "machineMetadataNodes": _STRINGS,
     "calledGlobals": ListOf(Record({**_CALL, "callee": STRING, "flags": UNSIGNED})),
+    "prefetch-targets": _STRINGS,
     "body": STRING,
 }

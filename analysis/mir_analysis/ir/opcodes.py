@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from mir_analysis.releases.syntax import OPERANDS_REMOVED
-from mir_analysis.syntax.nodes import Instruction
+from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.target.records import Opcode
+from mir_analysis.target.tables import Target
 
 PHIS = frozenset({"PHI", "G_PHI"})
 DEBUG = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
@@ -15,13 +16,20 @@ def as_in_release(opcode: Opcode, release: int) -> Opcode:
     removed = OPERANDS_REMOVED.get(opcode.name)
     if not removed or release not in removed.releases or len(opcode.operands) != removed.old_count:
         return opcode
-    kept = (*opcode.operands[: removed.index], *opcode.operands[removed.index + 1 :])
+    kept = (*opcode.operands[: removed.position], *opcode.operands[removed.position + 1 :])
     return replace(opcode, operands=kept)
 
 
 def inserted_position(instruction: Instruction) -> int:
     """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
     return sum(not operand.flags.is_implicit for operand in instruction.operands) - 2
+
+
+def is_terminator(instruction: Instruction, target: Target) -> bool:
+    """An opcode that the tables lack is taken for a branch if it names a block."""
+    if opcode := target.opcode(instruction.opcode):
+        return opcode.is_terminator
+    return any(operand.kind is Kind.BLOCK for operand in instruction.operands)
 
 
 def writes_exec(instruction: Instruction) -> bool:

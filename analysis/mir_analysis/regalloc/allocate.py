@@ -165,7 +165,15 @@ def _supported(survey: Survey) -> Target:
         raise Refusal("it has no blocks")
     for found in survey.mentions:
         for name in sorted(n for n in found.names if not function.registers[n].register_class):
+            info = function.registers[name]
+            if info.class_name and not info.is_known:
+                raise Refusal(f"the tables lack `{info.class_name}`, the class of {name}")
             raise Refusal(f"it is not selected yet: {name} has no register class")
+    if not function.context.choice.is_exact:
+        samples = {sample for chunk in function.chunks for _, _, sample in chunk.sketches}
+        indices = {operand.subreg for each in samples for operand in each.instruction.operands}
+        for index in sorted(i for i in indices if i and not function.target.subreg_index(i)):
+            raise Refusal(f"the tables lack the subregister index `{index}`")
     return function.target
 
 

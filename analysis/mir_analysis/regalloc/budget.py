@@ -16,7 +16,8 @@ from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.frame import is_realigned
 from mir_analysis.regalloc.hardware import INIT_BUG_SGPRS, Hardware, NoBudget, round_up
 from mir_analysis.regalloc.waves import KERNELS, SHADERS, Launch
-from mir_analysis.target.amdgpu_files import numbered_registers
+from mir_analysis.releases.rules import AGPR_ALLOC_ATTRIBUTE
+from mir_analysis.target.amdgpu_files import kind_of, numbered_registers
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.reserved import RESERVING_FIELDS
 from mir_analysis.target.tables import Target
@@ -81,7 +82,7 @@ def budget_for(context: Context, waves: int | None = None) -> Budget:
         launch = Launch(context, waves)
         hardware = launch.hardware
         whole = _vector_limit(launch)
-        limits = {"sgpr": _sgpr_limit(context, launch), **_split(launch, whole)}
+        limits = {"sgpr": _sgpr_limit(context, launch), **_split(context, launch, whole)}
         both = whole._replace(registers=limits["vgpr"].registers + limits["agpr"].registers)
         masks = _SAVED.get(launch.convention)
         saved = _preserved(hardware.target, masks[hardware.is_unified]) if masks else frozenset()
@@ -149,13 +150,38 @@ def _vector_limit(launch: Launch) -> Limit:
     return _by_waves(launch, most, hardware.most_vgprs(1))
 
 
-def _split(launch: Launch, whole: Limit) -> dict[str, Limit]:
+def _split(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
     """LLVM's getMaxNumVectorRegs."""
     hardware = launch.hardware
+    if hardware.is_unified and context.release not in AGPR_ALLOC_ATTRIBUTE:
+        return _halves(context, launch, whole)
     if hardware.is_unified:
         return _shares(launch, whole)
     none = Limit(0, f"{hardware.name} has no AGPRs", None)
     return {"vgpr": whole, "agpr": whole if hardware.has("mai-insts") else none}
+
+
+def _halves(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
+    """In older releases AGPRs get half of a unified file if they may be used, or else the rest."""
+    if _may_use_agprs(context, launch):
+        half = whole.registers // 2
+        reason = f"{whole.reason}, and AGPRs may be used, which takes half of {whole.registers}"
+        return dict.fromkeys(("vgpr", "agpr"), Limit(half, reason, whole.span))
+    vgprs = min(whole.registers, launch.hardware.number("addressable_arch_vgprs"))
+    agprs = Limit(whole.registers - vgprs, "the function uses no AGPRs", None)
+    return {"vgpr": whole._replace(registers=vgprs), "agpr": agprs}
+
+
+def _may_use_agprs(context: Context, launch: Launch) -> bool:
+    """SIMachineFunctionInfo::usesAGPRs, as far as the fields that llc prints show it."""
+    header, target = context.header, launch.hardware.target
+    classes = filter(None, map(target.register_class, set(header.registers.classes.values())))
+    if any(kind_of(register_class) == "agpr" for register_class in classes):
+        return True
+    if "amdgpu-no-agpr" in launch.attributes:
+        return False
+    is_entry = launch.convention in KERNELS | SHADERS
+    return not is_entry or not header.registers or bool(header.frame_info.get("hasCalls").boolean)
 
 
 def _shares(launch: Launch, whole: Limit) -> dict[str, Limit]:

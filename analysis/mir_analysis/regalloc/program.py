@@ -14,7 +14,7 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.shape import shape_of
 from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.opcodes import writes_exec
+from mir_analysis.ir.opcodes import is_terminator, writes_exec
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.target.tables import Target
@@ -102,8 +102,7 @@ class Program:
         return Stretch(entry, first, last, len(self.points), frequency)
 
     def _is_terminator(self, instruction: Instruction) -> bool:
-        opcode = self.target.opcode(instruction.opcode)
-        return opcode is not None and opcode.is_terminator
+        return is_terminator(instruction, self.target)
 
 
 def _groups(chunk: Chunk) -> dict[int, tuple[Instruction, ...]]:

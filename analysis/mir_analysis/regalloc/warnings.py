@@ -86,7 +86,8 @@ def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
     held = {name: lanes & after.get(name, 0) for name, lanes in before.items() if name != PHYSICAL}
     return OVER_BUDGET.at(
         _node(liveness.function.chunks[peak.chunk], peak.row).span,
-        f"{measure.in_words(peak.registers)} are live here, but {pool.budget_in_words}",
+        f"{measure.in_words(peak.registers)} {'is' if peak.registers == 1 else 'are'} live here,"
+        f" but {pool.budget_in_words}",
         notes=[*_cause(pool), *_worth_shortening(liveness, measure, peak, held)],
     )
 

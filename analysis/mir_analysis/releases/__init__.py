@@ -45,6 +45,7 @@ class ReleaseChoice(NamedTuple):
     reason: str = "the default"
 
 
+NO_CHOICE = ReleaseChoice()
 ALL = Releases()
 
 

@@ -50,6 +50,10 @@ class Node(NamedTuple):
         return self.span._replace(start=start, end=max(start, self.span.end - 1))
 
     @property
+    def is_null(self) -> bool:
+        return self.kind is Kind.EMPTY or self.text in ("null", "Null", "NULL", "~")
+
+    @property
     def boolean(self) -> bool | None:
         return _BOOLEANS.get(self.text)
 

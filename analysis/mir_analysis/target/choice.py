@@ -2,13 +2,13 @@
 
 Each of triple, CPU and features comes from the first place that gives it: the user's choice, the
 RUN line, the embedded IR. As in llc, a function's "target-cpu" beats the RUN line's -mcpu, and
--mattr is applied after its "target-features". With no triple, the names in the text decide; llc
-would take the host, which says nothing about the file.
+-mattr is applied after its "target-features". A triple such as `amdgpu9.42` names a CPU too. With
+no triple, or one that has no tables, the names in the text decide; llc would take the host, which
+says nothing about the file.
 
 Guarded by tests/test_target_choice.py.
 """
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,14 +16,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis.problems import Code, Problem, Severity
-from mir_analysis.releases import ReleaseChoice
+from mir_analysis.releases import DEFAULT, NO_CHOICE, ReleaseChoice
+from mir_analysis.releases.triples import implied_cpu, older_spelling, releases_with
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
-from mir_analysis.target.folders import find_target
+from mir_analysis.target.folders import find_target, is_shipped
 from mir_analysis.target.guess import guess_architecture
 from mir_analysis.target.records import TargetSpec
-from mir_analysis.target.tables import Target, UnknownTarget
+from mir_analysis.target.tables import BadTable, Target, UnknownTarget
 from mir_analysis.text import Span
 
 UNKNOWN_TARGET = Code(
@@ -44,11 +45,6 @@ _TOP = Span(None, 0, 0, 0)
 _ARCHES = {"x86": "i386", "x86-64": "x86_64", "ppc32": "powerpc", "ppc32le": "powerpcle"}
 
 _SAMPLE_LINES = 500
-_WAVE32_MASK = re.compile(
-    r"implicit[\w -]{0,30}\$(?:exec|vcc)_lo\b|\$exec_lo = S_\w{1,30}_term\b"
-    # A comparison's result and a carry are masks too.
-    r"|:sreg_32\w{0,20} = [a-z ]{0,80}V_(?:CMP_|(?:ADD|SUB)\w{0,4}_CO_)"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +60,8 @@ class TargetChoice(NamedTuple):
     """`source` tells people where the triple came from.
 
     `is_guess` means that the CPU and features may be wrong: what depends on them is no error.
+    `is_exact` means that the tables are those of the file's LLVM: the user's own, or the default
+    release's for a file of that release.
     Functions of one file give equal problems where the cause is the same.
     """
 
@@ -71,7 +69,8 @@ class TargetChoice(NamedTuple):
     source: str
     is_guess: bool = False
     problems: tuple[Problem, ...] = ()
-    release: ReleaseChoice = ReleaseChoice()
+    release: ReleaseChoice = NO_CHOICE
+    is_exact: bool = True
 
     @property
     def is_from_names(self) -> bool:
@@ -84,6 +83,16 @@ class _Given(NamedTuple):
     span: Span
 
 
+class _Tables(NamedTuple):
+    """`folder` has the user's own, and `release` says which of the shipped ones suit."""
+
+    folder: Path | None
+    release: ReleaseChoice
+
+    def find(self, spec: TargetSpec) -> Target:
+        return find_target(spec, self.folder, self.release.number)
+
+
 def choose_target(
     override: TargetOverride,
     run_line: RunLine | None,
@@ -91,21 +100,40 @@ def choose_target(
     function_name: str | None,
     sample_lines: Callable[[], Iterable[str]],
     folder: Path | None = None,
+    release: ReleaseChoice = NO_CHOICE,
 ) -> TargetChoice:
     """`sample_lines` gives lines of MIR bodies, and is called only if nothing names a triple."""
+    tables = _Tables(folder, release)
     function = module.function(function_name) if module and function_name else None
-    triple = _triple_in_file(run_line, module)
+    triple = in_file = _triple_in_file(run_line, module)
     if override.triple:
-        if triple and _backend(override.triple, folder) != _backend(triple.text, folder):
+        if in_file and _backend(override.triple, tables) != _backend(in_file.text, tables):
             # The file's CPU and features mean nothing to another backend.
-            run_line = function = None
+            run_line = function = in_file = None
         triple = _Given(override.triple, USER, _TOP)
-    cpu = _cpu(override, run_line, function)
+    cpu = _cpu(override, run_line, function, in_file)
     abi = run_line.abi if run_line else None
     spec = TargetSpec("", "", _features(override, run_line, function), abi or "")
-    if triple:
-        return _load(spec, triple, cpu, folder)
-    return _guess(spec, cpu, sample_lines(), folder)
+    if triple is None:
+        return _guess(spec, cpu, sample_lines(), tables)
+    try:
+        return _load(spec, triple, cpu, tables)
+    except UnknownTarget as error:
+        guessed = None if isinstance(error, BadTable) else _guess(spec, cpu, sample_lines(), tables)
+        return _instead_of(triple, error, guessed, release)
+
+
+def _instead_of(
+    triple: _Given, error: UnknownTarget, guessed: TargetChoice | None, release: ReleaseChoice
+) -> TargetChoice:
+    """For a triple with no tables, which may be a new or a fork's name for a known backend."""
+    if guessed is None or guessed.target is None:
+        message = f"{error}. Only what holds on every target is checked"
+        problem = UNKNOWN_TARGET.at(triple.span, message)
+        return TargetChoice(None, triple.source, False, (problem,), release)
+    message = f"there are no tables for the target '{triple.text}'."
+    message += f" The names in the text are those of {guessed.target.backend}, which is used"
+    return guessed._replace(problems=(UNKNOWN_TARGET.at(triple.span, message),), is_exact=False)
 
 
 def _triple_in_file(run_line: RunLine | None, module: IrModule | None) -> _Given | None:
@@ -117,8 +145,11 @@ def _triple_in_file(run_line: RunLine | None, module: IrModule | None) -> _Given
         return triple
     name = _ARCHES.get(arch.text, arch.text)
     old_name, dash, rest = (triple.text if triple else "").partition("-")
-    # -march=arm leaves the version of armv7 in place.
-    return triple if old_name.startswith(name + "v") else arch._replace(text=name + dash + rest)
+    # -march=arm leaves the version of armv7 in place, and -march=amdgcn that of amdgpu9.42.
+    is_kept = old_name.startswith(name + "v") or (
+        implied_cpu(old_name) and older_spelling(old_name) == older_spelling(name)
+    )
+    return triple if is_kept else arch._replace(text=name + dash + rest)
 
 
 def _option(run_line: RunLine | None, option: str) -> _Given | None:
@@ -130,13 +161,20 @@ def _option(run_line: RunLine | None, option: str) -> _Given | None:
 
 
 def _cpu(
-    override: TargetOverride, run_line: RunLine | None, function: IrFunction | None
+    override: TargetOverride,
+    run_line: RunLine | None,
+    function: IrFunction | None,
+    triple: _Given | None,
 ) -> _Given | None:
-    if override.cpu:
-        return _Given(override.cpu, USER, _TOP)
+    """`triple` is the file's own."""
+    if chosen := override.cpu or implied_cpu(override.triple or ""):
+        return _Given(chosen, USER, _TOP)
     if function and "target-cpu" in function.attributes:
         return _Given(function.attributes["target-cpu"], _IR, function.span)
-    return _option(run_line, "mcpu")
+    implied = implied_cpu(triple.text) if triple else None
+    return _option(run_line, "mcpu") or (
+        triple._replace(text=implied) if triple and implied else None
+    )
 
 
 def _features(
@@ -148,39 +186,47 @@ def _features(
     return tuple(filter(None, map(str.strip, names)))
 
 
-def _load(
-    spec: TargetSpec, triple: _Given, cpu: _Given | None, folder: Path | None
-) -> TargetChoice:
-    try:
-        target = find_target(replace(spec, triple=triple.text, cpu=cpu.text if cpu else ""), folder)
-    except UnknownTarget as error:
-        message = f"{error}. Only what holds on every target is checked"
-        return TargetChoice(None, triple.source, False, (UNKNOWN_TARGET.at(triple.span, message),))
-    if not cpu or target.knows_cpu:
-        return TargetChoice(target, triple.source)
+def _load(spec: TargetSpec, triple: _Given, cpu: _Given | None, tables: _Tables) -> TargetChoice:
+    """Raises `UnknownTarget`."""
+    target = tables.find(replace(spec, triple=triple.text, cpu=cpu.text if cpu else ""))
+    release = tables.release.number
+    is_exact = target.release == release and (release == DEFAULT or not is_shipped(target))
+    problems = []
+    if release not in (releases := releases_with(triple.text)):
+        message = f"LLVM {release} does not know this triple, which is for {releases}"
+        problems.append(UNKNOWN_TARGET.at(triple.span, message))
+    if cpu and not target.knows_cpu:
+        problems.append(_unknown_cpu(target, cpu, is_exact))
+    is_guess = not target.knows_cpu
+    return TargetChoice(target, triple.source, is_guess, tuple(problems), tables.release, is_exact)
+
+
+def _unknown_cpu(target: Target, cpu: _Given, is_exact: bool) -> Problem:
     message = f"'{cpu.text}' is not a CPU that LLVM {target.llvm_version} knows for {target.arch}"
     if names := nearest(cpu.text, target.names("cpu")):
         message += f" (did you mean '{names[0]}'?)"
-    problem = UNKNOWN_TARGET.at(cpu.span, f"{message}. Like llc, mir-ls ignores it")
-    return TargetChoice(target, triple.source, True, (problem,))
+    outcome = "Like llc, mir-ls ignores it" if is_exact else "What depends on it is not checked"
+    return UNKNOWN_TARGET.at(cpu.span, f"{message}. {outcome}")
 
 
-def _backend(triple: str, folder: Path | None) -> str | None:
+def _backend(triple: str, tables: _Tables) -> str | None:
     try:
-        return find_target(TargetSpec(triple), folder).backend
+        return tables.find(TargetSpec(triple)).backend
     except UnknownTarget:
         return None
 
 
 def _guess(
-    spec: TargetSpec, cpu: _Given | None, lines: Iterable[str], folder: Path | None
+    spec: TargetSpec, cpu: _Given | None, lines: Iterable[str], tables: _Tables
 ) -> TargetChoice:
     statements = (line.partition(";")[0].strip() for line in lines)
     sample = list(islice(filter(None, statements), _SAMPLE_LINES))
-    arch = guess_architecture(sample, cpu.text if cpu else None, folder)
+    arch = guess_architecture(sample, cpu.text if cpu else None, tables.folder)
     if arch is None:
-        return TargetChoice(None, "no target")
-    if arch == "amdgcn" and not cpu and not any("wavefrontsize" in f for f in spec.features):
-        size = 32 if any(map(_WAVE32_MASK.search, sample)) else 64
-        spec = replace(spec, features=(*spec.features, f"+wavefrontsize{size}"))
-    return _load(spec, _Given(arch, _NAMES, _TOP), cpu, folder)._replace(is_guess=True)
+        return TargetChoice(None, "no target", release=tables.release)
+    if arch == "amdgcn" and not cpu:
+        from mir_analysis.target.cpu_guess import fitted
+
+        spec = fitted(spec, sample, tables.find(TargetSpec(arch)))
+        cpu = _Given(spec.cpu, _NAMES, _TOP) if spec.cpu else None
+    return _load(spec, _Given(arch, _NAMES, _TOP), cpu, tables)._replace(is_guess=True)

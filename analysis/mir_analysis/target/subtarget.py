@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mir_analysis.releases.triples import older_spelling
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.storage import TableFile
 
@@ -46,6 +47,7 @@ class Architecture(NamedTuple):
 
 def find_architecture(table: TableFile, triple: str) -> Architecture | None:
     """None if the triple belongs to another backend."""
+    triple = older_spelling(triple)
     # x86-64, a name for -march, is the only spelling with a hyphen.
     spelling = "x86_64" if triple.startswith("x86-64") else triple.partition("-")[0]
     # Like LLVM, take an ARM version that is not known for plain ARM.

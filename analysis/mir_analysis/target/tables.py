@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
 
+from mir_analysis.releases.triples import older_spelling
 from mir_analysis.target.caches import RECENT_TARGETS, note_new_target
 from mir_analysis.target.loading import Loader, Records
 from mir_analysis.target.records import (
@@ -57,7 +58,7 @@ Kind = Literal[
 
 # A target that is still in use keeps its identity after `load_target` has forgotten it.
 _targets: WeakValueDictionary[tuple[TargetSpec, Path], "Target"] = WeakValueDictionary()
-_open_table = cache(TableFile)
+open_table = cache(TableFile)
 
 
 @lru_cache(maxsize=RECENT_TARGETS)
@@ -76,12 +77,19 @@ def backends(folder: Path | None = None) -> list[str]:
     return sorted(path.stem for path in paths if path.name != INTRINSICS_FILE)
 
 
+def release_of(table: TableFile) -> int:
+    """The release of the LLVM that the table was made from."""
+    return int(table.meta("llvm_version").partition(".")[0])
+
+
 def _find_target(spec: TargetSpec, folder: Path) -> "Target":
     available = backends(folder)
     if not available:
         raise UnknownTarget(f"there are no target tables in {folder}")
-    for backend in sorted(available, key=lambda name: not spec.triple.startswith(name)):
-        table = _open_table(folder / f"{backend}{SUFFIX}")
+    for backend in sorted(
+        available, key=lambda name: not older_spelling(spec.triple).startswith(name)
+    ):
+        table = open_table(folder / f"{backend}{SUFFIX}")
         if architecture := find_architecture(table, spec.triple):
             note_new_target()
             return Target(spec, table, architecture)
@@ -99,6 +107,7 @@ class Target:
         self.arch = architecture.arch
         self.backend: str = table.meta("backend")
         self.llvm_version: str = table.meta("llvm_version")
+        self.release = release_of(table)
         self._subtarget = Subtarget(table, architecture, spec)
         self._facts: dict[str, Any] = {}
         self._names: dict[Kind, tuple[str, ...]] = {}
@@ -111,7 +120,7 @@ class Target:
         self.target_indices: Mapping[str, int] = names["target_indices"]
 
         self._loader = load = Loader(self)
-        self._intrinsics_table = _open_table(table.path.with_name(INTRINSICS_FILE))
+        self._intrinsics_table = open_table(table.path.with_name(INTRINSICS_FILE))
         self._opcodes = Records(table, "opcode", load.opcode)
         self._registers = Records(table, "register", load.register)
         self._classes = Records(table, "register_class", load.register_class)

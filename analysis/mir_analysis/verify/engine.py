@@ -13,6 +13,7 @@ from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem, Severity
 from mir_analysis.verify.cascades import without_cascades
 from mir_analysis.verify.families import rules_for
+from mir_analysis.verify.inexact import softened
 from mir_analysis.verify.instructions import Findings, check_instructions
 from mir_analysis.verify.rules import Stage
 from mir_analysis.verify.unwritten import check_unwritten_lanes
@@ -89,7 +90,10 @@ class Verification:
             unverified = []
         elif function.header.flag("failsVerification"):
             unverified = [_expected(problem) for problem in unverified]
-        return without_cascades(self._survey, unparsed, unverified)
+        problems = without_cascades(self._survey, unparsed, unverified)
+        if function.context.choice.is_exact:
+            return problems
+        return [softened(problem, function.context) for problem in problems]
 
 
 def _keep(found: dict[int, Findings], key: int, findings: Findings) -> None:

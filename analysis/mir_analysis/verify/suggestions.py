@@ -13,15 +13,18 @@ from mir_analysis.text import Span
 Complaint = Callable[[Span], Problem]
 
 
-def complaint(code: Code, message: str, meant: Sequence[str] = (), sigil: str = "") -> Complaint:
+def complaint(
+    code: Code, message: str, meant: Sequence[str] = (), sigil: str = "", *, unknown: str = ""
+) -> Complaint:
     """`meant` has the likely names, best first. With `sigil`, each replaces the whole span."""
     names = [sigil + name for name in meant]
     question = f"; did you mean `{names[0]}`?" if names else ""
-    return lambda span: code.at(
-        span,
-        message + question,
-        fixes=[change_to(span, name) for name in names],
-    )
+
+    def at(span: Span) -> Problem:
+        fixes = [change_to(span, name) for name in names]
+        return code.at(span, message + question, fixes=fixes)._replace(unknown=unknown)
+
+    return at
 
 
 @target_cache(maxsize=4096)

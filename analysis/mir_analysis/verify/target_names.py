@@ -8,8 +8,9 @@ from collections.abc import Callable
 from mir_analysis.problems import Code
 from mir_analysis.spelling import MOST, nearest
 from mir_analysis.syntax.nodes import Instruction
+from mir_analysis.target.folders import release_that_has
 from mir_analysis.target.records import Opcode
-from mir_analysis.target.tables import Target
+from mir_analysis.target.tables import Kind, Target
 from mir_analysis.verify.suggestions import Complaint, complaint, nearest_in_tables
 
 UNKNOWN_OPCODE = Code("unknown-opcode", "The target has no such opcode.", "bb.0:\n  S_ENDPG 0\n")
@@ -42,7 +43,13 @@ def opcode(target: Target, name: str, instruction: Instruction | None = None) ->
     meant = nearest_in_tables(target, name, "opcode", most=8 * MOST)
     if instruction and not instruction.is_broken:
         meant = sorted(meant, key=lambda other: not _takes(target.opcode(other), instruction))
-    return complaint(UNKNOWN_OPCODE, f"{target.backend} has no opcode `{name}`", meant[:MOST])
+    message = f"{target.backend} has no opcode `{name}`{_elsewhere(target, 'opcode', name)}"
+    return complaint(UNKNOWN_OPCODE, message, meant[:MOST], unknown=name)
+
+
+def _elsewhere(target: Target, kind: Kind, name: str) -> str:
+    release = release_that_has(target, kind, name)
+    return f" in LLVM {target.release}, though it has in LLVM {release}" if release else ""
 
 
 def _takes(opcode: Opcode | None, instruction: Instruction) -> bool:
@@ -57,7 +64,8 @@ def register(target: Target, word: str) -> Complaint | None:
     if word == "$noreg" or target.register(word[1:]):
         return None
     meant = nearest_in_tables(target, word[1:], "register")
-    return complaint(UNKNOWN_REGISTER, f"{target.backend} has no register `{word}`", meant, "$")
+    message = f"{target.backend} has no register `{word}`{_elsewhere(target, 'register', word[1:])}"
+    return complaint(UNKNOWN_REGISTER, message, meant, "$", unknown=word[1:])
 
 
 def class_or_bank(target: Target, name: str) -> Complaint | None:
@@ -65,7 +73,8 @@ def class_or_bank(target: Target, name: str) -> Complaint | None:
         return None
     meant = nearest_in_tables(target, name, "register_class", "bank")
     message = f"{target.backend} has no register class or bank `{name}`"
-    return complaint(UNKNOWN_CLASS, message, meant)
+    message += _elsewhere(target, "register_class", name)
+    return complaint(UNKNOWN_CLASS, message, meant, unknown=name)
 
 
 def _subreg(target: Target, word: str) -> Complaint | None:
@@ -74,7 +83,7 @@ def _subreg(target: Target, word: str) -> Complaint | None:
         return None
     meant = nearest_in_tables(target, name, "subreg_index")
     message = f"{target.backend} has no subregister index `{name}`"
-    return complaint(UNKNOWN_SUBREG, message, meant, word.removesuffix(name))
+    return complaint(UNKNOWN_SUBREG, message, meant, word.removesuffix(name), unknown=name)
 
 
 def _bare_word(target: Target, name: str) -> Complaint | None:
@@ -88,21 +97,23 @@ def _bare_word(target: Target, name: str) -> Complaint | None:
         return complaint(UNKNOWN_NAME, "a physical register starts with `$`", [name], "$")
     message = f"`{name}` is not an operand: a register starts with `%` or `$`, "
     message += f"and {target.backend} has no register mask of this name"
-    return complaint(UNKNOWN_NAME, message, nearest_in_tables(target, name, "register_mask"))
+    meant = nearest_in_tables(target, name, "register_mask")
+    # Other words are more likely a keyword or a flag gone wrong than a new mask.
+    return complaint(UNKNOWN_NAME, message, meant, unknown=name if "_" in name else "")
 
 
 def _intrinsic(target: Target, word: str) -> Complaint | None:
     if target.intrinsic(word[1:].strip('"')):
         return None
     meant = nearest_in_tables(target, word[1:], "intrinsic")
-    return complaint(UNKNOWN_NAME, f"LLVM has no intrinsic `{word}`", meant, "@")
+    return complaint(UNKNOWN_NAME, f"LLVM has no intrinsic `{word}`", meant, "@", unknown=word[1:])
 
 
 def _one_of(target: Target, name: str, what: str, known: list[str]) -> Complaint | None:
     if name in known:
         return None
     message = f"{target.backend} has no {what} `{name}`"
-    return complaint(UNKNOWN_NAME, message, nearest(name, known))
+    return complaint(UNKNOWN_NAME, message, nearest(name, known), unknown=name)
 
 
 def _target_flag(target: Target, name: str) -> Complaint | None:

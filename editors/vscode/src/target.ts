@@ -1,5 +1,6 @@
 // The status-bar item that shows the target, and the menu that switches it.
-// Both read the server's code lenses, of which the first is the active target.
+// Both read the server's code lenses, of which the first is the active target and the second
+// the release.
 
 import * as vscode from "vscode";
 import type { CodeLens, Command } from "vscode-languageclient/node";
@@ -11,6 +12,7 @@ import { SECTION } from "./settings";
 const SELECT_RUN = "mir-ls.selectRun";
 const SWITCH = "mir-ls.switchTarget";
 const ACTIVE = /^Target: (.*?)(?: \((.*)\))?$/;
+const RELEASE = /^(LLVM \d+) \((.*)\)$/;
 
 const EDIT_SETTINGS: Command = {
   title: "$(gear) Set another target in the settings…",
@@ -35,11 +37,12 @@ export function registerTarget(server: Server): vscode.Disposable {
 async function update(item: vscode.StatusBarItem, server: Server): Promise<void> {
   if (!activeMirEditor()) return item.hide();
   if (server.state === "running") {
-    const [active] = await targetLenses(server);
+    const [active, beside] = await targetLenses(server);
     const [, target, origin] = ACTIVE.exec(active?.title ?? "") ?? [];
     if (!target) return item.hide();
-    item.text = `$(chip) ${withoutIcons(target)}`;
-    item.tooltip = `MIR target${origin ? ` (${origin})` : ""}. Click to switch.`;
+    const [, release] = RELEASE.exec(beside?.title ?? "") ?? [];
+    item.text = `$(chip) ${withoutIcons(target)} · ${release}`;
+    item.tooltip = `MIR target${origin ? ` (${origin})` : ""}, for ${beside?.title}. Click to switch.`;
     item.command = SWITCH;
   } else if (server.state === "starting") {
     item.text = "$(watch) mir-ls";
@@ -55,7 +58,8 @@ async function update(item: vscode.StatusBarItem, server: Server): Promise<void>
 
 async function switchTarget(server: Server): Promise<void> {
   const lenses = await targetLenses(server);
-  const choices = [...lenses.filter(({ title }) => !ACTIVE.test(title)), EDIT_SETTINGS];
+  const offers = lenses.filter(({ title }) => !ACTIVE.test(title) && !RELEASE.test(title));
+  const choices = [...offers, EDIT_SETTINGS];
   const picked = await vscode.window.showQuickPick(
     choices.map((choice) => ({
       label: choice === EDIT_SETTINGS ? choice.title : withoutIcons(choice.title),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ir.header_schema import FUNCTION_FIELDS, ListOf, OrNone, Record, Scalar, Shape
+from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Position
@@ -57,6 +58,8 @@ def in_header(document: Document, position: Position) -> tuple[str, Iterable[Ite
         return typed, _values(path[-1] if path else "", shape, target, typed)
     if not path:
         present = {key for key, row in rows.items() if row != line}
+    release = (unit.context.choice.release if unit else document.release).number
+    present |= _keys_not_in(release, path)
     has_colon = bool(re.match(r"[-\w]*:", lines[line][column:]))
     return typed, _keys(shape, present, typed, has_colon)
 
@@ -112,6 +115,11 @@ def _shape_at(path: list[str], target: Target | None) -> Shape:
         while isinstance(shape, ListOf | OrNone):
             shape = shape.item if isinstance(shape, ListOf) else shape.shape
     return shape
+
+
+def _keys_not_in(release: int, path: list[str]) -> set[str]:
+    lacking = (dated.split(".") for dated, releases in KEYS.items() if release not in releases)
+    return {key for *above, key in lacking if above == path}
 
 
 def _keys(shape: Shape, present: set[str], typed: str, has_colon: bool) -> Iterator[Item]:

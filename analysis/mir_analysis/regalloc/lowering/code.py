@@ -6,7 +6,7 @@ from itertools import accumulate, chain, count
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ir.blocks import Block
-from mir_analysis.ir.opcodes import DEBUG
+from mir_analysis.ir.opcodes import DEBUG, is_terminator
 from mir_analysis.ir.survey import Survey
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.caches import target_cache
@@ -128,8 +128,7 @@ class Listing:
     def _step(self, lines: Sequence[tuple[int, Instruction]]) -> Step:
         row, head = lines[0]
         refs = [ref for line in lines for ref in self._refs(*line)]
-        opcodes = (self.target.opcode(node.opcode) for _, node in lines)
-        ends = any(opcode and opcode.is_terminator for opcode in opcodes)
+        ends = any(is_terminator(node, self.target) for _, node in lines)
         is_copy = len(lines) == 1 and _is_plain_copy(head)
         return Step(head.opcode, refs, row, row, lines, is_copy, ends)
 

@@ -8,6 +8,7 @@ from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
+from mir_analysis.releases.rules import ADJUSTS_STACK_VERIFIED
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.syntax.yaml_nodes import Node
@@ -53,7 +54,7 @@ def check_call_frames(survey: Survey) -> Iterator[Problem]:
     for index, found in enumerate(survey.mentions):
         if not names.isdisjoint(found.opcodes) and (block := function.block_of_chunk[index]):
             events.setdefault(block.index, []).extend(_events(function.chunks[index], target))
-    if not survey.properties.is_ssa:
+    if not survey.properties.is_ssa and function.context.release in ADJUSTS_STACK_VERIFIED:
         yield from _check_adjusts_stack(function, events)
     if is_declared or any(_cross(None, each) != (None, None) for each in events.values()):
         problem = _first_problem(function, target, events)

@@ -4,6 +4,7 @@ from mir_analysis.verify.fields import calls, frame, registers
 from mir_analysis.verify.fields.constants import check_constants
 from mir_analysis.verify.fields.function_info import check_function_info
 from mir_analysis.verify.fields.metadata import check_machine_metadata
+from mir_analysis.verify.fields.releases import check_keys_of_release
 from mir_analysis.verify.rules import Rules, Stage
 
 RULES = Rules(
@@ -18,6 +19,7 @@ RULES = Rules(
             check_constants,
             check_machine_metadata,
             check_function_info,
+            check_keys_of_release,
         ],
         function=[
             registers.check_classes_given,

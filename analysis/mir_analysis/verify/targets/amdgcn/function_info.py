@@ -63,7 +63,7 @@ _SHAPES = {
     " hasSpilledSGPRs hasSpilledVGPRs returnsVoid hasInitWholeWave isWholeWaveFunction",
     UNSIGNED: "ldsSize gdsSize bytesInStackArgArea psInputAddr psInputEnable maxMemoryClusterDWords"
     " highBitsOf32BitAddress occupancy dynamicVGPRBlockSize scratchReservedForDynamicVGPRs"
-    " numKernargPreloadSGPRs",
+    " numKernargPreloadSGPRs minNumAGPRs",
     integer(16): "numWaveDispatchSGPRs numWaveDispatchVGPRs",
     integer(64): "explicitKernArgSize",
     Scalar("a power of two", lambda node: bool(alignment_of(node))): "maxKernArgAlign dynLDSAlign",
