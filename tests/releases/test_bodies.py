@@ -2,6 +2,7 @@
 
 import pytest
 
+from codes import example_file
 from mir_analysis.folds.engine import RULES
 from mir_analysis.ide.allocation_report import allocation_edits, allocation_of
 from mir_analysis.ide.completion import completions
@@ -12,6 +13,7 @@ from mir_analysis.releases import since
 from mir_analysis.releases.syntax import syntax_evidence
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import Position
+from mir_analysis.verify.control.protector import STACK_PROTECTOR
 from mir_ls.cli.rewriting import edited
 from support import CURSOR, check_hover, wrap
 
@@ -85,6 +87,13 @@ def test_what_only_earlier_releases_load(lines, last):
     flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100"
     assert problems(lines, last, flags) == []
     assert problems(lines, last + 1, flags)
+
+
+def test_the_stack_protector_is_verified_from_20_on():
+    text = example_file(STACK_PROTECTOR)
+    for release, is_verified in ((19, False), (20, True)):
+        codes = [entry.code for entry in diagnostics(Document(text, Options(release=release)))]
+        assert (STACK_PROTECTOR.name in codes) == is_verified
 
 
 def test_a_backend_with_the_tables_of_22_follows_subreg_to_reg():

@@ -55,9 +55,9 @@ KEYWORDS = {
 
 
 class RemovedOperand(NamedTuple):
-    """In `releases`, an opcode that had `old_count` operands lacks the one at `index`."""
+    """In `releases`, an opcode that had `old_count` operands lacks the one at `position`."""
 
-    index: int
+    position: int
     old_count: int
     releases: Releases
 
@@ -78,6 +78,7 @@ class VerifierRule(Enum):
     POINTER_OFFSET_SIZE = auto()
     VECTOR_ELEMENT_TYPES = auto()
     FIXED_PART_OF_SCALABLE = auto()
+    STACK_PROTECTOR_PLACE = auto()
 
     def holds_in(self, release: int) -> bool:
         return release in _VERIFIER_RULES[self]
@@ -90,6 +91,7 @@ _VERIFIER_RULES = {
     VerifierRule.VECTOR_ELEMENT_TYPES: since(19),
     VerifierRule.THREE_WAY_RESULT_SIZE: since(20),
     VerifierRule.LOAD_RANGE_TYPE: since(20),
+    VerifierRule.STACK_PROTECTOR_PLACE: since(20),
     VerifierRule.MIN_MAX_REFUSE_POINTERS: since(22),
     VerifierRule.SHUFFLES_NEED_VECTORS: since(22),
     VerifierRule.FIXED_PART_OF_SCALABLE: since(23),

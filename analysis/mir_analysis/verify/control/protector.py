@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.releases.syntax import VerifierRule
 
 STACK_PROTECTOR = Code(
     "stack-protector",
@@ -23,6 +24,8 @@ def check_stack_protector(context: Context) -> Iterator[Problem]:
     match = _REFERENCE.match(info.get("stackProtector").text)
     guard = stack.get(int(match[1])) if match else None
     if guard is None or context.target is None or not info.get("stackSize").integer:
+        return
+    if not VerifierRule.STACK_PROTECTOR_PLACE.holds_in(context.release):
         return
     grows_down = context.target.fact("stack_grows_down")
     for number, local in stack.items():

@@ -53,7 +53,7 @@ def _elsewhere(site: Site) -> str:
     if removed is None:
         return ""
     if site.release in removed.releases and given == removed.old_count:
-        return f"; its operand {removed.index} is gone in {removed.releases}"
+        return f"; its operand {removed.position} is gone in {removed.releases}"
     if site.release not in removed.releases and given == removed.old_count - 1:
         return f"; {lacking('that form', removed.releases, site.release)}"
     return ""
