@@ -17,7 +17,7 @@ CODES = all_codes()
 # No page could hold its example.
 WITHOUT_EXAMPLE = {"too-large", "bad-machine-code"}
 # Warnings, although llc 22 refuses the file: another LLVM may load it.
-FOR_ANOTHER_LLVM = {"symbolic-asm-flags", "yaml-outdated"}
+FOR_ANOTHER_LLVM = {"not-checked", "symbolic-asm-flags", "yaml-outdated"}
 # llc refuses the file too, but the text is as Triton means it to be.
 FROM_TRITON = {"scheduling-dag"}
 
