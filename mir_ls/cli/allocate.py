@@ -19,6 +19,7 @@ from mir_analysis.ide.allocation_report import (
     figures,
     shortened,
     summary,
+    why_doubtful,
 )
 from mir_analysis.ide.diagnostics import Diagnostic, TextEdit
 from mir_analysis.regalloc.allocate import Allocation
@@ -52,6 +53,8 @@ def _report(
             continue
         if options.waves and (reason := why_waves_are_ignored(unit, options.waves)):
             stderr += complaint(name, f"{unit.name}: {reason}")
+        if doubt := why_doubtful(unit):
+            stderr += complaint(name, f"{unit.name}: {doubt}")
         edits += allocation_edits(document, unit, result)
         functions.append({"name": unit.name, "skipped": None, **figures(result)})
         if options.explain:

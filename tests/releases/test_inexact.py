@@ -121,7 +121,9 @@ def test_a_phis_copy_goes_above_an_unknown_branch(tmp_path, capsys):
         bb.2:
           S_ENDPGM 0
     """
-    lines = allocated(tmp_path, capsys, source).out.split("\n")
+    printed = allocated(tmp_path, capsys, source)
+    assert "the tables lack `S_CBRANCH_IF_BUSY`" in printed.err
+    lines = printed.out.split("\n")
     branch = lines.index("    S_CBRANCH_IF_BUSY %bb.1")
     assert "COPY" in lines[branch - 1]
     assert lines[branch + 1] == "  bb.2:"
@@ -155,6 +157,12 @@ def test_before_llvm_21_agprs_get_half_only_if_they_are_used(class_name, vgprs):
     old, new = (Document(text, Options(release=n)).units[0].context for n in (19, 22))
     assert budget_for(old).limits["vgpr"].registers == vgprs
     assert budget_for(new).limits["vgpr"].registers == 64
+
+
+def test_an_opcode_is_described_as_its_release_has_it():
+    text = wrap("bb.0:", flags="-mtriple=aarch64")
+    old, new = (Document(text, Options(release=n)).units[0].context for n in (22, 24))
+    assert [len(each.opcode("SUBREG_TO_REG").operands) for each in (old, new)] == [4, 3]
 
 
 def test_the_codes_that_rest_on_tables_exist():

@@ -33,6 +33,14 @@ def refusal_for_errors(unit: Unit) -> Refusal | None:
     return Refusal("it has errors") if has_errors else None
 
 
+def why_doubtful(unit: Unit) -> str | None:
+    """MIR does not spell out the ties that an opcode implies, so an unknown one's are missed."""
+    unknown = sorted(name for name in unit.survey.opcodes if not unit.context.opcode(name))
+    if not unknown:
+        return None
+    return f"the tables lack `{unknown[0]}`, so llc may refuse the result if it has tied operands"
+
+
 def summary(allocation: Allocation) -> str:
     found, (waves, _, to_free) = figures(allocation), allocation.occupancy
     files = ("vgpr", "agpr", "sgpr") if found["agprs"] else ("vgpr", "sgpr")

@@ -100,7 +100,7 @@ def _read(unit: Unit, line: int, before: str, after: str) -> Cursor:
         index = commas + ("=" in words)
     elif "=" not in words and (any(map(_starts_result, words)) or "=" in after):
         index, is_result = commas, True
-    opcode = unit.context.target.opcode(head[0]) if head and unit.context.target else None
+    opcode = unit.context.opcode(head[0]) if head else None
     inside = _open_parenthesis(before)
     return Cursor(unit, line, before, after, opcode, index, is_result, inside, "::" in words)
 

@@ -51,10 +51,9 @@ def hover(
     branch = describe_branch(unit, indices[0], row, link)
     text = paragraphs(branch, hint_tooltip(document, line) or "")
     start, end = statements[0].layout.start, statements[-1].layout.end
-    target = unit.context.target
     for _, first, last in (each.layout.head for each in statements):
         name = document.lines[line][first:last]
-        if target and first <= column < last and (opcode := target.opcode(name)):
+        if first <= column < last and (opcode := unit.context.opcode(name)):
             text, start, end = paragraphs(describe_opcode(opcode), text), first, last
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 

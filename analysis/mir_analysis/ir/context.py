@@ -4,9 +4,11 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 
 from mir_analysis.ir.header import Header
+from mir_analysis.ir.opcodes import as_in_release
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
 from mir_analysis.target.choice import TargetChoice
+from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
 
@@ -34,6 +36,11 @@ class Context:
     def ir(self) -> IrFunction | None:
         name = self.header.name
         return self.module.function(name) if self.module and name is not None else None
+
+    def opcode(self, name: str) -> Opcode | None:
+        """With the operands that it has in the file's release, whichever the tables are of."""
+        opcode = self.target.opcode(name) if self.target else None
+        return opcode and as_in_release(opcode, self.release)
 
     def is_like(self, other: "Context") -> bool:
         return all(getattr(self, part.name) == getattr(other, part.name) for part in fields(self))

@@ -18,7 +18,7 @@ def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
     seen = set()
     for names in (sorted(cursor.unit.survey.opcodes), *_tiers(target)):
         for name in matching(names, typed):
-            if name not in seen and (opcode := target.opcode(name)):
+            if name not in seen and (opcode := cursor.unit.context.opcode(name)):
                 seen.add(name)
                 yield _item(cursor, opcode, typed)
 
