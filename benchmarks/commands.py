@@ -11,7 +11,9 @@ from statistics import median
 from benchmarks.figures import LOAD, MIR_LS, Figure, command_seconds, ratio, timed
 from conformance.corpus import Case
 from conformance.llc import LLC, target_flags
+from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Options
+from mir_ls.llvm.llc import find_llc
 from mir_ls.llvm.plan import plan
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import PRINTING, timeline_of
@@ -49,7 +51,8 @@ def recording(path: Path) -> Iterator[Figure]:
     text = path.read_text()
     program = read_program(path.name, text, None, Options())
     printing = [*PRINTING, f"-filter-print-funcs={program.function}", "-o", os.devnull]
-    command = [LLC, *plan(program, ()).arguments, *printing, str(path)]
+    arguments = plan(program, find_llc(LLC), (), LLC_SECONDS).arguments
+    command = [LLC, *arguments, *printing, str(path)]
     llc = median(
         timed(lambda: subprocess.run(command, capture_output=True, check=True)) for _ in range(3)
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 _START = """#!{python}
 import os, subprocess, sys, time
 if "--version" in sys.argv:
-    print("LLVM version 22.0.0git")
+    print("LLVM version {version}")
     sys.exit()
 open(__file__ + ".calls", "a").write(" ".join(sys.argv[1:]) + "\\n")
 """
@@ -23,11 +23,21 @@ open(__file__ + ".new", "w").write(f"{os.getpid()} {child.pid}")
 os.rename(__file__ + ".new", __file__ + ".pids")
 time.sleep(600)
 """
+# The real llc, with the name that main has for one pass.
+RENAMES_A_PASS = """
+if any("prologepilog" in word for word in sys.argv):
+    sys.exit("LLVM ERROR: prologepilog pass is not registered.")
+words = [word.replace("prolog-epilog", "prologepilog") for word in sys.argv[1:]]
+ended = subprocess.run([{llc!r}, *words], stderr=subprocess.PIPE, text=True)
+sys.stderr.write(ended.stderr.replace("prologepilog", "prolog-epilog"))
+sys.exit(ended.returncode)
+"""
+LOADS_ANYTHING = "print('---')"
 
 
-def stand_in(folder, body, name="llc"):
+def stand_in(folder, body, name="llc", version="22.0.0git"):
     path = Path(folder, name)
-    path.write_text(_START.format(python=sys.executable) + body + "\n")
+    path.write_text(_START.format(python=sys.executable, version=version) + body + "\n")
     path.chmod(0o755)
     return str(path)
 

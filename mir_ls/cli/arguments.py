@@ -27,6 +27,8 @@ def parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    # Set by the commands that take --llc-path, once they have asked that llc.
+    top.set_defaults(llc_release=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
@@ -77,8 +79,8 @@ def parser() -> argparse.ArgumentParser:
     report.set_defaults(jobs=1, disable=[])
     _add_target(report)
 
-    convert = command("convert", "turn a dump of llc's into a .mir file")
-    convert.add_argument("files", nargs="+", metavar="FILE", help="llc's output, or - for stdin")
+    convert = command("convert", "turn a dump or a pasted body into MIR that LLVM loads")
+    convert.add_argument("files", nargs="+", metavar="FILE", help="the text, or - for stdin")
     convert.add_argument("--function", metavar="NAME", help="only this one (default: all)")
     convert.add_argument(
         "--after", metavar="PASS", help="its last dump after this pass (default: its last of all)"

@@ -16,32 +16,36 @@ from mir_ls.llvm.verdict import verdict, verdict_calls
 
 def run(options: argparse.Namespace) -> int:
     try:
-        options.llc = find_llc(options.llc_path)
+        llc = find_llc(options.llc_path)
     except Failure as failure:
         print(complaint("--llc", str(failure)), end="", file=sys.stderr)
         return UNREADABLE
+    options.llc_release = llc.release if llc.is_named else None
     return for_each_file(options, _report, summarize=True)
 
 
 def _report(
     name: str, document: Document, ours: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
-    llc, loads, failure = options.llc, None, None
+    release = document.release
+    llc, loads, failure = find_llc(options.llc_path, release), None, None
     theirs: list[Diagnostic] = []
     if calls := verdict_calls(document):
         try:
             runs = [llc.run(*call, seconds=options.time_limit) for call in calls]
-            loads, theirs = verdict(llc, runs, document)
+            loads, theirs, overruled = verdict(llc, runs, document)
+            ours = overruled.applied(document, ours)
         except Failure as error:
-            failure = str(error)
+            failure = str(llc.explained(error, release))
     if options.format == "json":
         said = {"version": llc.version, "loads": loads, "failure": failure}
-        said["diagnostics"] = as_json(theirs)
-        text = json.dumps({"file": name, "diagnostics": as_json(ours), "llc": said}) + "\n"
+        report = {"file": name, "release": release.number, "diagnostics": as_json(ours)}
+        text = json.dumps({**report, "llc": {**said, "diagnostics": as_json(theirs)}}) + "\n"
     else:
         labelled = [replace(entry, code=str(llc)) for entry in theirs]
         text = render(name, document.lines, ours + labelled, colour=options.colour_stdout)
-        text += as_text([f"{name}: {llc} loads it"] if loads and not theirs else [])
+        without = ", without its scheduling DAG" if document.dag_headings else ""
+        text += as_text([f"{name}: {llc} loads it{without}"] if loads and not theirs else [])
     if failure:
         return Output(text, complaint(name, failure), ("failed",))
-    return Output(text, "", tuple(entry.severity for entry in theirs))
+    return Output(text, "", tuple(entry.severity for entry in theirs), ours)

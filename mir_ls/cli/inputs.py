@@ -32,11 +32,15 @@ _FILE_BYTES = 5_000
 
 
 class Output(NamedTuple):
-    """`counts` has a severity for each further diagnostic, and `failed` for a missing answer."""
+    """`counts` has a severity for each further diagnostic, and `failed` for a missing answer.
+
+    `revised` is counted in place of the diagnostics that the command was given.
+    """
 
     stdout: str = ""
     stderr: str = ""
     counts: tuple[str, ...] = ()
+    revised: list[Diagnostic] | None = None
 
 
 #: From a file's name as it was spelt, its document, its diagnostics and the command's options to
@@ -78,7 +82,8 @@ def for_each_file(
 def document_options(options: argparse.Namespace) -> Options:
     target = TargetOverride(options.mtriple, options.mcpu, options.mattr)
     disabled = frozenset(options.disable)
-    return Options(target, options.run, options.tables, disabled, options.llvm_release)
+    releases = options.llvm_release, options.llc_release
+    return Options(target, options.run, options.tables, disabled, *releases)
 
 
 def _outcomes(
@@ -114,12 +119,12 @@ def _process(
             return _failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
         with reported_to(faults.append):
             found = diagnostics(document) if options.diagnose else []
-            stdout, stderr, more = report(file.name, document, found, options)
+            stdout, stderr, more, revised = report(file.name, document, found, options)
     except Unreadable as error:
         return _failed(file, str(error))
     except Exception as error:
         return _failed(file, internal_error(error))
-    counts = Counter([*more, *(entry.severity for entry in found)])
+    counts = Counter([*more, *(entry.severity for entry in revised or found)])
     if faults:
         stderr += complaint(file.name, internal_error(faults[0]))
         counts["failed"] = 1

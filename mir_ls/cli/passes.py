@@ -12,6 +12,7 @@ from mir_analysis.ide.timeline.steps import Unreadable as NoFunction
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
 from mir_ls.cli.messages import as_text, complaint
 from mir_ls.cli.sources import source
+from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
@@ -23,6 +24,7 @@ _Row = dict[str, Any]
 def run(options: argparse.Namespace) -> int:
     name = options.file
     try:
+        options.llc_release = None if options.model else release_of_named(options.llc_path)
         program = read_program(
             name, source(name).read(), options.function, document_options(options)
         )

@@ -3,13 +3,17 @@
 Guarded by tests/dap/test_launch.py.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from mir_analysis.ide.timeline.steps import Timeline
 from mir_analysis.limits import LLC_SECONDS
+from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options
+from mir_analysis.target.folders import folder_fault
 from mir_ls.dap.arguments import Json, Refusal, each, optional, required
+from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
 from mir_ls.reading import Unreadable, read_file
@@ -28,12 +32,38 @@ def launched(arguments: Json, show: Callable[[str], None]) -> Timeline:
         raise Refusal("`timeLimit` must be a number of seconds above 0")
     words, function = each(arguments, "args", str), optional(arguments, "function", str)
     return timeline_of(
-        read_program(path.name, _text(path), function or None, Options()),
+        read_program(path.name, _text(path), function or None, _options(arguments)),
         True if llc is None else llc,
         words,
         seconds or LLC_SECONDS,
         lambda printed: show(f"llc has printed {printed / 1e6:.1f} MB"),
     )
+
+
+def _options(arguments: Json) -> Options:
+    llc = arguments.get("llc")
+    return Options(
+        tables=_tables(optional(arguments, "tables", str)),
+        release=_release(arguments.get("llvmRelease")),
+        llc_release=release_of_named(llc) if isinstance(llc, str) else None,
+    )
+
+
+def _tables(given: str | None) -> Path | None:
+    if not given:
+        return None
+    folder = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111
+    if fault := folder_fault(folder):
+        raise Refusal(f"`tables` cannot be used: {fault}")
+    return folder
+
+
+def _release(given: object) -> int | None:
+    if given in (None, ""):
+        return None
+    if release := named_release(str(given)):
+        return release
+    raise Refusal(f"`llvmRelease` must be {EXPECTED_RELEASE}")
 
 
 def _text(path: Path) -> str:

@@ -7,13 +7,16 @@ import re
 import shlex
 from typing import NamedTuple
 
+from mir_analysis.releases import ReleaseChoice
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import BOM, split_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.errors import printed_mir
-from mir_ls.llvm.inputs import Call, alone, compile_flags, text_for
-from mir_ls.llvm.llc import Llc, target_flags
-from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.inputs import Call, alone, compilable, compile_flags, text_for
+from mir_ls.llvm.llc import Llc, target_flags, triple_flag
+from mir_ls.llvm.pipeline import ask_pipeline
+from mir_ls.llvm.process import Failure
+from mir_ls.llvm.program import embedding
 
 #: By the title under which each is offered.
 STAGES = {
@@ -26,7 +29,6 @@ STAGES = {
 }
 
 _PASSES = re.compile(r"\w[\w,-]*")
-_GENERIC = ("legalizer", "regbankselect", "instruction-select")
 _SSA = ("dead-mi-elimination", "peephole-opt", "machine-cse", "early-machinelicm", "machine-sink")
 _SSA_OF_AMDGCN = ("si-fold-operands", "si-shrink-instructions")
 _VIRTUAL = ("register-coalescer", "machine-scheduler", "greedy,virtregrewriter")
@@ -34,40 +36,68 @@ _PHYSICAL = ("machine-cp", "prologepilog", "postrapseudos", "branch-folder")
 
 
 class View(NamedTuple):
-    """A run whose output is shown. `target` goes on the result's RUN line."""
+    """A run whose output is shown: the function before or after some passes, as `side` says.
+
+    `target` goes on the result's RUN line. `triple` is the flag for a triple that the text names.
+    """
 
     call: Call
-    title: str
+    side: str
+    passes: str
     target: list[str]
+    triple: list[str]
+    release: ReleaseChoice
 
-    def text(self, llc: Llc, finished: Finished) -> str:
+    @property
+    def title(self) -> str:
+        return f"{self.side.title()} {self.passes}"
+
+    def text(self, llc: Llc, seconds: float) -> str:
+        arguments, text = self.call
+        pipeline = ask_pipeline(llc, [*self.triple, *arguments], seconds)
+        finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
+        title = self._replace(passes=pipeline.names(self.passes)).title
         command = shlex.join(["llc", *self.target, "-run-pass=none", "-o", "-", "%s"])
-        return f"# RUN: {command}\n# {self.title}, by {llc}\n{printed_mir(llc, finished)}"
+        return f"# RUN: {command}\n# {title}, by {llc}\n{printed_mir(llc, finished)}"
 
 
-def pass_choices(document: Document, unit: Unit) -> list[str]:
-    """Those that the RUN lines test, then some that suit the function's stage."""
+class PassChoices(NamedTuple):
+    """The passes that the RUN lines test, then some that suit the function's stage."""
+
+    tested: list[str]
+    usual: tuple[str, ...]
+    is_generic: bool
+    flags: list[str]
+
+    def names(self, llc: Llc, seconds: float) -> list[str]:
+        flags = [*self.flags, "-global-isel"] if self.is_generic else self.flags
+        pipeline = ask_pipeline(llc, flags, seconds)
+        generic = ("legalizer", pipeline.bank_selection, "instruction-select")
+        usual = generic if self.is_generic else self.usual
+        names = dict.fromkeys(map(pipeline.names, [*self.tested, *usual]))
+        return [name for name in names if name != "none" and _PASSES.fullmatch(name)]
+
+
+def pass_choices(document: Document, unit: Unit) -> PassChoices:
     tested = [",".join(v.text for v in line.values("run-pass")) for line in document.run_lines]
     survey, target = unit.survey, unit.function.target
     usual: tuple[str, ...]
-    if survey.has_generic_opcodes:
-        usual = _GENERIC
-    elif not survey.mentions_registers:
+    if not survey.mentions_registers:
         usual = _PHYSICAL
     elif survey.properties.is_ssa:
         usual = _SSA + _SSA_OF_AMDGCN * bool(target and target.backend == "amdgcn")
     else:
         usual = _VIRTUAL
-    names = dict.fromkeys([*tested, *usual])
-    return [name for name in names if name != "none" and _PASSES.fullmatch(name)]
+    file = alone(document, unit)[0]
+    flags = [*triple_flag(file), *compile_flags(file)]
+    return PassChoices(tested, usual, survey.has_generic_opcodes, flags)
 
 
 def after_pass(document: Document, unit: Unit, passes: str) -> View:
-    document, unit = alone(document, unit)
+    document, unit = compilable(document, unit)
     arguments = [*compile_flags(document), "-x=mir", f"-run-pass={_checked(passes)}", "-o=-"]
-    return View(
-        Call(arguments, text_for(document, unit)), f"After {passes}", target_flags(document)
-    )
+    call, target = Call(arguments, text_for(document, unit)), target_flags(document)
+    return View(call, "after", passes, target, triple_flag(document), document.release)
 
 
 def at_stage(ir: str, stage: str, options: Options) -> View:
@@ -76,8 +106,11 @@ def at_stage(ir: str, stage: str, options: Options) -> View:
     name = _checked(stage.removeprefix(f"{side} "))
     lines = split_lines(ir.removeprefix(BOM))
     header = Document("".join(f"# {line}\n" for line in lines if "RUN:" in line), options)
-    arguments = [*compile_flags(header), f"-stop-{side}={name}", "-o=-"]
-    return View(Call(arguments, "\n".join(lines)), f"{side.title()} {name}", target_flags(header))
+    # The triple and the release show in these lines, and the whole module may be large.
+    telling = (line for line in lines if "RUN:" in line or line.lstrip().startswith("target "))
+    module = embedding("\n".join(telling), "f", options)
+    call = Call([*compile_flags(header), f"-stop-{side}={name}", "-o=-"], "\n".join(lines))
+    return View(call, side, name, target_flags(header), triple_flag(module), module.release)
 
 
 def _checked(passes: str) -> str:

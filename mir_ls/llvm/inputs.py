@@ -8,7 +8,10 @@ import shlex
 from dataclasses import replace
 from typing import NamedTuple
 
+from mir_analysis.ide.edits import edited_lines
+from mir_analysis.ide.repair import repair
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.triton import dag_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import safe_arguments
 from mir_ls.llvm.llc import target_flags
@@ -49,8 +52,23 @@ def alone(document: Document, unit: Unit) -> tuple[Document, Unit]:
     return part, part.units[document.units_beside(file.line).index(unit)]
 
 
+def compilable(document: Document, unit: Unit) -> tuple[Document, Unit]:
+    """As `alone`, and with a dump of Triton's repaired so that llc loads it."""
+    document, unit = alone(document, unit)
+    fix = repair(document) if document.dag_headings else None
+    if fix is None:
+        return document, unit
+    repaired = Document("\n".join(edited_lines(document, fix.edits)), document.options)
+    return repaired, repaired.units[document.units.index(unit)]
+
+
 def whole_text(document: Document) -> str:
-    return _joined(document.lines)
+    """Without Triton's scheduling DAG, which is no MIR. Every line keeps its number."""
+    lines = list(document.lines)
+    for heading in document.dag_headings:
+        rows = dag_lines(document.lines, heading)
+        lines[rows.start : rows.stop] = [""] * len(rows)
+    return _joined(lines)
 
 
 def _joined(lines: list[str]) -> str:

@@ -7,20 +7,20 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from mir_analysis.limits import LLC_SECONDS
+from mir_analysis.releases import DEFAULT, MAIN, NO_CHOICE, ReleaseChoice, named_release
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import process
 from mir_ls.llvm.process import Failure, Finished
 
-#: The release that mir-ls agrees with, and so the one that it prefers.
-RELEASE = 22
-
 _VERSIONED = re.compile(r"llc-(\d+)(?:\.exe)?")
 _VERSION = re.compile(r"LLVM version (\d[\w.]*)")
+_UNKNOWN_VERSION = "(unknown version)"
 _SECONDS_FOR_VERSION = 10
 _FILE_SWITCHES = ("emit-call-site-info", "debug-entry-values")
 
@@ -31,11 +31,43 @@ class Missing(Failure):
 
 @dataclass(frozen=True, slots=True)
 class Llc:
+    """`is_named` means that the user chose it, as opposed to its being found on the PATH."""
+
     path: str
     version: str
+    is_named: bool = False
+    #: The time of the program's file, so that nothing is remembered of an earlier build.
+    modified: int = 0
 
     def __str__(self) -> str:
         return f"llc {self.version}"
+
+    @property
+    def release(self) -> int | None:
+        """None if it does not tell, or is older than any that mir-ls reads."""
+        return named_release(self.version)
+
+    def is_of(self, release: int) -> bool:
+        """Main's number goes up twice a year, so all from `MAIN` on count as one release."""
+        return self.release is not None and min(self.release, MAIN) == min(release, MAIN)
+
+    def mismatch(self, release: ReleaseChoice) -> str | None:
+        """A clause that says so, if this llc may refuse a good file because of its release."""
+        if self.version == _UNKNOWN_VERSION or self.is_of(release.number):
+            return None
+        if release != NO_CHOICE:
+            return f"this is {self}, and the file is for LLVM {release.number} ({release.reason})"
+        # Nothing says which release the file is for, so it may well be for this llc.
+        if self.is_named or (self.release or 0) > DEFAULT:
+            return None
+        return f"this is {self}, which may be older than the file"
+
+    def explained(self, failure: Failure, release: ReleaseChoice) -> Failure:
+        """A run's failure, with the mismatch that may have caused it."""
+        first, line_break, rest = str(failure).partition("\n")
+        if mismatch := self.mismatch(release):
+            return Failure(f"{first.rstrip('.')}; {mismatch}{line_break}{rest}")
+        return failure
 
     def run(
         self,
@@ -52,23 +84,46 @@ class Llc:
         return process.run(command, text, seconds=seconds, progress=progress, merged=merged)
 
 
-def find_llc(name: str | None = None) -> Llc:
-    """The one with this path or name. By default `llc`, then `llc-22`, then the newest `llc-NN`.
+def find_llc(name: str | None = None, release: ReleaseChoice = NO_CHOICE) -> Llc:
+    """The one with this path or name, or else the best on the PATH for a file of this release.
 
-    An `llc` with an `llc-22` in its folder is passed over.
+    Failing one of that release, it is `llc`, then `llc-22`, then the newest `llc-NN`. An `llc` with
+    an `llc-22` in its folder is passed over.
     """
-    names = [os.path.expanduser(name)] if name else _usual_names()  # noqa: PTH111
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None and name:
-        raise Failure(f"there is no program {name!r} to run as llc")
+    if name:
+        found = _program(os.path.expanduser(name))  # noqa: PTH111
+        if found is None:
+            raise Failure(f"there is no program {name!r} to run as llc")
+        return replace(found, is_named=True)
+    if release != NO_CHOICE and (found := _of_release(release.number)):
+        return found
+    if found := next(filter(None, map(_program, _usual_names())), None):
+        return found
+    raise Missing("there is no llc or llc-NN on the PATH")
+
+
+def release_of_named(name: str | None) -> int | None:
+    """For `Options.llc_release`. If the llc cannot be run, its first real run says so."""
+    with suppress(Failure):
+        return find_llc(name).release if name else None
+    return None
+
+
+def _of_release(release: int) -> Llc | None:
+    found = filter(None, map(_program, ("llc", f"llc-{release}")))
+    return next((llc for llc in found if llc.is_of(release)), None)
+
+
+def _program(name: str) -> Llc | None:
+    found = shutil.which(name)
     if found is None:
-        raise Missing("there is no llc or llc-NN on the PATH")
+        return None
     path = Path(found).absolute()
     return _identified(str(path), path.stat().st_mtime_ns)
 
 
 def _usual_names() -> Iterator[str]:
-    preferred = f"llc-{RELEASE}"
+    preferred = f"llc-{DEFAULT}"
     # A distribution's `llc` is only its default release. A build has no `llc-NN` beside it.
     if (plain := shutil.which("llc")) and not shutil.which(preferred, path=Path(plain).parent):
         yield plain
@@ -79,13 +134,13 @@ def _usual_names() -> Iterator[str]:
 
 
 @lru_cache(maxsize=8)
-def _identified(path: str, _modified: int) -> Llc:
+def _identified(path: str, modified: int) -> Llc:
     finished = process.run([path, "--version"], seconds=_SECONDS_FOR_VERSION)
     if finished.stopped:
         raise Failure(finished.stopped)
     # A wrapper script may not know the flag, and still do the work.
     version = _VERSION.search(finished.stdout)
-    return Llc(path, version[1] if version else "(unknown version)")
+    return Llc(path, version[1] if version else _UNKNOWN_VERSION, modified=modified)
 
 
 def target_flags(document: Document) -> list[str]:
@@ -95,7 +150,7 @@ def target_flags(document: Document) -> list[str]:
     joined to its option, so it cannot be read as another option or as a response file.
     """
     override, run_line = document.options.target, document.run_line
-    choice = next((unit.context.choice for unit in document.units), None)
+    context = next((unit.context for unit in document.units), None)
     values = {"mtriple": override.triple, "mcpu": override.cpu, "mattr": override.features}
     if run_line:
         written = {
@@ -109,8 +164,21 @@ def target_flags(document: Document) -> list[str]:
         for name, value in written.items():
             if values.get(name) is None and value and "%" not in value:
                 values[name] = value
-    if choice and choice.target and choice.is_from_names:
-        values["mtriple"] = choice.target.spec.triple
-        values["mattr"] = values.get("mattr") or ",".join(choice.target.spec.features)
+    # A triple that mir-ls has no tables for is still llc's to judge, so it stays as written.
+    has_triple = values["mtriple"] or values.get("march") or _triple_in_ir(document)
+    if context and context.target and context.choice.is_from_names and not has_triple:
+        values["mtriple"] = context.target.spec.triple
+        values["mattr"] = values.get("mattr") or ",".join(context.target.spec.features)
     switches = [f"-{name}" for name in _FILE_SWITCHES if run_line and run_line.switch(name)]
     return [f"-{name}={value}" for name, value in values.items() if value] + switches
+
+
+def triple_flag(document: Document) -> list[str]:
+    """What gives the embedded IR's triple to a run on another text. Later flags overrule it."""
+    triple = _triple_in_ir(document)
+    return [f"-mtriple={triple}"] if triple else []
+
+
+def _triple_in_ir(document: Document) -> str | None:
+    module = next((unit.context.module for unit in document.units), None)
+    return module.triple if module else None

@@ -56,6 +56,11 @@ def ignores_print_changed(log: str) -> bool:
     return "' on Function '" in log and _HEADER not in log
 
 
+def is_of_new_manager(log: str) -> bool:
+    """Under `-print-changed`, only the new pass manager starts with the whole module."""
+    return "*** IR Dump At Start ***" in log and "Executing Pass '" not in log
+
+
 def first_dump(text: str, function: str) -> str | None:
     last_line = f"# End machine code for function {function}."
     start = text.find(f"# Machine code for function {function}:")

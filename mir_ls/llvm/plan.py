@@ -3,7 +3,7 @@
 Guarded by tests/dap/test_launch.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from mir_analysis.ir.context import Context
@@ -11,12 +11,14 @@ from mir_analysis.syntax.run_lines import Argument, RunLine
 from mir_analysis.target.choice import TargetOverride, choose_target
 from mir_analysis.text import Span
 from mir_ls.llvm.arguments import joined, only, option_of, safe_arguments, without
-from mir_ls.llvm.llc import target_flags
+from mir_ls.llvm.llc import Llc, target_flags, triple_flag
+from mir_ls.llvm.pipeline import LEGACY_MANAGER, STARTS, STOPS, ask_pipeline
+from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import Program
 from mir_ls.llvm.start import start_arguments
 
-STARTS = ("start-before", "start-after", "run-pass")
-STOPS = ("stop-before", "stop-after")
+#: Completes a sentence that names the new pass manager.
+WHY_NOT_RECORDED = "mir-ls reads the log of the legacy one, which the new one does not print"
 
 _TARGET = ("mtriple", "march", "mcpu", "mattr", "target-abi")
 # These would spoil the log, or choose the new pass manager, which prints another.
@@ -34,12 +36,21 @@ class Plan:
     notes: Sequence[str]
 
 
-def plan(program: Program, own: Sequence[str]) -> Plan:
+def plan(program: Program, llc: Llc, own: Sequence[str], seconds: float) -> Plan:
     """`own` are the user's arguments, which come last and pass as they are."""
+    if chosen := _choosing_new_manager(joined(own)):
+        raise Failure(
+            f"{chosen} chooses the new pass manager, whose pipeline cannot be recorded: "
+            f"{WHY_NOT_RECORDED}. Leave it out, or name the passes with -run-pass"
+        )
     document, notes = program.document, []
     run_line = document.run_line
     written, dropped = safe_arguments([a.text for a in run_line.arguments] if run_line else [])
-    dropped += only(written, ("passes", "enable-new-pm"))
+    if chosen := _choosing_new_manager(written):
+        notes.append(
+            f"These are the legacy pass manager's passes. The RUN line's {chosen} is left out, "
+            f"because it chooses the new pass manager: {WHY_NOT_RECORDED}"
+        )
     if dropped:
         notes.append(f"Left out of the RUN line: {' '.join(dropped)}")
     written = [
@@ -47,6 +58,14 @@ def plan(program: Program, own: Sequence[str]) -> Plan:
         for word in without(written, (*_TARGET, *_OUTPUT, *STOPS))
         if not option_of(word).startswith(_PRINTING) and word.lstrip("-") != "run-pass=none"
     ]
+    target = target_flags(document)
+    pipeline = ask_pipeline(llc, [*triple_flag(document), *target, *written, *own], seconds)
+    if pipeline.prefers_new_manager:
+        notes.append(
+            f"{llc} would take the new pass manager for this target. It is given "
+            f"{LEGACY_MANAGER}, because {WHY_NOT_RECORDED}"
+        )
+    written = pipeline.arguments(written)
     reason = None
     if start := only(joined(own), STARTS):
         written, reason = without(written, STARTS), "the arguments say so"
@@ -54,19 +73,29 @@ def plan(program: Program, own: Sequence[str]) -> Plan:
         reason = "the RUN line says so"
     elif not program.is_ir:
         found = start_arguments(document, program.unit)
-        start, reason = [*found.arguments], found.reason
+        if "-global-isel" in found.arguments:
+            flags = [*triple_flag(document), *target, *written, *found.arguments, *own]
+            pipeline = ask_pipeline(llc, flags, seconds)
+        start, reason = [*map(pipeline.respelt, found.arguments)], found.reason
         written += start
     if reason:
         notes.append(f"llc starts with {' '.join(start)}, because {reason}")
     language = [] if program.is_ir else ["-x=mir"]
-    arguments = [*language, *target_flags(document), *written, *own]
+    arguments = [*language, *target, *written, *own]
     return Plan(arguments, _context(program, arguments), notes)
+
+
+def _choosing_new_manager(arguments: Iterable[str]) -> str:
+    """Those of the arguments that do."""
+    chosen = only(arguments, ("passes", "enable-new-pm"))
+    return " ".join(word for word in chosen if word.partition("=")[2].lower() not in ("0", "false"))
 
 
 def _context(program: Program, arguments: Sequence[str]) -> Context:
     command = RunLine(_NOWHERE, tuple(Argument(word, _NOWHERE) for word in arguments), False)
     context, tables = program.unit.context, program.document.options.tables
+    release = context.choice.release
     choice = choose_target(
-        TargetOverride(), command, context.module, program.function, list, tables
+        TargetOverride(), command, context.module, program.function, list, tables, release
     )
     return replace(context, choice=choice)

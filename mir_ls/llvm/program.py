@@ -10,7 +10,7 @@ from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.text import BOM, IR, split_lines
 from mir_analysis.unit import Unit
-from mir_ls.llvm.inputs import alone, whole_text
+from mir_ls.llvm.inputs import compilable, whole_text
 from mir_ls.llvm.process import Failure
 
 
@@ -35,13 +35,11 @@ def read_program(name: str, text: str, function: str | None, options: Options) -
     is_ir = name.lower().endswith(".ll") or (name == "-" and "\ndefine " in f"\n{text}")
     functions: Mapping[str, IrFunction | None]
     if is_ir:
-        embedded = f"{IR}\n{indent(text, '  ')}\n...\n"
-        module = IrModule(embedded)
+        module = IrModule(_embedded(text))
         declared = {name: module.function(name) for name in module.function_names()}
         functions = {name: ir for name, ir in declared.items() if ir and ir.is_definition}
         function = _chosen(functions, function)
-        spelt = json.dumps(function, ensure_ascii=False)
-        document = Document(f"{embedded}---\nname: {spelt}\n...\n", options)
+        document = embedding(text, function, options)
     else:
         document = Document(text, options)
         if document.is_dump:
@@ -52,8 +50,18 @@ def read_program(name: str, text: str, function: str | None, options: Options) -
     unit = next((unit for unit in document.units if unit.name == function), None)
     if unit is None:
         raise Failure("this file is too large")
-    document, unit = alone(document, unit)
+    document, unit = compilable(document, unit)
     return Program(text if is_ir else whole_text(document), is_ir, document, unit, [*functions])
+
+
+def embedding(ir: str, function: str, options: Options) -> Document:
+    """A `.mir` file that embeds the IR, and has one function with no body."""
+    spelt = json.dumps(function, ensure_ascii=False)
+    return Document(f"{_embedded(ir)}---\nname: {spelt}\n...\n", options)
+
+
+def _embedded(ir: str) -> str:
+    return f"{IR}\n{indent(ir, '  ')}\n...\n"
 
 
 def _chosen(functions: Mapping[str, IrFunction | None], function: str | None) -> str:

@@ -10,7 +10,7 @@ Guarded by tests/dap.
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mir_analysis.ide.timeline.model import model_timeline
 from mir_analysis.ide.timeline.passes import Pass, pass_steps
@@ -20,8 +20,9 @@ from mir_analysis.snapshot import Document
 from mir_ls.llvm import pass_log
 from mir_ls.llvm.arguments import joined, only, without
 from mir_ls.llvm.errors import refusal
-from mir_ls.llvm.llc import Llc, Missing, find_llc
-from mir_ls.llvm.plan import STARTS, STOPS, Plan, plan
+from mir_ls.llvm.llc import Llc, Missing, find_llc, triple_flag
+from mir_ls.llvm.pipeline import STARTS, STOPS
+from mir_ls.llvm.plan import WHY_NOT_RECORDED, Plan, plan
 from mir_ls.llvm.process import Failure, Finished
 from mir_ls.llvm.program import Program
 
@@ -48,11 +49,16 @@ def timeline_of(
     """
     if llc is False:
         return _model(program, "llc is switched off", arguments)
+    release = program.document.release
     try:
-        found = find_llc(None if llc is True else llc)
+        found = find_llc(None if llc is True else llc, release)
     except Missing as missing:
         return _model(program, str(missing), arguments)
-    return _Recorder(found, program, plan(program, arguments), seconds, progress).timeline()
+    planned = plan(program, found, arguments, seconds)
+    try:
+        return _Recorder(found, program, planned, seconds, progress).timeline()
+    except Failure as failure:
+        raise found.explained(failure, release) from None
 
 
 def _model(program: Program, why: str, arguments: Sequence[str]) -> Timeline:
@@ -75,6 +81,11 @@ class _Recorder:
     def timeline(self) -> Timeline:
         program, function = self.program, self.program.function
         finished = self._run([*self.plan.arguments, *PRINTING])
+        if pass_log.is_of_new_manager(finished.stderr):
+            raise Failure(
+                f"{self.llc} ran the new pass manager, whose pipeline cannot be recorded: "
+                f"{WHY_NOT_RECORDED}"
+            )
         passes = list(pass_log.passes(finished.stderr, function))
         notes = [f"llc {' '.join(self.plan.arguments)}"] * bool(self.plan.arguments)
         notes += [*self.plan.notes, *pass_log.warnings(finished.stderr)]
@@ -92,7 +103,10 @@ class _Recorder:
             raise Failure(last.fault if last else silence)
         loaded = [] if program.is_ir else self._loaded()
         everything = [*loaded, *passes, *([last] if last else [])]
-        steps = list(pass_steps(everything, self.plan.context, program.document.options))
+        # The steps are in the syntax of the llc that printed them, whatever the program's is.
+        release = self.llc.release or program.document.release.number
+        options = replace(program.document.options, release=release)
+        steps = list(pass_steps(everything, self.plan.context, options))
         if not steps:
             raise Failure(last.fault if last else f"{self.llc} made no machine IR for {function}")
 
@@ -150,8 +164,7 @@ class _Recorder:
             arguments, text = [*self.plan.arguments], _EMPTY_MIR
         else:
             arguments, text = without(self._anywhere, ["x"]), _EMPTY_IR
-        if target := self.plan.context.target:
-            arguments.insert(0, f"-mtriple={target.spec.triple}")
+        arguments = [*triple_flag(self.program.document), *arguments]
         short = _Recorder(self.llc, self.program, self.plan, min(self.seconds, 5), self.progress)
         log = short._run([*arguments, "-print-before-all"], text).stderr
         named = re.search(rf"IR Dump Before {re.escape(title)} \(([\w.-]+)\)", log)

@@ -13,8 +13,9 @@ from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 from mir_ls.llvm.errors import output_of, unexpected
-from mir_ls.llvm.inputs import Call, alone, compile_flags, text_for
-from mir_ls.llvm.llc import Llc
+from mir_ls.llvm.inputs import Call, compilable, compile_flags, text_for
+from mir_ls.llvm.llc import Llc, triple_flag
+from mir_ls.llvm.pipeline import Pipeline, ask_pipeline
 from mir_ls.llvm.process import Finished
 from mir_ls.llvm.start import Start, start_arguments
 
@@ -48,16 +49,21 @@ class Comparison(NamedTuple):
     function: str
     start: Start
     spilled: Counter[str]
+    triple: list[str]
 
-    def text(self, llc: Llc, finished: Finished, estimate: Allocation | Refusal) -> str:
-        theirs = self.figures(llc, finished)
+    def text(self, llc: Llc, seconds: float, estimate: Allocation | Refusal) -> str:
+        arguments, text = self.call
+        pipeline = ask_pipeline(llc, [*self.triple, *arguments], seconds)
+        finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
+        theirs = self._figures(pipeline, finished)
+        start = " ".join(pipeline.arguments(self.start.arguments))
         ours = {} if isinstance(estimate, Refusal) else figures(estimate)
         rows = [("", str(llc), LABEL)] + [
             (title, str(theirs.get(key, "-")), str(ours.get(key, "-")))
             for key, title in _TITLES.items()
         ]
         notes = [
-            f"llc ran with {' '.join(self.start.arguments)}, because {self.start.reason}.",
+            f"llc ran with {start}, because {self.start.reason}.",
             "Spills and reloads count instructions, each of which may move several registers.",
         ]
         if len(theirs) < len(_TITLES):
@@ -67,7 +73,8 @@ class Comparison(NamedTuple):
         table = [f"{title:<14}{real:>{len(str(llc))}}  {guess:>15}" for title, real, guess in rows]
         return "\n".join([f"The allocation of {self.function}", "", *table, "", *notes, ""])
 
-    def figures(self, llc: Llc, finished: Finished) -> dict[str, int]:
+    def _figures(self, pipeline: Pipeline, finished: Finished) -> dict[str, int]:
+        llc = pipeline.llc
         parts = re.split(r"-- Begin function (.*)\n", output_of(llc, finished))
         assembly = dict(zip(parts[1::2], parts[2::2], strict=True)).get(self.function, "")
         if "; NumVgprs: " not in assembly:
@@ -78,15 +85,16 @@ class Comparison(NamedTuple):
                 found[key] = int(figure[1])
         parts = _DUMP.split(finished.stderr)
         dumps = dict(zip(parts[1::2], parts[2::2], strict=True))
-        if dumps.keys() >= _LOWERED_BY.keys():
-            counts = sum((_spills(dumps[n], kinds) for n, kinds in _LOWERED_BY.items()), Counter())
+        lowered_by = {pipeline.name(name): kinds for name, kinds in _LOWERED_BY.items()}
+        if dumps.keys() >= lowered_by.keys():
+            counts = sum((_spills(dumps[n], kinds) for n, kinds in lowered_by.items()), Counter())
             counts -= self.spilled
             found |= {"spills": counts["SAVE"], "reloads": counts["RESTORE"]}
         return found
 
 
 def comparison(document: Document, unit: Unit) -> Comparison:
-    document, unit = alone(document, unit)
+    document, unit = compilable(document, unit)
     name, start = unit.name or "", start_arguments(document, unit)
     arguments = [
         *compile_flags(document),
@@ -97,7 +105,8 @@ def comparison(document: Document, unit: Unit) -> Comparison:
     ]
     code = " ".join(node.opcode for node in unit.def_use.nodes)
     spilled = _spills(code, sum(_LOWERED_BY.values(), ()))
-    return Comparison(Call(arguments, text_for(document, unit)), name, start, spilled)
+    call = Call(arguments, text_for(document, unit))
+    return Comparison(call, name, start, spilled, triple_flag(document))
 
 
 def _spills(text: str, kinds: tuple[str, ...]) -> Counter[str]:

@@ -6,6 +6,7 @@ Guarded by tests/llvm/test_verdict.py.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
@@ -14,12 +15,16 @@ from mir_analysis.snapshot import Document
 from mir_ls.llvm.errors import CODE, complaints, printed_mir
 from mir_ls.llvm.inputs import Call, separate_files, whole_text
 from mir_ls.llvm.llc import Llc, target_flags
+from mir_ls.llvm.overruling import Overruling, overruling
 from mir_ls.llvm.process import Finished
 
 
 class Verdict(NamedTuple):
+    """`diagnostics` are llc's. `overruled` has those of our errors that it has shown to be none."""
+
     loads: bool
     diagnostics: list[Diagnostic]
+    overruled: Overruling
 
 
 def verdict_calls(document: Document) -> list[Call]:
@@ -32,21 +37,51 @@ def verdict_calls(document: Document) -> list[Call]:
     ]
 
 
-def verdict(llc: Llc, runs: Sequence[Finished], document: Document) -> Verdict:
-    """Given the runs of `verdict_calls`. Raises `Failure` if one gave none."""
-    loads, found = True, []
+def verdict(
+    llc: Llc, runs: Sequence[Finished], document: Document, earlier: Overruling | None = None
+) -> Verdict:
+    """Given the runs of `verdict_calls`. Raises `Failure` if one gave none.
+
+    `earlier` is what was overruled in an earlier text. A new slip that llc stops at leaves that be.
+    """
+    loaded: list[Diagnostic] = []
+    refusals: list[Diagnostic] = []
     for finished, file in zip(runs, separate_files(document), strict=True):
         if finished.status or finished.stopped:
-            loads = False
-            found += complaints(llc, finished, file)
+            refusals += (_weighed(llc, file, entry) for entry in complaints(llc, finished, file))
         else:
             printed_mir(llc, finished)
-            found += _disagreement(file)
-    return Verdict(loads, [] if CODE in document.options.disabled else found)
+            loaded += diagnostics(file)
+    overruled = overruling(llc, document, loaded if _may_overrule(llc, document) else [])
+    remaining = [e for e in overruled.applied(document, loaded) if e.severity is Severity.ERROR]
+    if refusals and earlier:
+        overruled |= earlier.without_lines(document, {e.range.start.line for e in refusals})
+    found = [] if CODE in document.options.disabled else refusals + _disagreement(remaining)
+    return Verdict(not refusals, found, overruled)
 
 
-def _disagreement(document: Document) -> list[Diagnostic]:
-    ours = [entry for entry in diagnostics(document) if entry.severity is Severity.ERROR]
+def _may_overrule(llc: Llc, document: Document) -> bool:
+    """What the user says of the release beats an llc that is merely on the PATH."""
+    options = document.options
+    is_release_given = options.release is not None or options.tables is not None
+    return llc.is_named or not is_release_given or llc.is_of(document.release.number)
+
+
+def _weighed(llc: Llc, document: Document, refusal: Diagnostic) -> Diagnostic:
+    """An llc of another release refuses good files. That is an error only if the user chose it."""
+    mismatch = llc.mismatch(document.release)
+    if mismatch is None:
+        return refusal
+    if llc.is_named:
+        return replace(refusal, message=f"{refusal.message} ({mismatch})")
+    message = (
+        f"the llc on the PATH refuses the file, which need not be the file's fault: {mismatch}. "
+        f"Name the right llc with llc.path or --llc-path. This one says: {refusal.message}"
+    )
+    return replace(refusal, severity=Severity.INFORMATION, message=message)
+
+
+def _disagreement(ours: Sequence[Diagnostic]) -> list[Diagnostic]:
     if not ours:
         return []
     errors = "this error" if len(ours) == 1 else f"this error and {len(ours) - 1} more"

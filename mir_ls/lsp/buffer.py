@@ -15,6 +15,7 @@ from pygls.workspace import PositionCodec
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import LINE_END, Position, Range
+from mir_ls.llvm.overruling import Overruling
 from mir_ls.lsp.protocol import Json
 
 
@@ -25,6 +26,8 @@ class Buffer:
         self.document = Document(item.text, options)
         #: What llc said of the text as it is now, by the kind of run: its name and diagnostics.
         self.findings: dict[str, tuple[str, list[Diagnostic]]] = {}
+        #: Our errors in a saved text that llc loaded. Unlike the findings, this outlasts edits.
+        self.overruled = Overruling()
         self._count_units = codec.client_num_units
         self._line_end = "\n"
         self._note_line_end(item.text)

@@ -23,7 +23,8 @@ _LONG = 500
 def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
     """Each list takes the place of the one before. In a long text, errors do not wait for hints."""
     document = buffer.document
-    found = [as_json(buffer, entry) for entry in diagnostics(document)]
+    ours = buffer.overruled.applied(document, diagnostics(document))
+    found = [as_json(buffer, entry) for entry in ours]
     for source, entries in buffer.findings.values():
         found += (as_json(buffer, entry) | {"source": source} for entry in entries)
     is_long = sum(len(unit.section.body.texts) for unit in document.units) > _LONG

@@ -20,9 +20,12 @@ from pygls.lsp.server import LanguageServer
 
 from mir_analysis.faults import contained
 from mir_analysis.ide.diagnostics import Diagnostic
+from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
+from mir_ls.llvm.overruling import Overruling
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.estimates import Estimates
+from mir_ls.lsp.llc_release import LlcRelease
 from mir_ls.lsp.memory import Collector
 from mir_ls.lsp.protocol import Json, Protocol
 from mir_ls.settings import SECTION, Settings, read_settings
@@ -39,6 +42,8 @@ class Server(LanguageServer):
         self.settings = Settings()
         self.estimates = Estimates(self.protocol.scheduler, self._estimates_came, self.report)
         self.until_shutdown = ExitStack()
+        self.llc_release = LlcRelease(self.protocol.scheduler, self._llc_release_came)
+        self.until_shutdown.callback(self.llc_release.stop)
         self.collector = Collector()
         self.protocol.scheduler.when_quiet = self._tidy
         self._diagnose = diagnose
@@ -60,6 +65,11 @@ class Server(LanguageServer):
 
     def client_can(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
+
+    @property
+    def options(self) -> Options:
+        """Those of a document, unless the user has chosen one of its RUN lines."""
+        return replace(self.settings.analysis, llc_release=self.llc_release.number)
 
     # The session.
 
@@ -111,9 +121,12 @@ class Server(LanguageServer):
             return
         is_llc_changed = settings.llc_choices != self.settings.llc_choices
         self.settings = settings
+        if is_llc_changed:
+            self.llc_release.follow(settings.llc_path if settings.llc else None)
         for buffer in self.buffers.values():
             if is_llc_changed:
                 buffer.forget_findings()
+                buffer.overruled = Overruling()
             self._set_options(buffer, buffer.document.options.run)
         self._refresh_views()
 
@@ -123,13 +136,25 @@ class Server(LanguageServer):
         self._refresh_views()
 
     def _set_options(self, buffer: Buffer, run: int | None) -> None:
-        options = self.settings.analysis
+        options = self.options
         # A choice for one buffer beats the target in the settings.
         chosen = replace(options, target=TargetOverride(), run=run)
         if (options := chosen if run else options) != buffer.document.options:
+            if options.release != buffer.document.options.release:
+                buffer.overruled = Overruling()
             buffer.document.options = options
             buffer.forget_findings()
         self._diagnose_soon(buffer)
+
+    def _llc_release_came(self) -> None:
+        """What that llc has said of a buffer, or is about to say, still holds."""
+        for buffer in self.buffers.values():
+            document = buffer.document
+            before = document.release.number
+            document.options = replace(document.options, llc_release=self.llc_release.number)
+            if document.release.number != before:
+                self._diagnose_soon(buffer)
+        self._refresh_views()
 
     def _estimates_came(self) -> None:
         self._refresh_views(hints=self.settings.register_hints)
@@ -144,7 +169,7 @@ class Server(LanguageServer):
 
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         self.collector.begin_load()
-        buffer = Buffer(params.text_document, self.settings.analysis, self.workspace.position_codec)
+        buffer = Buffer(params.text_document, self.options, self.workspace.position_codec)
         self.buffers[buffer.uri] = buffer
         self._diagnose_soon(buffer)
 

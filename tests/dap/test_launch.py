@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from debugging import Refused
+from stand_ins import RENAMES_A_PASS, stand_in
 
 SCALE = Path(__file__).with_name("scale.mir")
 
@@ -63,3 +64,24 @@ def test_malformed_messages_are_survived(debugger):
         with pytest.raises(Refused, match=why):
             debugger.ask(command)
     assert debugger.launch(SCALE, llc=False, stopOnEntry=True).go() == "input (mir-ls model)"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [({"llvmRelease": 9}, "`llvmRelease` must be"), ({"tables": "nowhere"}, "`tables` cannot")],
+)
+def test_a_wrong_release_or_folder_of_tables(debugger, arguments, why):
+    with pytest.raises(Refused, match=why):
+        debugger.launch(SCALE, llc=False, **arguments)
+
+
+def test_a_failure_names_a_release_that_is_not_llcs(debugger, tmp_path):
+    program = stand_in(tmp_path, "sys.exit('error: no')")
+    with pytest.raises(Refused, match=r"no; this is llc 22.0.0git, and the file is for LLVM 24"):
+        debugger.launch(SCALE, llc=program, llvmRelease="main")
+
+
+def test_a_breakpoint_holds_when_its_pass_is_renamed(debugger, llc, tmp_path):
+    program = stand_in(tmp_path, RENAMES_A_PASS.format(llc=llc))
+    debugger.launch(SCALE, llc=program).break_on("prologepilog")
+    assert debugger.go() == "prolog-epilog"

@@ -41,8 +41,8 @@ def test_in_a_field(llc):
     ]
 
 
-def test_an_llc_that_accepts_what_we_refuse(tmp_path):
-    [(_, message)] = said(stand_in(tmp_path, "print('---')"), wrap("bb.0:\n  S_NOPE 0"))
+def test_an_llc_that_accepts_what_no_table_excuses(tmp_path):
+    [(_, message)] = said(stand_in(tmp_path, "print('---')"), wrap("bb.0:\n  S_BRANCH %bb.9"))
     assert message == "llc loads the file, although mir-ls reports this error"
 
 

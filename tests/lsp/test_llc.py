@@ -93,7 +93,7 @@ async def test_saving_gives_llc_only_the_target_and_opening_runs_nothing(editor,
     await start(editor, WRONG.replace("-o -", "-load=a.so -o out"), program)
     assert calls(program) == []
     save(editor)
-    await from_llc(editor)
+    await until(lambda: calls(program))
     [call] = calls(program)
     assert call.endswith(" -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -x=mir -run-pass=none -o=-")
 

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { irFunctionAt, machineFunctionAt } from "./functions";
 import { isIr, LANGUAGE, linesOf } from "./languages";
 import { bundledCommand } from "./server";
-import { fromFolder, SECTION } from "./settings";
+import { fromFolder, pathSetting, SECTION } from "./settings";
 
 export const DEBUG_TYPE = "mir-ls";
 
@@ -57,8 +57,11 @@ function withSettings(folder: Folder, given: Configuration): Configuration {
   const root = (folder ?? vscode.workspace.workspaceFolders?.[0])?.uri.fsPath;
   const settings = vscode.workspace.getConfiguration(`${SECTION}.llc`);
   const llc = given.llc ?? (settings.get("enabled") !== false && (settings.get("path") || undefined));
+  const tables = given.tables ?? (pathSetting("tables") || undefined);
   return {
     ...given,
+    llvmRelease: given.llvmRelease ?? vscode.workspace.getConfiguration(SECTION).get("llvmRelease"),
+    tables: typeof tables === "string" && tables ? fromFolder(root, tables) : tables,
     program: typeof given.program === "string" ? fromFolder(root, given.program) : given.program,
     llc: typeof llc === "string" && /[\\/]/.test(llc) ? fromFolder(root, llc) : llc,
   };

@@ -17,9 +17,9 @@ from lsprotocol import types
 
 from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.faults import contained
-from mir_ls.llvm.inputs import Call
+from mir_analysis.releases import ReleaseChoice
 from mir_ls.llvm.llc import Llc, Missing, find_llc
-from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.process import Failure
 from mir_ls.lsp.server import Server
 
 _SECONDS_UNTIL_PROGRESS = 0.3
@@ -28,19 +28,19 @@ _Result = TypeVar("_Result")
 
 @dataclass(eq=False)
 class Run(Generic[_Result]):
-    """`work` is given llc and the time limit. A run that nobody asked for says less."""
+    """`work` is given llc and the time limit. A run that nobody asked for says less.
+
+    `release` is the file's, by which an llc is chosen from the PATH.
+    """
 
     title: str
+    release: ReleaseChoice
     work: Callable[[Llc, float], _Result]
     use: Callable[[Llc, _Result], object]
     is_asked: bool = True
     is_wanted: Callable[[], bool] = lambda: True
     token: str = field(default_factory=lambda: str(uuid4()))
     cancelled: Event = field(default_factory=Event)
-
-
-def calling(call: Call) -> Callable[[Llc, float], Finished]:
-    return lambda llc, seconds: llc.run(*call, seconds=seconds)
 
 
 class Runs:
@@ -77,8 +77,11 @@ class Runs:
         outcome: tuple[Llc, object] | BaseException
         try:
             with interruptible(lambda: run.cancelled.is_set() or not run.is_wanted()):
-                llc = find_llc(path)
-                outcome = llc, run.work(llc, seconds)
+                llc = find_llc(path, run.release)
+                try:
+                    outcome = llc, run.work(llc, seconds)
+                except Failure as failure:
+                    raise llc.explained(failure, run.release) from None
         except (Exception, Cancelled) as error:
             outcome = error
         timer.cancel()
@@ -116,7 +119,7 @@ class Runs:
                     return
                 if isinstance(outcome, BaseException):
                     raise outcome
-                run.use(*outcome)
+                self._use(run, *outcome)
                 self._last_failure = ""
             except Missing as missing:
                 if run.is_asked:
@@ -126,6 +129,15 @@ class Runs:
                 if run.is_asked or str(failure) != self._last_failure:
                     self._complain(str(failure))
                 self._last_failure = str(failure)
+
+    def _use(self, run: Run[Any], llc: Llc, result: object) -> None:
+        if llc.is_named and llc.release != self.server.llc_release.number:
+            # It has been built, or built anew, since the setting was read.
+            self.server.llc_release.ask()
+        try:
+            run.use(llc, result)
+        except Failure as failure:
+            raise llc.explained(failure, run.release) from None
 
     def _complain(self, message: str) -> None:
         self.server.tell(types.MessageType.Error, f"mir-ls: {message}.")

@@ -59,4 +59,5 @@ def run(runs: Runs, *arguments: Any) -> None:
         else:
             server.tell(types.MessageType.Info, f"mir-ls: {what} passes with {llc}.")
 
-    runs.start((uri, RUN), Run(what, plan.run, use, is_wanted=buffer.stays_the_same()))
+    release = buffer.document.release
+    runs.start((uri, RUN), Run(what, release, plan.run, use, is_wanted=buffer.stays_the_same()))

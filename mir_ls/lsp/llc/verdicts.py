@@ -20,8 +20,9 @@ def saved(runs: Runs, params: types.DidSaveTextDocumentParams) -> None:
         return [llc.run(*call, seconds=seconds) for call in calls]
 
     def use(llc: Llc, finished: list[Finished]) -> None:
-        found = verdict(llc, finished, buffer.document).diagnostics
+        _, found, buffer.overruled = verdict(llc, finished, buffer.document, buffer.overruled)
         server.add_findings(buffer, CODE, str(llc), found)
 
-    run = Run("Checking with llc", work, use, False, buffer.stays_the_same())
+    release = buffer.document.release
+    run = Run("Checking with llc", release, work, use, False, buffer.stays_the_same())
     runs.start((buffer.uri, CODE), run)

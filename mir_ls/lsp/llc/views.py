@@ -15,11 +15,11 @@ from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit
 from mir_ls.llvm.actions import STAGES, View, after_pass, at_stage, pass_choices
 from mir_ls.llvm.llc import Llc
-from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.process import Failure
 from mir_ls.llvm.usage import comparison
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line, heading_at
-from mir_ls.lsp.llc.runs import Run, Runs, calling
+from mir_ls.lsp.llc.runs import Run, Runs
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 from mir_ls.lsp.showing import show_text
@@ -60,7 +60,14 @@ def run_pass(runs: Runs, *arguments: Any) -> None:
         view = after_pass(buffer.document, unit, passes)
         _show(runs, view, f"{unit.name}.{passes}.mir")
 
-    _with_choice(runs, arguments[2:], "Which pass?", pass_choices(buffer.document, unit), run)
+    def choose(_: Llc, names: list[str]) -> None:
+        _ask(runs, "Which pass?", names, run)
+
+    if (passes := _given(arguments[2:])) is not None:
+        run(passes)
+    else:
+        choices, release = pass_choices(buffer.document, unit), buffer.document.release
+        runs.start(RUN_PASS, Run("Asking llc for its passes", release, choices.names, choose))
 
 
 def show_mir(runs: Runs, *arguments: Any) -> None:
@@ -76,10 +83,13 @@ def show_mir(runs: Runs, *arguments: Any) -> None:
 
     def run(choice: str) -> None:
         stage = STAGES.get(choice, choice)
-        view = at_stage(text, stage, runs.server.settings.analysis)
+        view = at_stage(text, stage, runs.server.options)
         _show(runs, view, f"{path.stem}.{stage}.mir")
 
-    _with_choice(runs, arguments[1:], f"Show {path.name} as MIR at which stage?", STAGES, run)
+    if (stage := _given(arguments[1:])) is not None:
+        run(stage)
+    else:
+        _ask(runs, f"Show {path.name} as MIR at which stage?", STAGES, run)
 
 
 def compare_allocation(runs: Runs, *arguments: Any) -> None:
@@ -91,47 +101,42 @@ def compare_allocation(runs: Runs, *arguments: Any) -> None:
     refusal = refusal_for_errors(unit)
 
     def work(llc: Llc, seconds: float) -> str:
-        finished = llc.run(*asked.call, seconds=seconds)
         estimate: Allocation | Refusal
         try:
             estimate = refusal or allocate(function)
         except Refusal as error:
             estimate = error
-        return asked.text(llc, finished, estimate)
+        return asked.text(llc, seconds, estimate)
 
     def use(_: Llc, text: str) -> None:
         show_text(runs.server, f"{asked.function}.allocation.txt", text)
 
-    runs.start(COMPARE, Run(f"Allocating {asked.function} with llc", work, use))
+    release = buffer.document.release
+    runs.start(COMPARE, Run(f"Allocating {asked.function} with llc", release, work, use))
 
 
-def _with_choice(
-    runs: Runs,
-    given: tuple[Any, ...],
-    question: str,
-    choices: Iterable[str],
-    use: Callable[[str], None],
-) -> None:
-    """The user is asked, unless the command came with the answer."""
+def _given(rest: tuple[Any, ...]) -> str | None:
+    """The pass that a command came with. Without one, the user is asked."""
+    match rest:
+        case (str(choice),):
+            return choice
+        case () | (None,):
+            return None
+    raise JsonRpcInvalidParams("the last argument must be the name of a pass")
 
+
+def _ask(runs: Runs, question: str, choices: Iterable[str], use: Callable[[str], None]) -> None:
     def answered(item: types.MessageActionItem | None) -> None:
         if item:
             runs.command(lambda _: use(item.title))
 
-    match given:
-        case (str(choice),):
-            use(choice)
-        case () | (None,):
-            items = list(map(types.MessageActionItem, choices))
-            params = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
-            runs.server.window_show_message_request(params, answered)
-        case _:
-            raise JsonRpcInvalidParams("the last argument must be the name of a pass")
+    items = list(map(types.MessageActionItem, choices))
+    params = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+    runs.server.window_show_message_request(params, answered)
 
 
 def _show(runs: Runs, view: View, name: str) -> None:
-    def use(llc: Llc, finished: Finished) -> None:
-        text = view.text(llc, finished)
+    def use(_: Llc, text: str) -> None:
         show_text(runs.server, name, text, text.partition("\nname:")[0].count("\n"))
 
-    runs.start(name, Run(f"llc: {view.title}", calling(view.call), use))
+    runs.start(name, Run(f"llc: {view.title}", view.release, view.text, use))

@@ -17,6 +17,7 @@ from mir_analysis.ide.timeline.conditions import (
 )
 from mir_analysis.ide.timeline.following import change, listing
 from mir_analysis.ide.timeline.steps import Complaint, Timeline
+from mir_analysis.releases.passes import name_among
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.nodes import Instruction
@@ -44,6 +45,8 @@ def named_breakpoint(timeline: Timeline, name: str, condition: str = "") -> Brea
     name, names = name.strip(), {step.name for step in timeline.steps}
     if name not in names and is_condition(name):
         return _guarded(timeline, condition_breakpoint(timeline, name), condition)
+    # A breakpoint that was saved under one release of llc holds under the next.
+    name = name_among(name, sorted(names)) or name
     if name not in names and name != ANY_STEP:
         advice = "".join(f"; did you mean '{n}'?" for n in nearest(name, sorted(names))[:1])
         raise BadBreakpoint(f"no step of this run is called '{name}'{advice}")

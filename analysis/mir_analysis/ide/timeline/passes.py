@@ -35,6 +35,8 @@ class Pass(NamedTuple):
 def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> Iterator[Step]:
     """`context` is the function's in the program. Steps start with the first dump."""
     state, spills, stores = None, 0, 0
+    # A step's text names its own target.
+    own_options = Options(tables=options.tables, release=options.release)
     objects: set[int] = set()
     slots: set[int] = set()
     for name, title, dump, remarks, fault in passes:
@@ -48,7 +50,7 @@ def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> It
             elif allocates:
                 slots |= objects - earlier
             write = partial(_converted, dump, context, options)
-            state = State(context.header.name or "", write, Options(tables=options.tables))
+            state = State(context.header.name or "", write, own_options)
             before, stores = stores, _spills(dump, slots)
             # Later passes split a wide spill into several stores, which is no new spill.
             added = max(0, stores - before) if allocates or name == INPUT else 0
@@ -68,5 +70,5 @@ def _converted(dump: str, context: Context, options: Options) -> str:
     if context.target:
         spec = context.target.spec
         target = TargetOverride(spec.triple, spec.cpu or None, ",".join(spec.features) or None)
-    document = Document(dump, Options(target, tables=options.tables))
+    document = Document(dump, Options(target, tables=options.tables, release=options.release))
     return convert(document, module=context.module, original=context.header).text

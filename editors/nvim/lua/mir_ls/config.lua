@@ -11,6 +11,12 @@ function M.command(word)
   return vim.list_extend(vim.list_slice(command, 1, serve >= 0 and serve or #command), { word })
 end
 
+--- The value of a top-level setting, or nil.
+function M.setting(name)
+  local config = vim.lsp.config.mir_ls
+  return vim.tbl_get(config, 'settings', 'mir-ls', name) or vim.tbl_get(config, 'init_options', name)
+end
+
 --- false if llc is turned off, its path if one is set, and otherwise nil.
 function M.llc()
   local config = vim.lsp.config.mir_ls

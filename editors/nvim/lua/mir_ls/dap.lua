@@ -8,6 +8,12 @@ local function adapter(start)
   start({ type = 'executable', command = command[1], args = vim.list_slice(command, 2) })
 end
 
+local function setting(name)
+  return function()
+    return require('mir_ls.config').setting(name)
+  end
+end
+
 --- nvim-dap calls the functions when a session starts.
 local function configuration(name, llc)
   return {
@@ -17,6 +23,8 @@ local function configuration(name, llc)
     program = '${file}',
     ['function'] = require('mir_ls.functions').at_cursor,
     llc = llc,
+    llvmRelease = setting('llvmRelease'),
+    tables = setting('tables'),
     stopOnEntry = true,
   }
 end
