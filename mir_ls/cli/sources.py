@@ -3,10 +3,12 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis import limits
+from mir_analysis.text import IR
 from mir_ls.reading import Unreadable, decoded, read_file, reason
 
 
@@ -42,8 +44,20 @@ def _below(top: str) -> list[Source]:
     for folder, _, names in os.walk(top, onerror=refused):
         # Path would drop a leading `./`, and a name keeps the spelling that it was given.
         paths = (os.path.join(folder, name) for name in names)  # noqa: PTH118
-        found += [source(path, streams=False) for path in paths if path.endswith(".mir")]
+        found += [source(path, streams=False) for path in paths if _is_mir(path)]
     return sorted(found, key=lambda source: Path(source.name).parts)
+
+
+def _is_mir(name: str) -> bool:
+    """Triton names its dumps `.txt`. They start with the embedded IR, as other text does not."""
+    if not name.endswith(".txt"):
+        return name.endswith(".mir")
+    path = Path(name)
+    with suppress(OSError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as text:
+                return text.readline(80).rstrip() == IR
+    return False
 
 
 def source(name: str, *, streams: bool = True) -> Source:

@@ -124,7 +124,8 @@ def test_debugging_and_dumps_in_a_trusted_workspace(
     file = write(workspace / "scale.mir", mir)
     ir = shutil.copy(EXTENSION / "test" / "sums.ll", workspace)
     dump = run([llc, "-print-after=machine-scheduler", "-filetype=null", ir])
-    write(workspace / "dump.txt", f"\n{dump}")
+    write(workspace / "dump.txt", "".join(f"> {line}\n" for line in dump.splitlines()))
+    shutil.copy(PROJECT / "tests" / "dump" / "triton.txt", workspace)
     with editor(code_server, vsix, tmp_path) as address:
         print(run([node, EXTENSION / "test" / "debugging.mjs", address, chromium, file, tmp_path]))
 

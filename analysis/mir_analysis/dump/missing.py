@@ -4,15 +4,16 @@ Guarded by tests/dump/test_pasted.py.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mir_analysis.dump.spelling import LABEL
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.nodes import Instruction
-from mir_analysis.target.records import RegisterClass, bits
+from mir_analysis.target.records import Opcode, RegisterClass, bits
 from mir_analysis.target.tables import Target
 
-_VIRTUAL = re.compile(r"%\w++")
+_WHOLE = re.compile(r"%\w++(?!\.)")
 _BLOCK = re.compile(r"%(bb\.[0-9]++)")
 _LISTS = ("bb.", "successors:", "liveins:", ";")
 
@@ -27,7 +28,9 @@ def completed(texts: list[str], target: Target | None) -> list[str]:
     rows = (row for row, text in enumerate(texts) if text and not text.startswith(_LISTS))
     first = next(rows, len(texts))
     blocks = (f"{name}:" for name in named if name not in labels)
-    return [*texts[:first], *_definitions(texts, target), *texts[first:], *blocks]
+    registers = _Registers(texts, target)
+    code = map(registers.with_classes, texts[first:])
+    return [*texts[:first], *registers.definitions(), *code, *blocks]
 
 
 def stack_fields(body: str) -> Iterator[str]:
@@ -38,29 +41,61 @@ def stack_fields(body: str) -> Iterator[str]:
             yield f"{key}:" + "".join(f"\n  - {{ id: {n}, size: 128 }}" for n in numbers)
 
 
-def _definitions(texts: list[str], target: Target | None) -> Iterator[str]:
-    defined: set[str] = set()
-    classes: dict[str, str] = {}
-    expected: dict[str, str] = {}
-    types: dict[str, str] = {}
-    for text in texts:
-        for each in parse_line(text).instructions:
-            for index, operand in enumerate(each.operands):
-                if not _VIRTUAL.fullmatch(operand.name):
-                    continue
-                if operand.flags.is_def:
-                    defined.add(operand.name)
-                if written := _token(each, index, "CLASS", text):
-                    classes[operand.name] = written
-                elif fitting := _expected_class(each, index, text, target):
-                    expected.setdefault(operand.name, fitting)
-                if written := _token(each, index, "TYPE", text):
-                    types[operand.name] = written.strip("()")
-    for name, kind in (expected | dict.fromkeys(types, "_") | classes).items():
-        if name not in defined and name in types:
-            yield f"{name}:{kind}({types[name]}) = G_IMPLICIT_DEF"
-        elif name not in defined:
-            yield f"{name}:{kind} = IMPLICIT_DEF"
+class _Registers:
+    """What the text says or implies of its virtual registers, each by its name."""
+
+    def __init__(self, texts: list[str], target: Target | None) -> None:
+        self._defined: set[str] = set()
+        self._written: dict[str, str] = {}
+        self._expected: dict[str, str] = {}
+        self._types: dict[str, str] = {}
+        instructions = [(text, each) for text in texts for each in parse_line(text).instructions]
+        for text, each in instructions:
+            self._read(text, each, target)
+        for _, each in instructions:
+            self._share_types(each, target.opcode(each.opcode) if target else None)
+        self._classes = self._expected | dict.fromkeys(self._types, "_") | self._written
+
+    def definitions(self) -> Iterator[str]:
+        """Of those that are only read."""
+        for name, kind in self._classes.items():
+            if name not in self._defined and name in self._types:
+                yield f"{name}:{kind}({self._types[name]}) = G_IMPLICIT_DEF"
+            elif name not in self._defined:
+                yield f"{name}:{kind} = IMPLICIT_DEF"
+
+    def with_classes(self, text: str) -> str:
+        """The class of a result may have stood in the file's `registers:`."""
+
+        def classed(found: re.Match[str]) -> str:
+            is_bare = found[0] in self._classes and found[0] not in self._written
+            return f"{found[0]}:{self._classes[found[0]]}" if is_bare else found[0]
+
+        results, equals, rest = text.partition(" = ")
+        return _WHOLE.sub(classed, results) + equals + rest if equals else text
+
+    def _read(self, text: str, instruction: Instruction, target: Target | None) -> None:
+        for index, operand in enumerate(instruction.operands):
+            if not _WHOLE.fullmatch(operand.name):
+                continue
+            if operand.flags.is_def:
+                self._defined.add(operand.name)
+            if written := _token(instruction, index, "CLASS", text):
+                self._written[operand.name] = written
+            elif fitting := _expected_class(instruction, index, text, target):
+                self._expected.setdefault(operand.name, fitting)
+            if written := _token(instruction, index, "TYPE", text):
+                self._types[operand.name] = written.strip("()")
+
+    def _share_types(self, instruction: Instruction, opcode: Opcode | None) -> None:
+        """Operands of a generic opcode with one type index have one type."""
+        groups: dict[int, list[str]] = defaultdict(list)
+        for slot, operand in zip(opcode.operands if opcode else (), instruction.operands):
+            if slot.generic_type is not None and _WHOLE.fullmatch(operand.name):
+                groups[slot.generic_type].append(operand.name)
+        for names in groups.values():
+            if known := next(filter(None, map(self._types.get, names)), None):
+                self._types.update({name: known for name in names if name not in self._types})
 
 
 def _token(instruction: Instruction, index: int, role: str, text: str) -> str | None:

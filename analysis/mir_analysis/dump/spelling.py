@@ -33,6 +33,7 @@ _DIFFERENCE = re.compile(
       | (?P<metadata>,?\ (?:debug-location|pcsections|heap-alloc-marker|mmra|![a-z][a-z.]*+)
             \ (?:![0-9]++|<0x\w++>|!DILocation\([^;]*?\)(?=\ ::|\ *+$)))
       | %stack\.[0-9]++(?P<alloca>\.[^\s,)]*+)
+      | %bb\.[0-9]++(?P<block>\.[^\s,()]*+)
       | (?P<mask><regmask[^<>]*+>)
       | (?P<tie>\(tied-def\ [0-9]++\))(?P<type>\([^()]*+\))?
     """,

@@ -13,6 +13,7 @@ from mir_analysis.dump.missing import completed, stack_fields
 from mir_analysis.dump.outline import falls_off_its_end
 from mir_analysis.dump.spelling import rewritten
 from mir_analysis.dump.stub import stub_ir
+from mir_analysis.ide.dumps.reports import placed_reports
 from mir_analysis.ide.edits import edited_lines
 from mir_analysis.ide.repair import repair
 from mir_analysis.ir.header import Header
@@ -65,6 +66,8 @@ def convert(
         lines += ["body: |", *bodies[name], "..."]
     text = "\n".join(lines) + "\n"
     notes = list(_notes(text, list(chosen.values()), module))
+    if any(unit in chosen.values() for *_, unit in placed_reports(dump)):
+        notes.append("llc's verifier reported this code, so it should refuse the file too")
     spec = target.spec if target else None
     options = Options(tables=dump.options.tables, release=dump.options.release)
     if target and is_amdgpu and not module and not original and not _names_a_cpu(dump, target):

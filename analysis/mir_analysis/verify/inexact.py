@@ -36,7 +36,7 @@ _QUESTION = re.compile(r"; did you mean .*\?$")
 
 def softened(problem: Problem, context: Context) -> Problem:
     """For a function whose `choice.is_exact` is false."""
-    if not problem.is_error or not problem.code.rests_on_tables:
+    if not problem.stops_analysis or not problem.code.rests_on_tables:
         return problem
     if problem.unknown and not _is_likely_slip(problem, context.target):
         message = _QUESTION.sub("", problem.message)

@@ -1,4 +1,4 @@
-// Which documents are the server's. llc's dumps have no extension of their own.
+// Which documents are the server's. llc's and Triton's dumps have no extension of their own.
 
 import * as vscode from "vscode";
 
@@ -9,15 +9,23 @@ const IR = "llvm-mir-ir";
 export const SERVED = [LANGUAGE, DUMP];
 
 const HEAD = new vscode.Range(0, 0, 500, 0);
-const MACHINE_CODE = /^# Machine code for function /m;
-const LONG_PREAMBLE = /^(?:[#;] )?\*\*\* IR Dump |^\*{10} INTERVALS /m;
+// A log or a mail may put a prefix on each line.
+const MACHINE_CODE = /# Machine code for function \S+:|\*\*\* Bad machine code: /;
+const LABEL = /(?<!\S)bb\.\d+(?:[. ][^:\n]{0,200})?:[ \t]*$/m;
+// An instruction that defines a register. Its opcode has capitals, as IR's have not.
+const RESULT = /(?<!\S)[%$]\w\S{0,80} = [-a-z ]{0,80}[a-z\d]{0,9}[A-Z][a-z\d_]*[A-Z]\w*(?: [-%$@\w]| *$)/;
+const BODY = new RegExp(`${LABEL.source}|${RESULT.source}`, "gm");
+const LONG_PREAMBLE = /\*\*\* IR Dump |\*{10} INTERVALS |\bllc\b/;
+// Triton writes a whole .mir file as .txt, and the IR comes first.
+const YAML = /^--- \|[ \t]*$|^name:\s/m;
+const YAML_BODY = /^body:[ \t]+\|/m;
 
 /** Gives a text its language when it is opened or pasted, once, so that the user can change it. */
 export function recognizeLanguages(): vscode.Disposable {
   const recognized = new WeakSet<vscode.TextDocument>();
   const look = (document: vscode.TextDocument) => {
     if (recognized.has(document) || !isUnclaimed(document)) return;
-    const language = isIr(document) ? IR : isDump(document) && DUMP;
+    const language = isIr(document) ? IR : languageByContent(document);
     if (!language) return;
     recognized.add(document);
     void vscode.languages.setTextDocumentLanguage(document, language);
@@ -35,10 +43,14 @@ function isUnclaimed(document: vscode.TextDocument): boolean {
   return document.uri.scheme === "file" && ["plaintext", "log"].includes(document.languageId);
 }
 
-function isDump(document: vscode.TextDocument): boolean {
+function languageByContent(document: vscode.TextDocument): string | undefined {
   const head = document.getText(HEAD);
-  // The IR passes or the live intervals may come first. opt's dumps have no machine code at all.
-  return MACHINE_CODE.test(LONG_PREAMBLE.test(head) ? document.getText() : head);
+  const yaml = YAML.test(head) ? document.getText() : "";
+  if (YAML_BODY.test(yaml) && LABEL.test(yaml)) return LANGUAGE;
+  // The IR passes, the live intervals or a log's other output may come first.
+  // opt's dumps have no machine code at all.
+  const hasDump = MACHINE_CODE.test(LONG_PREAMBLE.test(head) ? document.getText() : head);
+  return hasDump || (head.match(BODY) ?? []).length > 1 ? DUMP : undefined;
 }
 
 export function isServed(document: vscode.TextDocument): boolean {

@@ -18,7 +18,7 @@ const STEPS = {
     await code.see(".view-line", HINT);
     await code.openFile("dump.txt");
     await code.see(".statusbar-item", "LLVM MIR Dump");
-    await code.see(".view-line", /^\d+B\s.*S:\d+\sV:\d+/);
+    await code.see(".view-line", /^>\s\d+B\s.*S:\d+\sV:\d+/);
   },
 
   async pastedDump() {
@@ -26,8 +26,22 @@ const STEPS = {
     await code.see(".tab.active", "Untitled");
     await page.keyboard.insertText(readFileSync(join(dirname(file), "dump.txt"), "utf8"));
     await code.see(".statusbar-item", "LLVM MIR Dump");
-    await code.see(".view-line", /^\d+B\s.*S:\d+\sV:\d+/);
+    await code.see(".view-line", /^>\s\d+B\s.*S:\d+\sV:\d+/);
     await code.run("View: Revert and Close Editor");
+  },
+
+  async tritonDump() {
+    await code.openFile("triton.txt");
+    await code.see(".statusbar-item", /LLVM MIR\s*$/);
+    await code.see(".view-line", /V_CNDMASK.*S:\d+\S?\sV:\d+/);
+    await code.see(".codelens-decoration", /no\sspills/);
+    await code.goTo(20, 5);
+    await code.until(async () => {
+      await page.keyboard.press("Control+.");
+      return code.shows(".action-widget .monaco-list-row.focused", "Repair for LLVM");
+    });
+    await page.keyboard.press("Enter");
+    await code.saves(join(dirname(file), "triton.txt"), /killed \$vcc,[^=]*\n\.\.\.\n$/);
   },
 
   async breakpoint() {

@@ -1,5 +1,5 @@
 -- Tells LLVM's .mir files from those of Rust and of the MIR JIT, which share the extension,
--- and llc's dumps from other text.
+-- and llc's and Triton's dumps from other text.
 local M = {}
 
 local LINES_READ = 200
@@ -47,12 +47,31 @@ function M.detect_ir(buffer)
 end
 
 local DUMP_HEAD = 500
-local MACHINE_CODE = [[^# Machine code for function ]]
--- The IR passes or the live intervals may come first. opt's dumps have no machine code at all.
-local LONG_PREAMBLE = [[^\%([#;] \)\=\*\*\* IR Dump \|^\*\{10} INTERVALS ]]
+-- A log or a mail may put a prefix on each line.
+local MACHINE_CODE = [[# Machine code for function \S\+:\|\*\*\* Bad machine code: ]]
+-- A label, or an instruction that defines a register, whose opcode has capitals as IR's have not.
+local LABEL = [[\S\@1<!bb\.\d\+\%([. ][^:]*\)\=:\s*$]]
+local BODY = LABEL .. [[\|\S\@1<![%$]\w\S* = [-a-z ]*\w*\u\w*\u\w*\%( [-%$@0-9A-Za-z]\|\s*$\)]]
+-- The IR passes, the live intervals or a log's other output may come first.
+-- opt's dumps have no machine code at all.
+local LONG_PREAMBLE = [[\*\*\* IR Dump \|\*\{10} INTERVALS \|\<llc\>]]
+-- Triton writes a whole .mir file as .txt, and the IR comes first.
+local YAML = [[^--- |\s*$\|^name:\s]]
+local YAML_BODY = [[^body:\s\+|]]
 
-local function has(buffer, pattern, last)
-  return #vim.fn.matchbufline(buffer, '\\C' .. pattern, 1, last) > 0
+local function count(buffer, pattern, last)
+  return #vim.fn.matchbufline(buffer, '\\C' .. pattern, 1, last)
+end
+
+local function filetype_by_content(buffer)
+  local is_yaml = count(buffer, YAML, DUMP_HEAD) > 0 and count(buffer, YAML_BODY, '$') > 0
+  if is_yaml and count(buffer, LABEL, '$') > 0 then
+    return 'mir'
+  end
+  local last = count(buffer, LONG_PREAMBLE, DUMP_HEAD) > 0 and '$' or DUMP_HEAD
+  if count(buffer, MACHINE_CODE, last) > 0 or count(buffer, BODY, DUMP_HEAD) > 1 then
+    return 'mirdump'
+  end
 end
 
 --- Gives a dump its filetype, once, so that the user can change it. Neovim takes any text that
@@ -62,9 +81,10 @@ function M.recognize_dump(buffer)
   if not is_unclaimed or vim.bo[buffer].buftype ~= '' or vim.b[buffer].mir_ls_dump then
     return
   end
-  if has(buffer, MACHINE_CODE, has(buffer, LONG_PREAMBLE, DUMP_HEAD) and '$' or DUMP_HEAD) then
+  local filetype = filetype_by_content(buffer)
+  if filetype then
     vim.b[buffer].mir_ls_dump = true
-    vim.bo[buffer].filetype = 'mirdump'
+    vim.bo[buffer].filetype = filetype
   end
 end
 
