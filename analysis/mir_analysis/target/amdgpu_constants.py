@@ -26,7 +26,10 @@ _FORMATS = {
     "FP16": (16, _patterns(">e"), 0x3118),
     "BF16": (16, frozenset(pattern >> 16 for pattern in _patterns(">f")), 0x3E22),
 }
-_READ_AS = {"INT64": "FP64", "INT32": "FP32", "V2INT32": "FP32", "V2FP32": "FP32"}
+_READ_AS = {
+    **dict.fromkeys(("INT32", "V2INT32", "V2FP32"), "FP32"),
+    **dict.fromkeys(("INT64", "V2INT64", "V2FP64"), "FP64"),
+}
 _PACKED = {"V2INT16": "FP32", "V2FP16": "FP16", "V2BF16": "BF16"}
 
 
@@ -82,8 +85,8 @@ def _is_packed(form: str, value: int) -> bool:
 
 
 def _is_splat(target: Target, word: int) -> bool:
-    """From gfx11, `V_PK_FMAC_F16` repeats the constant in both halves."""
+    """From gfx11, `V_PK_FMAC_F16` repeats the constant in both halves. Integers stay inline."""
     if generation(target) < 11:
         return _is_packed("FP16", word)
     high, low = divmod(word, 1 << 16)
-    return high == low and _is_packed("FP16", low)
+    return wrapped(word, 32) in _INTEGERS or (high == low and _is_packed("FP16", low))

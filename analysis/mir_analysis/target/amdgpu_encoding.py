@@ -17,6 +17,7 @@ IMAGE = MIMG | VIMAGE | VSAMPLE
 NEG, ABS, OP_SEL, OP_SEL_HI, SEXT = 1, 2, 4, 8, 16
 
 _GENERATIONS = {
+    "gfx13": 13,
     "gfx12": 12,
     "gfx11": 11,
     "gfx10": 10,
@@ -30,7 +31,7 @@ _LANE_ACCESS = frozenset(
 
 
 def generation(target: Target) -> int:
-    """6 for gfx6 and for the generic CPU, up to 12."""
+    """6 for gfx6 and for the generic CPU, up to 13."""
     return next((number for name, number in _GENERATIONS.items() if target.has_feature(name)), 6)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from mir_analysis.problems import Code, Note, Problem
-from mir_analysis.target.amdgpu_encoding import GATHER4, IMAGE, VSAMPLE
+from mir_analysis.target.amdgpu_encoding import GATHER4, IMAGE, VSAMPLE, generation
 from mir_analysis.target.amdgpu_images import DIMENSIONS, address_words
 from mir_analysis.verify.site import Argument, Site
 from mir_analysis.verify.targets.amdgcn.reading import has, knows_cpu, lacks, named, number
@@ -87,7 +87,7 @@ def _address(site: Site) -> Iterator[Problem]:
 
 def _most_parts(site: Site) -> int:
     """Beyond this many words, the last address operand is a tuple with all the rest."""
-    return 4 if site.opcode.ts_flags & VSAMPLE and has(site, "gfx12") else 5
+    return 4 if site.opcode.ts_flags & VSAMPLE and generation(site.target) >= 12 else 5
 
 
 def _words(operand: Argument) -> int:
