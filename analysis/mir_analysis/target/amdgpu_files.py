@@ -47,6 +47,8 @@ def numbered_registers(target: Target) -> list[Numbered]:
             for file, found in classes.items()
             if found
             for row in target.table.rows("register", found.member_ids)
+            # In LLVM 24, SGPR_32 has the halves of VCC too.
+            if row.name.startswith(file)
         ]
     return _numbered[target.table]
 
