@@ -4,7 +4,7 @@ import pytest
 
 from mir_analysis.target import amdgpu_encoding as encoding
 from mir_analysis.target.amdgpu_constants import is_inline_constant
-from mir_analysis.target.amdgpu_files import kind_of
+from mir_analysis.target.amdgpu_files import kind_of, numbered_registers
 from mir_analysis.target.records import TargetSpec, Uniformity
 from mir_analysis.target.storage import SHIPPED_FOLDER
 from mir_analysis.target.tables import load_target
@@ -80,9 +80,16 @@ def test_registers_and_classes():
 def test_a_subtarget_that_has_not_changed_reads_as_in_22(spec):
     def described(target):
         facts = "wavefront_size", "total_sgprs", "total_vgprs", "max_vgprs_by_waves", "bank_sizes"
-        return [*map(target.fact, facts), names(target.callee_saved), target.pressure_sets]
+        registers = names(target.callee_saved), sorted(names(target.dwarf_registers))
+        return [*map(target.fact, facts), registers, target.pressure_sets]
 
     assert described(llvm24(*spec)) == described(llvm22(*spec))
+
+
+def test_vcc_is_no_numbered_register_though_sgpr_32_has_it():
+    target = llvm24()
+    assert target.register_class("sgpr_32").contains(target.register("vcc_lo"))
+    assert names(numbered_registers(target)) == names(numbered_registers(llvm22()))
 
 
 def test_reserved_registers():

@@ -79,6 +79,7 @@ MCRegisterInfo = _structure(
     SubRegIndices=u64,
     NumSubRegIndices=u32,
     RegEncodingTable=u64,
+    RegUnitIntervals=u64,
     L2DwarfRegsSize=u32,
     EHL2DwarfRegsSize=u32,
     Dwarf2LRegsSize=u32,
