@@ -17,6 +17,8 @@ from mir_analysis.ide.dumps.reports import placed_reports
 from mir_analysis.ide.edits import edited_lines
 from mir_analysis.ide.repair import repair
 from mir_analysis.ir.header import Header
+from mir_analysis.releases import ALL
+from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
@@ -124,7 +126,11 @@ def _errors(text: str, options: Options) -> list[str]:
 def _fields(unit: Unit, original: Header | None) -> Iterator[str]:
     name = unit.name or ""
     yield f"name: {name if _PLAIN_NAME.fullmatch(name) else quoted(name)}"
-    fields = {key: text for key, text in unit.section.fields.items() if key != "name"}
+    fields = {
+        key: text
+        for key, text in unit.section.fields.items()
+        if key != "name" and unit.context.release in KEYS.get(key, ALL)
+    }
     if original and (info := fields.get("machineFunctionInfo")):
         given = {
             key: quoted(node.text)
