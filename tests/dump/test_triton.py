@@ -36,7 +36,7 @@ def test_a_misprint_stops_no_analysis_but_another_error_does():
     [unit] = Document(DUMP).units
     assert why_not_foldable(unit) is None
     assert isinstance(allocation_of(unit), Allocation)
-    [unit] = Document(DUMP.replace("%4, %0, implicit", "%4, implicit")).units
+    [unit] = Document(DUMP.replace("%4, %0, implicit", "%4 %0, implicit")).units
     assert why_not_foldable(unit) == "it has errors"
 
 

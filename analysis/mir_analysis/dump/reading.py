@@ -1,5 +1,6 @@
 """Reads text that is not a `.mir` file: llc's dumps and reports, and pasted bodies."""
 
+import re
 from collections.abc import Callable
 
 from mir_analysis.dump.fragments import fragment_outline
@@ -8,6 +9,9 @@ from mir_analysis.dump.outline import dump_outline
 from mir_analysis.dump.prefixes import without_prefixes
 from mir_analysis.syntax.outline import Outline
 from mir_analysis.target.tables import Target
+
+# A file or a dump that pasting has spoilt is told what is wrong with it.
+_MORE_THAN_A_BODY = re.compile(r"\s*+body:|.*Machine\scode\sfor\sfunction")
 
 
 def pasted_outline(
@@ -20,10 +24,10 @@ def pasted_outline(
     if is_begun and not has_dump(lines):
         return None
     bare_lines = without_prefixes(lines)
-    found: Outline | None
+    found: Outline | None = None
     if has_dump(bare_lines):
         found = dump_outline(bare_lines, choose)
-    else:
+    elif not any(map(_MORE_THAN_A_BODY.match, lines)):
         is_refused = bool(as_yaml.problems or as_yaml.sections)
         found = fragment_outline(bare_lines, choose, is_refused=is_refused)
     if found:

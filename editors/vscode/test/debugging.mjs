@@ -35,7 +35,6 @@ const STEPS = {
     await code.see(".statusbar-item", /LLVM MIR\s*$/);
     await code.see(".view-line", /V_CNDMASK.*S:\d+\S?\sV:\d+/);
     await code.see(".codelens-decoration", /no\sspills/);
-    await code.goTo(20, 5);
     await code.until(async () => {
       await page.keyboard.press("Control+.");
       return code.shows(".action-widget .monaco-list-row.focused", "Repair for LLVM");
