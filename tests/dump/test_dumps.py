@@ -10,7 +10,7 @@ from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.hints import pressure_hints
 from mir_analysis.ide.hover import hover
 from mir_analysis.ide.navigation.definitions import definitions
-from mir_analysis.snapshot import Document
+from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import Position
 from support import GFX90A, run_llc, wrap
 
@@ -98,3 +98,13 @@ def test_a_reports_names_lead_to_the_dump(llc):
     ]:
         [found] = definitions(document, place_of(document, name))
         assert wanted in document.lines[found.start.line]
+
+
+@pytest.mark.parametrize(("release", "has_key"), [(19, False), (22, True)])
+def test_a_converted_dump_has_only_the_keys_of_its_release(release, has_key):
+    text = "# Machine code for function f: IsSSA, NoPHIs\n\nbb.0:\n  S_ENDPGM 0\n\n"
+    dump = Document(text + "# End machine code for function f.\n", Options(release=release))
+    assert diagnostics(dump) == []
+    converted = convert(dump).text
+    assert ("isSSA: true" in converted) == has_key
+    assert diagnostics(Document(converted, dump.options)) == []

@@ -56,6 +56,11 @@ _NAME_EXAMPLES = """
     IMAGE_GATHER4H_V2_V1 _ _ _ ssamp dmask unorm _ r128 tfe lwe da d16
     IMAGE_GATHER4H_V2_V1_gfx12 _ _ rsrc samp _ dim _ _ _ _ _ _ _
 """
+# The same for main, where some of those opcodes have more operands.
+_NEWER_NAME_EXAMPLES = """
+    S_ATC_PROBE_BUFFER_IMM sdata sbase offset _
+    GLOBAL_LOAD_LDS_DWORD _ _ _ IsAsync
+"""
 # The same for releases from LLVM 16 on, where the opcodes above are missing or have other operands.
 _OLDER_NAME_EXAMPLES = """
     V_ADD_I16_e64 _ _ _ _ _ _ op_sel
@@ -115,6 +120,12 @@ _TYPE_EXAMPLES = """
     INPUT_MODS V_ADD_F32_e64 1
     SDWA_VOPC_DST V_CMP_GT_F32_sdwa 0
 """
+# The last two are new on main, and are named after their neighbours.
+_NEWER_TYPE_EXAMPLES = """
+    REG_IMM_NOINLINE_V2FP16 V_CVT_PK_BF8_F16_e32 1
+    REG_IMM_V2INT64 V_PK_ADD_NC_U64 2
+    REG_IMM_V2FP64 V_PK_ADD_F64 2
+"""
 # The first two are the DEFERRED types of older releases, which differ only in how they are decoded.
 _OLDER_TYPE_EXAMPLES = """
     REG_IMM_FP32 V_FMAAK_F32 1
@@ -132,7 +143,7 @@ def operand_names(opcodes: list[Any]) -> dict[int, str]:
     # PHI has no named operands, so its number is the one that stands for none.
     unnamed = operands["PHI"][0][0]
     names: dict[int, str] = {}
-    for opcode, *labels in _rows(_NAME_EXAMPLES) + _rows(_OLDER_NAME_EXAMPLES):
+    for opcode, *labels in _rows(_NAME_EXAMPLES + _NEWER_NAME_EXAMPLES + _OLDER_NAME_EXAMPLES):
         if len(operands.get(opcode, ())) == len(labels):
             for (number, *_), label in zip(operands[opcode], labels, strict=True):
                 if label != "_" and number != unnamed:
@@ -143,7 +154,9 @@ def operand_names(opcodes: list[Any]) -> dict[int, str]:
 def operand_type_names(opcodes: list[Any]) -> dict[int, str]:
     operands = {opcode["name"]: opcode["operands"] for opcode in opcodes}
     names = dict(enumerate(_COMMON_TYPES))
-    for name, opcode, position in _rows(_TYPE_EXAMPLES) + _rows(_OLDER_TYPE_EXAMPLES):
+    for name, opcode, position in _rows(
+        _TYPE_EXAMPLES + _NEWER_TYPE_EXAMPLES + _OLDER_TYPE_EXAMPLES
+    ):
         if int(position) < len(operands.get(opcode, ())):
             names.setdefault(operands[opcode][int(position)][1], name)
     return names

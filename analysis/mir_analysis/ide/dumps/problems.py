@@ -4,7 +4,9 @@ from mir_analysis.problems import Problem
 from mir_analysis.unit import Unit
 
 # A dump has no IR, and does not say which registers the function reserves.
-_NOT_IN_DUMPS = frozenset({"indentation", "undefined-in-ir", "undefined-physical-register"})
+_NOT_IN_DUMPS = frozenset(
+    {"indentation", "undefined-in-ir", "undefined-physical-register", "yaml-unknown-key"}
+)
 # These may only mean that the rest of the function was not pasted.
 _NOT_IN_FRAGMENTS = _NOT_IN_DUMPS | {
     "allocatable-live-in",

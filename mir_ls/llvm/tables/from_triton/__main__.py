@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from mir_analysis.target.storage import SHIPPED_FOLDER
 from mir_analysis.target.subtarget import Architecture
 from mir_ls.llvm.tables.from_triton.answers import TritonGenerator
-from mir_ls.llvm.tables.from_triton.labels import newer_examples
 from mir_ls.llvm.tables.from_triton.library import VERSION
 from mir_ls.llvm.tables.generate import generate_backend, generate_intrinsics
 from mir_ls.llvm.tables.install import install, say
@@ -25,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     generator = TritonGenerator(options.library.absolute(), VERSION)
     try:
-        with TemporaryDirectory() as scratch, newer_examples():
+        with TemporaryDirectory() as scratch:
             intrinsics = generate_intrinsics(generator, Path(scratch))
             amdgcn = generate_backend(generator, _AMDGCN, Path(scratch))
             install([intrinsics, amdgcn], options.output)
