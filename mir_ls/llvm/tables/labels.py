@@ -163,4 +163,4 @@ def operand_type_names(opcodes: list[Any]) -> dict[int, str]:
 
 
 def _rows(text: str) -> list[list[str]]:
-    return [line.split() for line in text.strip().splitlines()]
+    return [line.split() for line in text.splitlines() if line.strip()]
