@@ -172,3 +172,11 @@ def test_the_codes_that_rest_on_tables_exist():
 def test_one_slip():
     assert all(is_one_slip_from(word, "vgpr12") for word in ("vgp12", "vpgr12", "VGPR12", "vgpr1"))
     assert not any(is_one_slip_from(word, "vgpr12") for word in ("vgpr13", "vg12", "rpgv12"))
+
+
+@pytest.mark.parametrize(("release", "is_checked"), [(19, True), (21, False), (22, True)])
+def test_the_class_in_an_assembly_flag_needs_the_tables_of_its_release(release, is_checked):
+    line = 'INLINEASM &"", 0 /* attdialect */, 65545 /* reguse:VGPR_32 */, undef $vgpr0'
+    document = Document(wrap(f"bb.0:\n  {line}"), Options(release=release))
+    codes = [entry.code for entry in diagnostics(document)]
+    assert codes == ["stale-asm-flag"] * is_checked

@@ -49,6 +49,9 @@ def _check_flag(
     # A comment that leaves the constraint out does not contradict it.
     if not said.constraint and said.tied_to is None:
         said = actual._replace(kind=said.kind)
+    # Another release's tables number the register classes differently.
+    if actual.constraint and actual.kind != "mem" and site.target.release != site.release:
+        return
     if str(said).lower() != str(actual).lower():
         yield _stale(site, operand, comment, str(actual), flags.encode(site.target, said, word))
 
