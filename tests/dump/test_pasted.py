@@ -133,3 +133,12 @@ def test_a_report_with_no_function_says_so(prefix):
     document = Document(prefixed(REPORT, prefix))
     assert why_no_dump(document).startswith("this report has no function")
     assert "but not its function" in diagnostics(document)[0].message
+
+
+def test_the_ir_of_a_quoted_file_is_no_part_of_its_body():
+    ir = "--- |\n  define void @f() {\n    ret void\n  }\n  declare i32 @g(i32)\n...\n"
+    body = "  bb.0:\n    %0:vgpr_32 = IMPLICIT_DEF\n    S_ENDPGM 0, implicit %0\n"
+    document = Document(prefixed(f"{ir}---\nname: f\nbody: |\n{body}...\n", "> "))
+    assert [(entry.code, entry.range.start.line) for entry in diagnostics(document)] == [
+        ("bad-document", 9)
+    ]

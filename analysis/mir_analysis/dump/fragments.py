@@ -53,9 +53,14 @@ def _extents(lines: list[str]) -> Iterator[range]:
     """From a body's first line of code to its last. A label that comes again starts the next."""
     rows: list[int] = []
     labels: set[str] = set()
-    is_certain = False
+    is_certain = is_ir = False
     for row, line in enumerate(lines):
         text = line[indent_of(line) :][:400]
+        # A whole file that is quoted has its IR between two of YAML's markers.
+        if text.startswith(("---", "...")):
+            is_ir = text.rstrip() == "--- |"
+        if is_ir:
+            continue
         if label := LABEL.match(text):
             if label[0] in labels and is_certain:
                 yield range(rows[0], rows[-1] + 1)
