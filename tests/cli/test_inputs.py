@@ -30,7 +30,8 @@ def test_json_has_a_line_for_each_file_under_the_name_given(run):
     Path("good.mir").write_text(GOOD)
     status, out, _ = run("check", "--format", "json", "-", "./good.mir", stdin=BAD)
     bad, good = map(json.loads, out.splitlines())
-    assert (status, bad["file"], good) == (1, "-", {"file": "./good.mir", "diagnostics": []})
+    assert (status, bad["file"]) == (1, "-")
+    assert good == {"file": "./good.mir", "release": 22, "diagnostics": []}
     assert bad["diagnostics"] == [
         {
             "line": 8,
