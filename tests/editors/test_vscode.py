@@ -126,6 +126,7 @@ def test_debugging_and_dumps_in_a_trusted_workspace(
     dump = run([llc, "-print-after=machine-scheduler", "-filetype=null", ir])
     write(workspace / "dump.txt", "".join(f"> {line}\n" for line in dump.splitlines()))
     shutil.copy(PROJECT / "tests" / "dump" / "triton.txt", workspace)
+    shutil.copy(PROJECT / "tests" / "dap" / "crowded.ll", workspace)
     with editor(code_server, vsix, tmp_path) as address:
         print(run([node, EXTENSION / "test" / "debugging.mjs", address, chromium, file, tmp_path]))
 
