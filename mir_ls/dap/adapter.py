@@ -19,7 +19,7 @@ from mir_analysis.ide.timeline.replay import BACK, FORWARD
 from mir_analysis.ide.timeline.steps import Variable
 from mir_ls.dap.arguments import Json, Refusal, each, optional, required
 from mir_ls.dap.breakpoints import Breakpoints, Wish
-from mir_ls.dap.files import identity
+from mir_ls.dap.files import Files, identity
 from mir_ls.dap.launch import launched, program_of
 from mir_ls.dap.protocol import Connection, Handler
 from mir_ls.dap.session import THREAD, Session
@@ -34,6 +34,7 @@ _CAPABILITIES = {
     "supportsExceptionInfoRequest": True,
     "supportsCancelRequest": True,
     "supportsTerminateRequest": True,
+    "supportsRestartRequest": True,
     "exceptionBreakpointFilters": [
         {"filter": name, "label": label, "default": False} for name, label in _FILTERS.items()
     ],
@@ -46,11 +47,13 @@ class Adapter:
         self._points = Breakpoints(connection)
         self._launched: Session | None = None
         self._program = ""
-        self._stop_on_entry = self._is_configured = False
+        self._arguments: Json = {}
+        self._stop_on_entry = self._is_only_run = self._is_configured = False
         self._first_line = self._first_column = 1
         self.handlers: dict[str, Handler] = {
             "initialize": self._initialize,
             "launch": self._launch,
+            "restart": self._restart,
             "setBreakpoints": self._set_line_breakpoints,
             "setFunctionBreakpoints": self._set_named_breakpoints,
             "setExceptionBreakpoints": self._set_filters,
@@ -98,12 +101,25 @@ class Adapter:
     def _launch(self, arguments: Json) -> None:
         if self._launched:
             raise Refusal("this session has been launched already")
-        self._stop_on_entry = bool(optional(arguments, "stopOnEntry", bool))
+        self._record(arguments)
+
+    def _restart(self, arguments: Json) -> None:
+        if self._launched is None:
+            raise Refusal("nothing has been launched")
+        self._record(optional(arguments, "arguments", dict) or self._arguments)
+
+    def _record(self, arguments: Json) -> None:
+        """If this fails, an earlier recording stays as it is."""
+        stop_on_entry = bool(optional(arguments, "stopOnEntry", bool))
+        is_only_run = bool(optional(arguments, "noDebug", bool))
         program = program_of(arguments)
         with self._connection.progress(f"Recording {program.name}") as show:
             timeline = launched(arguments, show)
-        self._launched = Session(timeline, self._connection, self._points)
-        self._program = identity(program)
+        files = self._launched.files if self._launched else Files()
+        self._launched = Session(timeline, files, self._connection, self._points)
+        files.show(timeline)
+        self._program, self._arguments = identity(program), arguments
+        self._stop_on_entry, self._is_only_run = stop_on_entry, is_only_run
         self._connection.say("\n".join(timeline.notes))
         self._points.launched()
         self._start_if_ready()
@@ -116,7 +132,7 @@ class Adapter:
     def _start_if_ready(self) -> None:
         if self._launched and self._is_configured:
             start = partial(self._launched.start, stop_on_entry=self._stop_on_entry)
-            self._connection.afterwards(start)
+            self._connection.afterwards(self._launched.run_through if self._is_only_run else start)
 
     def _set_line_breakpoints(self, arguments: Json) -> Json:
         path = required(required(arguments, "source", dict), "path", str)
@@ -220,6 +236,7 @@ class Adapter:
         return {
             "before": None if earlier is None else str(session.files.path(earlier)),
             "after": str(session.files.path(index)),
+            "line": session.line + self._first_line,
             "title": f"{timeline.function}: {timeline.heading(index)}",
         }
 

@@ -41,7 +41,8 @@ class Breakpoints:
         return {"breakpoints": [self._bind(number) for number in numbered]}
 
     def launched(self) -> None:
-        self._is_launched = True
+        """Binds them all, to the first timeline or to a restart's."""
+        self._is_launched, self._bound = True, {}
         for number in self._wishes:
             self._connection.event("breakpoint", reason="changed", breakpoint=self._bind(number))
 

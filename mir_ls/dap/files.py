@@ -5,34 +5,56 @@ Guarded by tests/dap/test_stepping.py.
 
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mir_analysis.ide.timeline.steps import State, Timeline
+from mir_analysis.ide.timeline.steps import State, Step, Timeline
 
 
 class Files:
     """A file is written when first asked for, and is named after the step that made its text."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._steps = timeline.steps
+    def __init__(self) -> None:
+        # The editors know a step's file by this prefix.
         self._folder = TemporaryDirectory(prefix="mir-ls-steps-", ignore_cleanup_errors=True)
+        self._steps: Sequence[Step] = ()
         self._makers: dict[State, int] = {}
+        self._written: dict[str, int] = {}
+
+    def show(self, timeline: Timeline) -> None:
+        """The files of an earlier recording keep their paths, and so their breakpoints."""
+        self._steps, self._makers = timeline.steps, {}
         for index, step in enumerate(self._steps):
             self._makers.setdefault(step.state, index)
-        self._written: dict[str, int] = {}
+        earlier, self._written = self._written, {}
+        for name, index in earlier.items():
+            path = Path(name)
+            with suppress(FileNotFoundError):
+                path.chmod(0o644)
+            if index < len(self._steps) and identity(self._path_of(index)) == name:
+                self._write(index)
+            else:
+                path.unlink(missing_ok=True)
 
     def path(self, index: int) -> Path:
         index = self._makers[self._steps[index].state]
-        step = self._steps[index]
-        name = re.sub(r"[^-\w]", "_", step.name[:60], flags=re.ASCII)
-        path = Path(self._folder.name, f"{index:03}-{name}.mir")
+        path = self._path_of(index)
         if not path.exists():
-            path.write_bytes(step.state.text.encode())
-            # An edit would change nothing in the recording.
-            path.chmod(0o444)
-            self._written[identity(path)] = index
+            self._write(index)
         return path
+
+    def _path_of(self, index: int) -> Path:
+        name = re.sub(r"[^-\w]", "_", self._steps[index].name[:60], flags=re.ASCII)
+        return Path(self._folder.name, f"{index:03}-{name}.mir")
+
+    def _write(self, index: int) -> None:
+        path = self._path_of(index)
+        path.write_bytes(self._steps[index].state.text.encode())
+        # An edit would change nothing in the recording.
+        path.chmod(0o444)
+        self._written[identity(path)] = index
 
     def step_of(self, path: str) -> int | None:
         return self._written.get(identity(path))

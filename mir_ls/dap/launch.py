@@ -11,6 +11,7 @@ from mir_analysis.ide.timeline.steps import Timeline
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options
+from mir_analysis.target.choice import TargetOverride
 from mir_analysis.target.folders import folder_fault
 from mir_ls.dap.arguments import Json, Refusal, each, optional, required
 from mir_ls.llvm.llc import release_of_named
@@ -42,11 +43,23 @@ def launched(arguments: Json, show: Callable[[str], None]) -> Timeline:
 
 def _options(arguments: Json) -> Options:
     llc = arguments.get("llc")
+    run = optional(arguments, "run", int)
+    if run is not None and run < 1:
+        raise Refusal("`run` must be the number of a RUN line that calls llc, from 1")
     return Options(
+        target=_target(arguments),
+        run=run,
         tables=_tables(optional(arguments, "tables", str)),
         release=_release(arguments.get("llvmRelease")),
         llc_release=release_of_named(llc) if isinstance(llc, str) else None,
     )
+
+
+def _target(arguments: Json) -> TargetOverride:
+    # Neovim sends [] for an empty table, and VS Code "" for a string that nobody set.
+    given = required(arguments, "target", dict) if arguments.get("target") else {}
+    parts = (optional(given, name, str) or None for name in ("triple", "cpu", "features"))
+    return TargetOverride(*parts)
 
 
 def _tables(given: str | None) -> Path | None:

@@ -111,7 +111,7 @@ class Connection:
             text = explained(error)
             # An editor reads `{name}` in a format as a variable.
             details = {"id": 1, "format": "{text}", "variables": {"text": text}}
-            details["showUser"] = command == "launch"
+            details["showUser"] = command in ("launch", "restart")
             self._send(response | {"success": False, "message": text, "body": {"error": details}})
         else:
             self._send(response | {"success": True, "body": body or {}})

@@ -19,9 +19,11 @@ _DIFF_LINES = 200
 
 
 class Session:
-    def __init__(self, timeline: Timeline, connection: Connection, points: Breakpoints) -> None:
+    def __init__(
+        self, timeline: Timeline, files: Files, connection: Connection, points: Breakpoints
+    ) -> None:
         self.timeline = timeline
-        self.files = Files(timeline)
+        self.files = files
         self.visit = Visit(0, {})
         #: Those with children that the editor has seen at this stop. Their references start at 1.
         self.variables: list[Variable] = []
@@ -52,6 +54,15 @@ class Session:
             self._stop(visit, reason)
         else:
             self._end("No breakpoint was hit. Set `stopOnEntry` to stop at the first step.")
+
+    def run_through(self) -> None:
+        """Names the steps that changed the function or failed, and stops at none."""
+        timeline = self.timeline
+        for visit in visits(timeline, -1, FORWARD, {}):
+            self._connection.say(timeline.heading(visit.step))
+            if fault := timeline.steps[visit.step].fault:
+                self._connection.say(fault, "stderr")
+        self._end("Ran without debugging.")
 
     def step(self, way: int) -> None:
         self._arrive(next(visits(self.timeline, self.index, way, {}), None), way, "step")
@@ -96,6 +107,9 @@ class Session:
         try:
             with interruptible(bool):
                 self._connection.say("\n".join(self._account()))
+                # The reason comes last, where the console is scrolled to.
+                for text in dict.fromkeys(filter(None, [step.remarks, self.why])):
+                    self._connection.say(text)
         finally:
             self._connection.event(
                 "stopped",
@@ -111,7 +125,6 @@ class Session:
         timeline, index = self.timeline, self.index
         step, earlier = timeline.steps[index], timeline.earlier(index)
         lines = [f"== {timeline.label(index)}: {step.title}"]
-        lines += dict.fromkeys(filter(None, [step.remarks, self.why]))
         if earlier is not None and timeline.steps[earlier].state is not step.state:
             names = timeline.label(earlier), timeline.label(index)
             changes = diff(timeline.steps[earlier].state, step.state, names)

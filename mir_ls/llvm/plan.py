@@ -58,7 +58,7 @@ def plan(program: Program, llc: Llc, own: Sequence[str], seconds: float) -> Plan
         for word in without(written, (*_TARGET, *_OUTPUT, *STOPS))
         if not option_of(word).startswith(_PRINTING) and word.lstrip("-") != "run-pass=none"
     ]
-    target = target_flags(document)
+    target = _target(program)
     pipeline = ask_pipeline(llc, [*triple_flag(document), *target, *written, *own], seconds)
     if pipeline.prefers_new_manager:
         notes.append(
@@ -83,6 +83,13 @@ def plan(program: Program, llc: Llc, own: Sequence[str], seconds: float) -> Plan
     language = [] if program.is_ir else ["-x=mir"]
     arguments = [*language, *target, *written, *own]
     return Plan(arguments, _context(program, arguments), notes)
+
+
+def _target(program: Program) -> list[str]:
+    """With the CPU that the editor shows, even if only the names in the text suggest it."""
+    flags, choice = target_flags(program.document), program.unit.context.choice
+    cpu = choice.target.spec.cpu if choice.target and choice.is_from_names else None
+    return [*flags, f"-mcpu={cpu}"] if cpu and not only(flags, ["mcpu"]) else flags
 
 
 def _choosing_new_manager(arguments: Iterable[str]) -> str:

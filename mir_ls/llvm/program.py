@@ -1,6 +1,7 @@
 """The function of a `.mir` or `.ll` file that is to be recorded."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from textwrap import indent
@@ -12,6 +13,8 @@ from mir_analysis.text import BOM, IR, split_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.inputs import compilable, whole_text
 from mir_ls.llvm.process import Failure
+
+_TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Program:
 def read_program(name: str, text: str, function: str | None, options: Options) -> Program:
     """By default the function is the first that llc compiles."""
     text = "\n".join(split_lines(text.removeprefix(BOM)))
+    if cpu := options.target.cpu:
+        # In llc, a function's attribute beats -mcpu. The user's choice beats both.
+        text = _TARGET_CPU.sub(lambda _: f'"target-cpu"={json.dumps(cpu)}', text)
     is_ir = name.lower().endswith(".ll") or (name == "-" and "\ndefine " in f"\n{text}")
     functions: Mapping[str, IrFunction | None]
     if is_ir:

@@ -4,6 +4,7 @@ import pytest
 
 SCALE = Path(__file__).with_name("scale.mir")
 CROWDED = Path(__file__).with_name("crowded.ll")
+PRODUCTS = Path(__file__).with_name("products.ll")
 
 
 def test_the_first_spill_is_in_the_allocation_of_vgprs(debugger, llc):
@@ -90,3 +91,63 @@ def test_breakpoints_may_come_before_the_launch(debugger, llc):
     debugger.ask("launch", program=str(SCALE), llc=llc)
     assert debugger.event("breakpoint")["body"]["breakpoint"]["verified"]
     assert debugger.event("stopped")["body"]["description"] == "Paused after livevars"
+
+
+def products_in(debugger):
+    return [n for n, line in enumerate(debugger.text.split("\n"), 1) if " V_MFMA" in line]
+
+
+@pytest.mark.parametrize("which", [0, 1, 2])
+def test_a_tied_instruction_is_followed_to_its_registers_and_back(debugger, llc, which):
+    debugger.launch(PRODUCTS, llc=llc, stopOnEntry=True).go()
+    source, points = {"path": str(debugger.path)}, [{"line": products_in(debugger)[which]}]
+    debugger.ask("setBreakpoints", source=source, breakpoints=points)
+    stops = []
+    while debugger.go("continue") and debugger.stop["reason"] == "breakpoint":
+        assert debugger.frame["line"] == products_in(debugger)[which], debugger.stop["text"]
+        stops.append(debugger.frame["name"].split()[0])
+    assert {"twoaddressinstruction", "register-coalescer", "virtregrewriter"} <= set(stops)
+    debugger.ask("setBreakpoints", source=source, breakpoints=[])
+    source, points = {"path": str(debugger.path)}, [{"line": products_in(debugger)[which]}]
+    debugger.ask("setBreakpoints", source=source, breakpoints=points)
+    for name in reversed(stops):
+        assert debugger.go("reverseContinue").startswith(name)
+        assert debugger.frame["line"] == products_in(debugger)[which]
+
+
+def test_a_spill_stops_on_its_store_and_the_reason_is_said_last(debugger, llc):
+    debugger.launch(CROWDED, llc=llc, function="crowded").break_on("spill")
+    debugger.go()
+    assert debugger.line.startswith("SI_SPILL_V")
+    assert debugger.ask("mir-ls/diff")["line"] == debugger.frame["line"]
+    assert debugger.output.endswith("\n`spill` holds from here\n")
+
+
+def test_pressure_stops_at_its_peak(debugger, llc):
+    debugger.launch(CROWDED, llc=llc, function="crowded").break_on("vgpr > 64")
+    debugger.go()
+    peak = debugger.variables("Function", "pressure", "vgpr")["peak at line"]
+    assert debugger.frame["line"] == int(peak)
+
+
+def test_a_removal_stops_where_the_instruction_stood(debugger, llc, tmp_path):
+    file = tmp_path / "two.mir"
+    last = "    %late:sreg_32 = S_MOV_B32 9\n    S_ENDPGM"
+    file.write_text(SCALE.read_text().replace("    S_ENDPGM", last))
+    debugger.launch(file, llc=llc).break_at(file, "%late")
+    debugger.go()
+    assert debugger.line.startswith("S_ENDPGM")
+
+
+def test_a_breakpoint_in_a_steps_file_outlives_a_restart(debugger, llc, tmp_path):
+    file = tmp_path / "edited.mir"
+    file.write_text(SCALE.read_text())
+    debugger.launch(file, llc=llc, stopOnEntry=True).go()
+    step = debugger.path
+    debugger.break_at(step, "V_LSHLREV")
+    file.write_text(SCALE.read_text().replace("S_MOV_B32 4", "S_MOV_B32 5"))
+    assert debugger.go("restart") == "input"
+    assert debugger.path == step
+    assert "S_MOV_B32 5" in debugger.text
+    debugger.go("continue")
+    assert "V_LSHLREV_B32_e64 5," in debugger.line

@@ -85,3 +85,42 @@ def test_a_breakpoint_holds_when_its_pass_is_renamed(debugger, llc, tmp_path):
     program = stand_in(tmp_path, RENAMES_A_PASS.format(llc=llc))
     debugger.launch(SCALE, llc=program).break_on("prologepilog")
     assert debugger.go() == "prolog-epilog"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cpu"),
+    [
+        ({"target": {"triple": "", "cpu": "gfx1030", "features": ""}}, "gfx1030"),
+        ({"run": 2, "target": []}, "gfx908"),
+    ],
+)
+def test_the_editors_target_is_llcs(debugger, llc, tmp_path, arguments, cpu):
+    file = tmp_path / "a.mir"
+    runs = [f"# RUN: llc -mtriple=amdgcn -mcpu={name} %s\n" for name in ("gfx900", "gfx908")]
+    file.write_text("".join(runs) + "---\nname: f\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n")
+    debugger.launch(file, llc=llc, stopOnEntry=True, **arguments).go()
+    assert f"-mcpu={cpu}" in debugger.output
+    assert cpu in debugger.text
+
+
+def test_the_editors_cpu_beats_the_functions_own(debugger, llc):
+    crowded = SCALE.with_name("crowded.ll")
+    debugger.launch(
+        crowded, llc=llc, function="crowded", target={"cpu": "gfx803"}, stopOnEntry=True
+    )
+    debugger.go()
+    # The function's gfx900 would have GLOBAL_LOAD.
+    assert "FLAT_LOAD" in debugger.text
+
+
+def test_llc_gets_the_cpu_that_the_names_suggest(debugger, llc, tmp_path):
+    file = tmp_path / "a.mir"
+    file.write_text(SCALE.read_text().partition("\n")[2])
+    debugger.launch(file, llc=llc)
+    assert "-mcpu=gfx" in debugger.output
+
+
+def test_a_run_without_debugging_stops_nowhere(debugger, llc):
+    debugger.launch(SCALE, llc=llc, stopOnEntry=True, noDebug=True).break_on("greedy")
+    assert debugger.go() is None
+    assert "\nsi-fold-operands (1 of 2)\n" in debugger.output

@@ -23,7 +23,13 @@ local function launch(configuration)
     if type(value) == 'function' then return value() end
     return value
   end, configuration)
-  require('dap').adapters[request.type](function(adapter) request.adapter = adapter end, request)
+  request.program = request.program:gsub('${file}', vim.fn.expand('%:p'))
+  require('dap').adapters[request.type](function(adapter)
+    if adapter.enrich_config then
+      adapter.enrich_config(request, function(enriched) request = enriched end)
+    end
+    request.adapter = { type = adapter.type, command = adapter.command, args = adapter.args }
+  end, request)
   return request
 end
 """
@@ -55,6 +61,26 @@ def test_the_adapter_is_registered(edit, dap, is_lazy):
     )  # fmt: skip
     assert passes["adapter"] == {"type": "executable", "command": "env", "args": ["mir-ls", "dap"]}
     assert (passes["function"], passes["llc"], model["llc"]) == ("scale_in_range", "llc-21", False)
+
+
+def test_a_launch_has_the_editors_target_and_never_a_steps_file(edit, dap):
+    script = """
+        local passes = require('dap').configurations.mir[1]
+        await_hint(9)
+        local as_set = launch(passes)
+        local select = { command = 'mir-ls.selectRun', arguments = { vim.uri_from_bufnr(0), 2 } }
+        vim.lsp.get_clients()[1]:request_sync('workspace/executeCommand', select, 60000)
+        local switched = launch(passes)
+        vim.cmd.edit('mir-ls-steps-gone/000-input.mir')
+        report({ as_set, switched, launch(passes) })
+    """
+    settings = "{ settings = { ['mir-ls'] = { target = { cpu = 'gfx950' } } } }"
+    as_set, switched, from_a_step = edit(
+        SCALE, LAUNCH + script, dap + f"vim.lsp.config('mir_ls', {settings})"
+    )
+    assert (as_set.get("target"), as_set.get("run")) == ({"cpu": "gfx950"}, None)
+    assert (switched.get("target"), switched.get("run")) == (None, 2)
+    assert from_a_step == switched
 
 
 def test_the_users_own_set_up_stays(edit, dap):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mir_analysis.dump.spelling import in_place
+from mir_analysis.ide.timeline.causes import line_of_cause
 from mir_analysis.ide.timeline.conditions import (
     VERIFIER,
     BadCondition,
@@ -15,7 +16,7 @@ from mir_analysis.ide.timeline.conditions import (
     is_condition,
     parse_condition,
 )
-from mir_analysis.ide.timeline.following import change, listing
+from mir_analysis.ide.timeline.following import change, line_left_by, listing
 from mir_analysis.ide.timeline.steps import Complaint, Timeline
 from mir_analysis.releases.passes import name_among
 from mir_analysis.spelling import nearest
@@ -68,7 +69,7 @@ def condition_breakpoint(timeline: Timeline, text: str) -> Breakpoint:
         complaint = timeline.complaint if condition.mentions(VERIFIER) else None
         if complaint and complaint.step == index:
             return Hit(complaint.message, _line_blamed(timeline, complaint))
-        return Hit(f"`{text}` holds from here")
+        return Hit(f"`{text}` holds from here", line_of_cause(timeline, index, condition))
 
     return hit
 
@@ -123,8 +124,10 @@ class _Trail:
         old, new = self._place(index - 1), self._place(index)
         before = self._steps[index - 1].state
         if new is None:
-            gone = None if old is None else before.document.lines[listing(before.unit)[old].line]
-            return Hit(f"{step.name} removed `{gone.strip()}`") if gone else None
+            if old is None:
+                return None
+            gone = before.document.lines[listing(before.unit)[old].line].strip()
+            return Hit(f"{step.name} removed `{gone}`", line_left_by(before, step.state, old))
         line = listing(step.state.unit)[new].line
         if old is None:
             return Hit(f"{step.name} made this instruction", line)

@@ -35,6 +35,10 @@ class Test(NamedTuple):
     operator: str
     number: int
 
+    def holds(self, timeline: Timeline, index: int) -> bool:
+        value = quantity(timeline, index, self.quantity)
+        return value is not None and _OPERATORS[self.operator](value, self.number)
+
 
 _WORDS = {
     **dict.fromkeys((SPILL, "spills", "first spill", "first-spill"), Test("spills", ">", 0)),
@@ -48,11 +52,18 @@ class Condition(NamedTuple):
     alternatives: tuple[tuple[Test, ...], ...]
 
     def holds(self, timeline: Timeline, index: int) -> bool:
-        def passes(test: Test) -> bool:
-            value = quantity(timeline, index, test.quantity)
-            return value is not None and _OPERATORS[test.operator](value, test.number)
+        return bool(self._holding(timeline, index))
 
-        return any(all(map(passes, tests)) for tests in self.alternatives)
+    def newly_true(self, timeline: Timeline, index: int) -> list[Test]:
+        """The tests by which it holds at this step, and which failed at the one before."""
+        tests = self._holding(timeline, index)
+        return [test for test in tests if index == 0 or not test.holds(timeline, index - 1)]
+
+    def _holding(self, timeline: Timeline, index: int) -> tuple[Test, ...]:
+        for tests in self.alternatives:
+            if all(test.holds(timeline, index) for test in tests):
+                return tests
+        return ()
 
     def mentions(self, name: str) -> bool:
         return any(test.quantity == name for tests in self.alternatives for test in tests)

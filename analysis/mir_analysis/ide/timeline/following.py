@@ -1,14 +1,15 @@
 """Which instruction of one state is which of the next, and what differs between them.
 
 llc gives instructions no identity, so they are matched by their text: first those that are the
-same, moved or not, then those that define the same virtual register, and last those that look
-alike and stand between the same neighbours.
+same, moved or not, then those that alone define a virtual register, and last those that look
+alike and stand in the same order. Copies come last, because passes add and remove them around
+an instruction, and hand its registers to them.
 
 Guarded by tests/dap/test_breakpoints.py.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher, unified_diff
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.timeline.steps import State
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.unit import Unit
+
+_COPY = "COPY"
 
 
 class Entry(NamedTuple):
@@ -70,26 +73,57 @@ def _spelt(operand: Operand) -> str:
 @lru_cache(maxsize=256)
 def change(before: State, after: State) -> Change:
     old, new = listing(before.unit), listing(after.unit)
-    forward: dict[int, int] = {}
-    gaps = []
-    for tag, *ends in _compared([e.text for e in old], [e.text for e in new]).get_opcodes():
-        places = range(*ends[:2]), range(*ends[2:])
-        if tag == "equal":
-            forward.update(zip(*places))
-        elif tag == "replace":
-            gaps.append(places)
-    _match_anywhere(old, new, forward, lambda entry: entry.text)
-    _match_anywhere(old, new, forward, lambda e: e.result if e.result.startswith("%") else "")
-    for key in (_shape, _result, _opcode):
-        taken = set(forward.values())
-        for olds, news in gaps:
-            left = [place for place in olds if place not in forward and key(old[place])]
-            right = [place for place in news if place not in taken]
-            matcher = _compared([key(old[i]) for i in left], [key(new[i]) for i in right])
-            for i, j, size in matcher.get_matching_blocks():
-                forward.update(zip(left[i : i + size], right[j : j + size]))
+    pairs = _Pairs(old, new)
+    # Instructions with one text write the same registers, so no pass swaps them.
+    pairs.match_equally_many(_text)
+    pairs.match_between_neighbours(_text)
+    for key in (_physical_source, _definition, _virtual_result_unless_copy):
+        pairs.match_unique(key)
+    # The coalescer and the allocators rename registers, but keep the order.
+    pairs.match_equally_many(_shape_unless_copy)
+    pairs.match_between_neighbours(_shape_unless_copy)
+    pairs.match_unique(_virtual_result)
+    pairs.match_anywhere(_text)
+    for key in (_result_and_opcode, _shape, _result, _opcode):
+        pairs.match_between_neighbours(key)
+    forward = pairs.forward
     altered = frozenset(i for i, j in forward.items() if old[i].text != new[j].text)
-    return Change(forward, {j: i for i, j in forward.items()}, altered)
+    return Change(forward, pairs.backward, altered)
+
+
+#: What two instructions must share to be matched. Those for which it is empty are not.
+_Key = Callable[[Entry], str]
+
+
+def _text(entry: Entry) -> str:
+    return entry.text
+
+
+def _physical_source(entry: Entry) -> str:
+    """The copy of an argument outlives the copies that it is coalesced with."""
+    source = entry.text.rpartition(" ")[2]
+    return source if entry.opcode == _COPY and source.startswith("$") else ""
+
+
+def _definition(entry: Entry) -> str:
+    return _virtual_result(entry) and _result_and_opcode(entry)
+
+
+def _virtual_result_unless_copy(entry: Entry) -> str:
+    """Coalescing gives a copy's result to the instruction that it copied from."""
+    return "" if entry.opcode == _COPY else _virtual_result(entry)
+
+
+def _virtual_result(entry: Entry) -> str:
+    return entry.result if entry.result.startswith("%") else ""
+
+
+def _result_and_opcode(entry: Entry) -> str:
+    return f"{entry.result} {entry.opcode}"
+
+
+def _shape_unless_copy(entry: Entry) -> str:
+    return "" if entry.opcode == _COPY else entry.shape
 
 
 def _shape(entry: Entry) -> str:
@@ -104,23 +138,80 @@ def _opcode(entry: Entry) -> str:
     return entry.opcode
 
 
-def _compared(old: Sequence[str], new: Sequence[str]) -> SequenceMatcher[str]:
+class _Pairs:
+    """The matches between two listings. Each method adds some, and changes none."""
+
+    def __init__(self, old: list[Entry], new: list[Entry]) -> None:
+        self._old, self._new = old, new
+        self.forward: dict[int, int] = {}
+        self.backward: dict[int, int] = {}
+
+    def match_unique(self, key: _Key) -> None:
+        """Where no other instruction of either listing has the key, matched or not."""
+        news = _grouped(self._new, range(len(self._new)), key)
+        for value, olds in _grouped(self._old, range(len(self._old)), key).items():
+            if len(olds) == len(news[value]) == 1:
+                self._add(olds, news[value])
+
+    def match_equally_many(self, key: _Key) -> None:
+        for olds, news in self._unmatched(key):
+            if len(olds) == len(news):
+                self._add(olds, news)
+
+    def match_anywhere(self, key: _Key) -> None:
+        for olds, news in self._unmatched(key):
+            self._add(olds, news)
+
+    def match_between_neighbours(self, key: _Key) -> None:
+        old, new = self._old, self._new
+        for olds, news in self._gaps():
+            left = [i for i in olds if i not in self.forward and key(old[i])]
+            right = [j for j in news if j not in self.backward and key(new[j])]
+            if left and right:
+                matcher = _compared([key(old[i]) for i in left], [key(new[j]) for j in right])
+                for i, j, size in matcher.get_matching_blocks():
+                    self._add(left[i : i + size], right[j : j + size])
+
+    def _gaps(self) -> list[tuple[range, range]]:
+        """The places that lie, in both listings, between the same two matches."""
+        # An unmatched instruction gets a number that the other listing does not have.
+        old = [self.forward.get(i, -1 - i) for i in range(len(self._old))]
+        edits = _compared(old, range(len(self._new))).get_opcodes()
+        return [(range(*at[:2]), range(*at[2:])) for tag, *at in edits if tag == "replace"]
+
+    def _unmatched(self, key: _Key) -> list[tuple[list[int], list[int]]]:
+        """The old and the new places with each value of the key."""
+        left = (i for i in range(len(self._old)) if i not in self.forward)
+        right = (j for j in range(len(self._new)) if j not in self.backward)
+        news = _grouped(self._new, right, key)
+        return [(olds, news[value]) for value, olds in _grouped(self._old, left, key).items()]
+
+    def _add(self, olds: Iterable[int], news: Iterable[int]) -> None:
+        for i, j in zip(olds, news):
+            if i not in self.forward and j not in self.backward:
+                self.forward[i], self.backward[j] = j, i
+
+
+def _grouped(entries: list[Entry], places: Iterable[int], key: _Key) -> dict[str, list[int]]:
+    checkpoint()
+    groups: defaultdict[str, list[int]] = defaultdict(list)
+    for place in places:
+        if value := key(entries[place]):
+            groups[value].append(place)
+    return groups
+
+
+def _compared(old: Sequence[Hashable], new: Sequence[Hashable]) -> SequenceMatcher[Hashable]:
     checkpoint()
     # Its shortcut ignores common lines: needed where they would take seconds, and harmful before.
     return SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > 4_000_000)
 
 
-def _match_anywhere(
-    old: list[Entry], new: list[Entry], forward: dict[int, int], key: Callable[[Entry], str]
-) -> None:
-    taken = set(forward.values())
-    free: defaultdict[str, deque[int]] = defaultdict(deque)
-    for place, entry in enumerate(new):
-        if place not in taken and key(entry):
-            free[key(entry)].append(place)
-    for place, entry in enumerate(old):
-        if place not in forward and free.get(key(entry)):
-            forward[place] = free[key(entry)].popleft()
+def line_left_by(before: State, after: State, place: int) -> int | None:
+    """Where a removed instruction stood: the line of the next one that is left."""
+    forward, new = change(before, after).forward, listing(after.unit)
+    later = min((i for i in forward if i > place), default=None)
+    return None if later is None else new[forward[later]].line
 
 
 def first_changed_line(before: State | None, after: State) -> int:

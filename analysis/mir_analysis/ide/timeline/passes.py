@@ -16,10 +16,10 @@ from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride
 
 _FRAME_OBJECT = re.compile(r"\n  fi#(\d+):")
-_STORE = re.compile(r" into %stack\.(\d+)")
+STORE = re.compile(r" into %stack\.(\d+)")
 # The head of a bundle repeats the memory operands of its instructions.
 _BUNDLE = re.compile(r"\bBUNDLE .*")
-_SPILL_TO_LANE = " SI_SPILL_S32_TO_VGPR "
+SPILL_TO_LANE = " SI_SPILL_S32_TO_VGPR "
 
 
 class Pass(NamedTuple):
@@ -61,8 +61,8 @@ def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> It
 
 def _spills(dump: str, slots: set[int]) -> int:
     """The stores to spill slots, and those that AMDGPU has turned into writes of a VGPR's lane."""
-    numbers = _STORE.findall(_BUNDLE.sub("", dump)) if slots else []
-    return sum(int(number) in slots for number in numbers) + dump.count(_SPILL_TO_LANE)
+    numbers = STORE.findall(_BUNDLE.sub("", dump)) if slots else []
+    return sum(int(number) in slots for number in numbers) + dump.count(SPILL_TO_LANE)
 
 
 def _converted(dump: str, context: Context, options: Options) -> str:

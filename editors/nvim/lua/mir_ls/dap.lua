@@ -2,10 +2,49 @@
 local M = {}
 
 local TYPE = 'mir-ls'
+local STEP_FILE = '[/\\]mir%-ls%-steps%-[^/\\]+[/\\][^/\\]+$'
+
+local last_launch
+
+--- The number of the RUN line that was chosen for the file. The active target's lens has it.
+local function chosen_run(program)
+  local uri = vim.uri_from_fname(vim.fn.fnamemodify(program, ':p'))
+  local client = vim.lsp.get_clients({ name = 'mir_ls', bufnr = vim.uri_to_bufnr(uri) })[1]
+  local params = { textDocument = { uri = uri } }
+  local answer = client and client:request_sync('textDocument/codeLens', params, 20000)
+  for _, lens in ipairs(answer and answer.result or {}) do
+    if lens.command.command == 'mir-ls.selectRun' and vim.startswith(lens.command.title, 'Target:') then
+      return lens.command.arguments[2]
+    end
+  end
+end
+
+--- Gives any configuration, the user's too, the target that the editor shows.
+local function enrich_config(given, use)
+  local launch = vim.deepcopy(given)
+  if type(launch.program) ~= 'string' then
+    return use(launch)
+  end
+  -- Starting from a step's file means the function that it is a step of.
+  if last_launch and launch.program:match(STEP_FILE) then
+    launch.program, launch['function'] = last_launch.program, last_launch['function']
+  end
+  if launch.target == nil and launch.run == nil then
+    launch.run = chosen_run(launch.program)
+    launch.target = not launch.run and require('mir_ls.config').setting('target') or nil
+  end
+  last_launch = launch
+  use(launch)
+end
 
 local function adapter(start)
   local command = require('mir_ls.config').command('dap')
-  start({ type = 'executable', command = command[1], args = vim.list_slice(command, 2) })
+  start({
+    type = 'executable',
+    command = command[1],
+    args = vim.list_slice(command, 2),
+    enrich_config = enrich_config,
+  })
 end
 
 local function setting(name)
