@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="mir-ls",
         description="A language server and analyser for LLVM Machine IR.",
-        epilog="Exit status: 0 done; 1 an input has errors; 2 a wrong call or an unreadable file.",
+        epilog="Exit status: 0 done; 1 an input has errors; 2 a wrong call, or the work failed.",
         allow_abbrev=False,
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")

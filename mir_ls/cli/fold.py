@@ -11,7 +11,8 @@ from mir_analysis.ide.folds import fold_function
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
-from mir_ls.cli.rewriting import diff, edited, open_output, save
+from mir_ls.cli.rewriting import diff, edited, open_output
+from mir_ls.cli.saving import Damaged, save
 from mir_ls.reading import Unreadable
 
 
@@ -43,7 +44,9 @@ def _report(
     )
     if options.in_place and new != old:
         try:
-            save(Path(name), new)
+            save(Path(name), new, expected=old)
+        except Damaged as error:
+            raise Unreadable(str(error)) from error
         except OSError as error:
             raise Unreadable(f"not changed: {error.strerror}") from error
     if options.format == "json":

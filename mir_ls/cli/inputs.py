@@ -5,6 +5,8 @@ or analysed does not keep the others from being reported.
 """
 
 import argparse
+import errno
+import gc
 import os
 import sys
 from collections import Counter
@@ -22,13 +24,14 @@ from mir_analysis.text import BOM
 from mir_ls.cli.messages import complaint
 from mir_ls.cli.sources import Source, sources
 from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
-from mir_ls.reading import Unreadable
+from mir_ls.reading import Unreadable, reason
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
 
 # In bytes of MIR: the work that repays starting a worker, and the least that a file costs.
 _WORKER_BYTES = 100_000
 _FILE_BYTES = 5_000
+_SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Output(NamedTuple):
@@ -108,7 +111,25 @@ def _cores() -> int:
 def _process(
     report: Report, options: argparse.Namespace, settings: Options, file: Source
 ) -> _Outcome:
+    try:
+        return _analyse(report, options, settings, file)
+    except MemoryError:
+        # There is room for a message only once the exception has let go of the analysis.
+        pass
+    gc.collect()
+    return _failed(file, "out of memory")
+
+
+def _analyse(
+    report: Report, options: argparse.Namespace, settings: Options, file: Source
+) -> _Outcome:
     faults: list[Exception] = []
+
+    def note(fault: Exception) -> None:
+        if isinstance(fault, MemoryError):
+            raise fault
+        faults.append(fault)
+
     try:
         options = argparse.Namespace(**vars(options), text=file.read())
         document, skipped = Document(options.text.removeprefix(BOM), settings), ""
@@ -117,12 +138,16 @@ def _process(
             document, skipped = Document(""), complaint(file.name, why)
         elif settings.run and settings.run > (calls := len(document.run_lines)):
             return _failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
-        with reported_to(faults.append):
+        with reported_to(note):
             found = diagnostics(document) if options.diagnose else []
             stdout, stderr, more, revised = report(file.name, document, found, options)
     except Unreadable as error:
         return _failed(file, str(error))
+    except MemoryError:
+        raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _SHORTAGES:
+            return _failed(file, reason(error))
         return _failed(file, internal_error(error))
     counts = Counter([*more, *(entry.severity for entry in revised or found)])
     if faults:

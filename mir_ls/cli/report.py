@@ -10,6 +10,7 @@ from mir_analysis.ide.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
+from mir_ls.cli.saving import Damaged, create_or_save
 from mir_ls.reading import Unreadable
 from mir_ls.report import page
 
@@ -38,10 +39,14 @@ def _is_input(name: str, output: Path) -> bool:
 def _report(
     name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
-    html = page(Path(name).name, [picture(unit, estimate_of(unit)) for unit in document.units])
     stderr = obstacles(name, document, found, colour=options.colour_stderr)
+    if not document.units:
+        return Output(stderr=stderr, counts=("failed",))
+    html = page(Path(name).name, [picture(unit, estimate_of(unit)) for unit in document.units])
     try:
-        options.output.write_bytes(html.encode())
+        create_or_save(options.output, html)
+    except Damaged as error:
+        raise Unreadable(str(error)) from None
     except OSError as error:
         raise Unreadable(f"cannot write {options.output}: {error.strerror}") from None
     return Output(stderr=stderr)

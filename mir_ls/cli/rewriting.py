@@ -1,16 +1,11 @@
-"""What the commands that rewrite a file share: the new text, its diff, and saving it."""
+"""What the commands that rewrite a file share: the new text, its diff, and printing it."""
 
 import difflib
-import errno
 import io
-import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from itertools import accumulate
-from pathlib import Path
 
 from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.text import BOM, LINE_END
@@ -50,22 +45,3 @@ def open_output() -> Callable[[str], str]:
 
 def _harmless(text: str) -> str:
     return "\n".join(map(printable, LINE_END.split(text)))
-
-
-def save(path: Path, text: str) -> None:
-    """Replaces the file in one step, so that a failure leaves it whole. The mode stays."""
-    path = path.resolve()
-    if not path.is_file():
-        raise OSError(errno.EINVAL, "not a regular file")
-    # Renaming over a file would succeed even if it is read-only.
-    path.open("r+b").close()
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".mir-ls-")
-    try:
-        with os.fdopen(handle, "wb") as new:
-            new.write(text.encode())
-            new.flush()
-            os.fsync(handle)
-        shutil.copymode(path, temporary)
-        Path(temporary).replace(path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
