@@ -151,3 +151,23 @@ def test_a_breakpoint_in_a_steps_file_outlives_a_restart(debugger, llc, tmp_path
     assert "S_MOV_B32 5" in debugger.text
     debugger.go("continue")
     assert "V_LSHLREV_B32_e64 5," in debugger.line
+
+
+@pytest.mark.parametrize("offset", [0, 4])
+def test_a_load_is_followed_into_the_one_that_it_is_merged_with(debugger, llc, tmp_path, offset):
+    file = tmp_path / "pair.mir"
+    file.write_text("""\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx90a -run-pass=si-load-store-opt %s
+---
+name: pair
+body: |
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    %1:vgpr_32 = DS_READ_B32_gfx9 %0, 0, 0, implicit $exec :: (load (s32), addrspace 3)
+    %2:vgpr_32 = DS_READ_B32_gfx9 %0, 4, 0, implicit $exec :: (load (s32), addrspace 3)
+    S_ENDPGM 0, implicit %1, implicit %2
+...
+""")
+    debugger.launch(file, llc=llc).break_at(file, f"%0, {offset}, 0")
+    assert debugger.go() == "si-load-store-opt"
+    assert "DS_READ2_B32" in debugger.line

@@ -30,6 +30,8 @@ class Entry(NamedTuple):
     result: str
     opcode: str
     shape: str
+    #: The register that a COPY reads.
+    copied: str
 
 
 class Change(NamedTuple):
@@ -58,9 +60,10 @@ def _entry(line: int, instruction: Instruction) -> Entry:
     flags = sorted(instruction.layout.flags)
     text = " ".join([*flags, opcode, *map(_spelt, operands)])
     first = operands[0] if instruction.layout.results else None
-    result = f"{first.name}.{first.subreg}" if first else ""
+    result = ".".join(filter(None, [first.name, first.subreg])) if first else ""
     shape = " ".join([opcode, *(op.text for op in operands if op.kind is not Kind.REGISTER)])
-    return Entry(line, text, result, opcode, shape)
+    copied = operands[1].name if opcode == _COPY and len(operands) > 1 else None
+    return Entry(line, text, result, opcode, shape, copied or "")
 
 
 def _spelt(operand: Operand) -> str:
@@ -86,6 +89,7 @@ def change(before: State, after: State) -> Change:
     pairs.match_anywhere(_text)
     for key in (_result_and_opcode, _shape, _result, _opcode):
         pairs.match_between_neighbours(key)
+    pairs.look_through_copies()
     forward = pairs.forward
     altered = frozenset(i for i, j in forward.items() if old[i].text != new[j].text)
     return Change(forward, pairs.backward, altered)
@@ -101,8 +105,7 @@ def _text(entry: Entry) -> str:
 
 def _physical_source(entry: Entry) -> str:
     """The copy of an argument outlives the copies that it is coalesced with."""
-    source = entry.text.rpartition(" ")[2]
-    return source if entry.opcode == _COPY and source.startswith("$") else ""
+    return entry.copied if entry.copied.startswith("$") else ""
 
 
 def _definition(entry: Entry) -> str:
@@ -139,7 +142,7 @@ def _opcode(entry: Entry) -> str:
 
 
 class _Pairs:
-    """The matches between two listings. Each method adds some, and changes none."""
+    """The matches between two listings. A `match_` method keeps those made before."""
 
     def __init__(self, old: list[Entry], new: list[Entry]) -> None:
         self._old, self._new = old, new
@@ -171,6 +174,18 @@ class _Pairs:
                 matcher = _compared([key(old[i]) for i in left], [key(new[j]) for j in right])
                 for i, j, size in matcher.get_matching_blocks():
                     self._add(left[i : i + size], right[j : j + size])
+
+    def look_through_copies(self) -> None:
+        """Where a pass leaves a copy from a new instruction, as when it merges loads, that one
+        does the work now. Going back, it leads to the first of those that it stands for."""
+        made = (j for j in range(len(self._new)) if j not in self.backward)
+        definitions = _grouped(self._new, made, _virtual_result_unless_copy)
+        for i, j in sorted(self.forward.items()):
+            sources = definitions.get(self._new[j].copied, [])
+            if len(sources) == 1 and self._old[i].opcode not in (_COPY, "PHI"):
+                del self.backward[j]
+                self.forward[i] = sources[0]
+                self.backward.setdefault(sources[0], i)
 
     def _gaps(self) -> list[tuple[range, range]]:
         """The places that lie, in both listings, between the same two matches."""
