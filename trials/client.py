@@ -9,6 +9,8 @@ Question = tuple[str, Json]
 _CAPABILITIES = {
     "textDocument": {
         "inlayHint": {"resolveSupport": {"properties": ["tooltip"]}},
+        "hover": {"contentFormat": ["markdown"]},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
         "completion": {"completionItem": {"snippetSupport": True}},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         "publishDiagnostics": {"versionSupport": True},

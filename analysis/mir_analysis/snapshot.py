@@ -177,7 +177,8 @@ class Document:
         return self._dump_choice is not None
 
     def unit_at(self, line: int) -> Unit | None:
-        unit = next((unit for unit in reversed(self.units) if unit.section.line <= line), None)
+        above = (unit for unit in reversed(self.units) if unit.section.first_line <= line)
+        unit = next(above, None)
         return unit if unit and unit.section.file is self.file_at(line) else None
 
     @property

@@ -5,16 +5,18 @@ Guarded by tests/lsp/test_llc.py.
 
 import re
 import shlex
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from mir_analysis.releases import ReleaseChoice
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import BOM, split_lines
 from mir_analysis.unit import Unit
+from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import printed_mir
 from mir_ls.llvm.inputs import Call, alone, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, target_flags, triple_flag
-from mir_ls.llvm.pipeline import ask_pipeline
+from mir_ls.llvm.pipeline import STOPS, Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import embedding
 
@@ -29,6 +31,7 @@ STAGES = {
 }
 
 _PASSES = re.compile(r"\w[\w,-]*")
+_SELECTS = re.compile(r"-isel$|^ir-?translator$")
 _SSA = ("dead-mi-elimination", "peephole-opt", "machine-cse", "early-machinelicm", "machine-sink")
 _SSA_OF_AMDGCN = ("si-fold-operands", "si-shrink-instructions")
 _VIRTUAL = ("register-coalescer", "machine-scheduler", "greedy,virtregrewriter")
@@ -47,6 +50,8 @@ class View(NamedTuple):
     target: list[str]
     triple: list[str]
     release: ReleaseChoice
+    #: The side and the passes of the earlier view that this one is compared with.
+    baseline: tuple[str, str] | None = None
 
     @property
     def title(self) -> str:
@@ -54,11 +59,29 @@ class View(NamedTuple):
 
     def text(self, llc: Llc, seconds: float) -> str:
         arguments, text = self.call
-        pipeline = ask_pipeline(llc, [*self.triple, *arguments], seconds)
+        pipeline = self.pipeline(llc, seconds)
         finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
         title = self._replace(passes=pipeline.names(self.passes)).title
         command = shlex.join(["llc", *self.target, "-run-pass=none", "-o", "-", "%s"])
         return f"# RUN: {command}\n# {title}, by {llc}\n{printed_mir(llc, finished)}"
+
+    def pipeline(self, llc: Llc, seconds: float) -> Pipeline:
+        return ask_pipeline(llc, [*self.triple, *self.call.arguments], seconds)
+
+    def text_before(self, llc: Llc, seconds: float) -> str | None:
+        """As llc prints it, so that a diff shows only what the passes did."""
+        if self.baseline is None:
+            return None
+        side, passes = self.baseline
+        is_alone = any(option_of(each) == "run-pass" for each in self.call.arguments)
+        stop = "-run-pass=none" if is_alone else f"-stop-{side}={passes}"
+        arguments = [*without(self.call.arguments, ("run-pass", *STOPS)), stop]
+        earlier = self._replace(call=Call(arguments, self.call.text), side=side, passes=passes)
+        try:
+            return earlier.text(llc, seconds)
+        except Failure:
+            # The result is still worth showing.
+            return None
 
 
 class PassChoices(NamedTuple):
@@ -70,12 +93,20 @@ class PassChoices(NamedTuple):
     flags: list[str]
 
     def names(self, llc: Llc, seconds: float) -> list[str]:
-        flags = [*self.flags, "-global-isel"] if self.is_generic else self.flags
-        pipeline = ask_pipeline(llc, flags, seconds)
+        pipeline = self.pipeline(llc, seconds)
         generic = ("legalizer", pipeline.bank_selection, "instruction-select")
         usual = generic if self.is_generic else self.usual
         names = dict.fromkeys(map(pipeline.names, [*self.tested, *usual]))
         return [name for name in names if name != "none" and _PASSES.fullmatch(name)]
+
+    def pipeline(self, llc: Llc, seconds: float) -> Pipeline:
+        flags = [*self.flags, "-global-isel"] if self.is_generic else self.flags
+        return ask_pipeline(llc, flags, seconds)
+
+
+def machine_passes(pipeline: Pipeline) -> list[str]:
+    """Those from instruction selection on, once each."""
+    return list(dict.fromkeys(dropwhile(lambda name: not _SELECTS.search(name), pipeline.passes)))
 
 
 def pass_choices(document: Document, unit: Unit) -> PassChoices:
@@ -97,20 +128,43 @@ def after_pass(document: Document, unit: Unit, passes: str) -> View:
     document, unit = compilable(document, unit)
     arguments = [*compile_flags(document), "-x=mir", f"-run-pass={_checked(passes)}", "-o=-"]
     call, target = Call(arguments, text_for(document, unit)), target_flags(document)
-    return View(call, "after", passes, target, triple_flag(document), document.release)
+    return View(
+        call, "after", passes, target, triple_flag(document), document.release, ("before", passes)
+    )
 
 
 def at_stage(ir: str, stage: str, options: Options) -> View:
     """`stage` is `PASS`, for after that pass, or `before PASS`."""
-    side = "before" if stage.startswith("before ") else "after"
-    name = _checked(stage.removeprefix(f"{side} "))
+    side, name = _side_and_pass(stage)
     lines = split_lines(ir.removeprefix(BOM))
     header = Document("".join(f"# {line}\n" for line in lines if "RUN:" in line), options)
     # The triple and the release show in these lines, and the whole module may be large.
     telling = (line for line in lines if "RUN:" in line or line.lstrip().startswith("target "))
     module = embedding("\n".join(telling), "f", options)
     call = Call([*compile_flags(header), f"-stop-{side}={name}", "-o=-"], "\n".join(lines))
-    return View(call, side, name, target_flags(header), triple_flag(module), module.release)
+    return View(
+        call,
+        side,
+        name,
+        target_flags(header),
+        triple_flag(module),
+        module.release,
+        _baseline(stage),
+    )
+
+
+def _side_and_pass(stage: str) -> tuple[str, str]:
+    side = "before" if stage.startswith("before ") else "after"
+    return side, _checked(stage.removeprefix(f"{side} "))
+
+
+def _baseline(stage: str) -> tuple[str, str] | None:
+    """What the pass was given, or for a listed stage that is before a pass, the stage above it."""
+    side, name = _side_and_pass(stage)
+    if side == "after":
+        return "before", name
+    previous = {later: earlier for earlier, later in pairwise(STAGES.values())}
+    return _side_and_pass(previous[stage]) if stage in previous else None
 
 
 def _checked(passes: str) -> str:

@@ -23,6 +23,8 @@ _KINDS = {
     ItemKind.KEY: types.CompletionItemKind.Property,
     ItemKind.VALUE: types.CompletionItemKind.EnumMember,
 }
+#: A client that lists no kinds knows only those of the protocol's first version.
+_FIRST_KINDS = _KINDS | {ItemKind.VALUE: types.CompletionItemKind.Value}
 _OFFSETS = (
     "text_document.signature_help.signature_information.parameter_information.label_offset_support"
 )
@@ -57,13 +59,15 @@ def _complete(server: Server, buffer: Buffer, params: types.CompletionParams) ->
         return {"isIncomplete": False, "items": []}
     has_snippets = server.client_can("text_document.completion.completion_item.snippet_support")
     replaced = buffer.write_range(found.range)
+    knows_new_kinds = server.client_can("text_document.completion.completion_item_kind.value_set")
+    kinds = _KINDS if knows_new_kinds else _FIRST_KINDS
     items = []
     for place, item in enumerate(found.items):
         is_snippet = bool(has_snippets) and any(isinstance(p, Blank) for p in item.pieces)
         items.append(
             {
                 "label": item.label,
-                "kind": _KINDS[item.kind],
+                "kind": kinds[item.kind],
                 "filterText": item.label,
                 "sortText": f"{place:03}",
                 "textEdit": {

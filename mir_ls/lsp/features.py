@@ -23,6 +23,7 @@ from mir_ls.lsp import (
 )
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.llc import tests
+from mir_ls.lsp.markup import markup
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
@@ -54,9 +55,7 @@ def _hover(server: Server, buffer: Buffer, params: types.HoverParams) -> Json | 
     found = hover(buffer.document, buffer.read_position(params.position), buffer.address)
     if found is None:
         return None
-    formats = server.client_can("text_document.hover.content_format")
-    plain = formats and types.MarkupKind.Markdown not in formats
-    kind = types.MarkupKind.PlainText if plain else types.MarkupKind.Markdown
     text = paragraphs(found.markdown, allocation.describe(server, buffer, found.range))
-    contents = {"kind": kind, "value": text}
+    kind, value = markup(server, text)
+    contents = {"kind": kind, "value": value}
     return {"contents": contents, "range": buffer.write_range(found.range)}

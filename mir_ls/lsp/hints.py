@@ -12,6 +12,7 @@ from mir_ls.lsp import (
 )
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import can_resolve, stamp, stamped
+from mir_ls.lsp.markup import markup
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
@@ -51,5 +52,5 @@ def _resolve_hint(server: Server, hint: types.InlayHint) -> types.InlayHint:
         return hint
     with contained():
         if tooltip := hint_tooltip(buffer.document, buffer.read_position(hint.position).line):
-            hint.tooltip = types.MarkupContent(types.MarkupKind.Markdown, tooltip)
+            hint.tooltip = types.MarkupContent(*markup(server, tooltip))
     return hint

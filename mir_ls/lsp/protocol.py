@@ -11,10 +11,12 @@ import json
 import logging
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from threading import Event, Thread
 from typing import Any, BinaryIO
+from uuid import uuid4
 
 from cattrs import Converter
 from lsprotocol import types
@@ -37,6 +39,7 @@ class Protocol(LanguageServerProtocol):
         super().__init__(server, converter)
         self.scheduler = Scheduler()
         self._cancellations: dict[int | str, Event] = {}
+        self._awaited: dict[str, Callable[[object], None]] = {}
         # We own the buffers. pygls would split the whole text again on each change.
         for method in (
             types.TEXT_DOCUMENT_DID_OPEN,
@@ -144,6 +147,9 @@ class Protocol(LanguageServerProtocol):
         method = message.get("method")
         if method is not None:
             self._admit(method, is_request="id" in message)
+        elif use := self._awaited.pop(message["id"], None):
+            use(message.get("result"))
+            return
         typed = super().structure_message(message)
         if method is None or method in self.fm.builtin_features:
             super().handle_message(typed)
@@ -174,6 +180,15 @@ class Protocol(LanguageServerProtocol):
     def send_notification(self, method: str, params: Json) -> None:
         """Like `notify`, for parameters that are JSON already."""
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+
+    def send_plain_request(
+        self, method: str, params: Json, use: Callable[[object], None] = lambda _: None
+    ) -> None:
+        """Like `send_request`, with JSON both ways. `use` is given None if the client refuses."""
+        request_id = str(uuid4())
+        self._awaited[request_id] = use
+        request = {"jsonrpc": self.VERSION, "id": request_id, "method": method, "params": params}
+        self._send_data(request)
 
     def _send_response(
         self, msg_id: int | str | None, result: Any = None, error: types.ResponseError | None = None

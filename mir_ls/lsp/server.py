@@ -24,6 +24,7 @@ from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
 from mir_ls.llvm.overruling import Overruling
 from mir_ls.lsp.buffer import Buffer
+from mir_ls.lsp.enums import tolerant_converter
 from mir_ls.lsp.estimates import Estimates
 from mir_ls.lsp.llc_release import LlcRelease
 from mir_ls.lsp.memory import Collector
@@ -37,7 +38,9 @@ class Server(LanguageServer):
     protocol: Protocol
 
     def __init__(self, diagnose: Callable[[Buffer], Iterable[list[Json]]]) -> None:
-        super().__init__("mir-ls", version("mir-ls"), protocol_cls=Protocol)
+        super().__init__(
+            "mir-ls", version("mir-ls"), protocol_cls=Protocol, converter_factory=tolerant_converter
+        )
         self.buffers: dict[str, Buffer] = {}
         self.settings = Settings()
         self.estimates = Estimates(self.protocol.scheduler, self._estimates_came, self.report)
@@ -65,6 +68,11 @@ class Server(LanguageServer):
 
     def client_can(self, capability: str) -> Any:
         return get_capability(self.client_capabilities, capability)
+
+    def client_takes(self, method: str) -> bool:
+        """Whether the client has announced one of our own extensions of the protocol."""
+        announced = self.client_can("experimental")
+        return isinstance(announced, dict) and announced.get(method) is True
 
     @property
     def options(self) -> Options:

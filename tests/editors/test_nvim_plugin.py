@@ -79,7 +79,9 @@ def test_switching_the_target_and_restarting(edit):
     switched, restarted = edit(
         TWO_TARGETS,
         ATTACHED + LENSES + """
-        vim.ui.select = function(items, _, choose) choose(items[2]) end
+        vim.ui.select = function(items, _, choose)
+          choose(vim.iter(items):find(function(lens) return lens.command.title:find('View as') end))
+        end
         vim.cmd('MirLs target')
         local switched = await('the switch', function() return titles():match('Target: [^;]*gfx900') end)
         local old = client.id
@@ -88,11 +90,12 @@ def test_switching_the_target_and_restarting(edit):
           local new = vim.lsp.get_clients({ bufnr = 0 })[1]
           return new and new.id ~= old and new
         end)
+        await('the buffer', function() return client.attached_buffers[vim.fn.bufnr()] end)
         report({ switched, titles() })
         """,
     )  # fmt: skip
     assert "gfx900" in switched
-    assert "Target: amdgcn-amd-amdhsa gfx1030" in restarted or "Target: amdgcn gfx1030" in restarted
+    assert switched in restarted
 
 
 def test_pictures_open_as_a_page(edit):

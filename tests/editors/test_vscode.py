@@ -94,17 +94,20 @@ def test_the_grammar_and_the_search_for_python():
     assert re.search(r"pass [1-9]", run(["npm", "test"], cwd=EXTENSION))
 
 
-def test_a_session_in_an_untrusted_workspace(vsix, code_server, chromium, node, tmp_path):
+def test_a_session_in_an_untrusted_workspace(vsix, code_server, chromium, node, llc, tmp_path):
     workspace = tmp_path / "kernels"
     write(tmp_path / "user" / "User" / "settings.json", json.dumps(USER_SETTINGS))
     # With a remote editor, this is where the user's paths are set.
     machine_settings = write(tmp_path / "user" / "Machine" / "settings.json", "{}")
     trace = tmp_path / "the workspace's code ran"
     write_workspace(workspace, trace)
-    file = shutil.copy(EXTENSION / "test" / "scale.mir", workspace)
+    mir = (EXTENSION / "test" / "scale.mir").read_text("utf-8")
+    long_target = "amdgcn-amd-amdhsa -mcpu=gfx942 -mattr=+sramecc,-xnack"
+    file = write(workspace / "scale.mir", mir.replace("amdgcn -mcpu=gfx942", long_target))
+    shutil.copy(PROJECT / "tests" / "lsp" / "dump.txt", workspace)
     with editor(code_server, vsix, tmp_path, PYTHONPATH=str(workspace)) as address:
         script = EXTENSION / "test" / "session.mjs"
-        print(run([node, script, address, chromium, file, machine_settings]))
+        print(run([node, script, address, chromium, file, machine_settings, llc]))
     assert not trace.exists()
 
 

@@ -1,92 +1,23 @@
 """Scheduling and bad messages, through a client that can send what no library would."""
 
-import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from lsprotocol.types import ErrorCodes, LSPErrorCodes
+from raw_client import DOCUMENT, client_of
 
-DOCUMENT = {"uri": "untitled:a"}
 START = {"line": 0, "character": 0}
 HOVER = "textDocument/hover", {"textDocument": DOCUMENT, "position": START}
 BROKEN = "\n---\nname: f\nbody: |\n  bb.0:\n    = = =\n...\n"
 
 
-class Client:
-    def __init__(self, server):
-        self.server = server
-        self.notifications = []
-
-    def write(self, body):
-        self.server.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self.server.stdin.flush()
-
-    def send(self, method, params=None, **more):
-        self.write(
-            json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
-        )
-
-    def receive(self):
-        length = int(self.server.stdout.readline().split()[1])
-        self.server.stdout.readline()
-        message = json.loads(self.server.stdout.read(length))
-        if "method" in message:
-            self.notifications.append(message)
-        return message
-
-    def reply(self):
-        while "method" in (message := self.receive()):
-            pass
-        return message
-
-    def ask(self, method, params=None):
-        self.send(method, params, id="asked")
-        reply = self.reply()
-        assert reply["id"] == "asked"
-        return reply["error"]["code"] if "error" in reply else reply["result"]
-
-    def start(self, text="", process_id=None):
-        assert self.ask("initialize", {"capabilities": {}, "processId": process_id})["capabilities"]
-        item = {**DOCUMENT, "languageId": "mir", "version": 0, "text": text}
-        self.send("textDocument/didOpen", {"textDocument": item})
-
-    def change(self, version, text):
-        params = {
-            "textDocument": {**DOCUMENT, "version": version},
-            "contentChanges": [{"text": text}],
-        }
-        self.send("textDocument/didChange", params)
-
-    def published(self):
-        while (message := self.receive()).get("method") != "textDocument/publishDiagnostics":
-            pass
-        return message["params"]["version"], len(message["params"]["diagnostics"])
-
-    def shown(self):
-        return [
-            n["params"]["message"]
-            for n in self.notifications
-            if n["method"] == "window/showMessage"
-        ]
-
-    def await_hang(self):
-        assert self.server.stderr.readline() == b"hanging\n"
-
-
 @pytest.fixture
 def client():
     command = [sys.executable, Path(__file__).with_name("faulty_server.py")]
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as server:
-        # A reply that never comes ends the server, and with it the test.
-        signal.signal(signal.SIGALRM, lambda *_: server.kill())
-        signal.alarm(120)
-        yield Client(server)
-        signal.alarm(0)
-        server.kill()
+    with client_of(command) as started:
+        yield started
 
 
 def test_running_and_waiting_requests_can_be_cancelled(client):

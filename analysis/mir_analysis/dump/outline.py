@@ -84,6 +84,7 @@ def _dump(lines: list[str], extent: tuple[int, int, int], target: Target | None)
     words = properties.replace(",", " ").split()
     made = fields_of(words, lines[heading + 1 : start], "\n".join(body), target)
     fields = {"name": "name:".ljust(column - 1) + quoted(name)}
+    title_line, title = _title(lines, heading)
     return Dump(
         heading,
         indent=0,
@@ -91,7 +92,8 @@ def _dump(lines: list[str], extent: tuple[int, int, int], target: Target | None)
         fields=fields | {key: each.text for key, each in made.items()},
         body=Body(_body(body, target)),
         is_dump=True,
-        title=_title(lines, heading),
+        title=title,
+        title_distance=heading - title_line,
         origins={key: each.rows for key, each in made.items()},
     )
 
@@ -106,13 +108,13 @@ def _body(lines: list[str], target: Target | None) -> list[str]:
     return texts
 
 
-def _title(lines: list[str], heading: int) -> str:
-    """A verifier's dump may have the live intervals between its title and its heading."""
+def _title(lines: list[str], heading: int) -> tuple[int, str]:
+    """With its line. A verifier's dump may have live intervals between title and heading."""
     above = heading
     if above and "** MACHINEINSTRS **" in lines[above - 1]:
         marks = (n for n in reversed(range(above - 1)) if bare(lines[n]).startswith(("#", "*")))
         above = next(marks, 0)
-    for line in reversed(lines[max(0, above - _LINES_TO_TITLE) : above]):
-        if found := _TITLE.match(bare(line)):
-            return found[1].rstrip(":* ")
-    return ""
+    for line in reversed(range(max(0, above - _LINES_TO_TITLE), above)):
+        if found := _TITLE.match(bare(lines[line])):
+            return line, found[1].rstrip(":* ")
+    return heading, ""

@@ -70,6 +70,15 @@ def indent_of(line: str) -> int:
     return prefix.end() if prefix else 0
 
 
+def end_as_printed(line: str) -> int:
+    """The column after a label or an instruction as llc printed it, and before any comment."""
+    text = line.rstrip()
+    if LABEL.match(text, indent_of(text)) and text.endswith(":"):
+        return len(text)
+    code = _STRING.sub(lambda found: "_" * len(found[0]), text)
+    return len(code.partition(";")[0].rstrip())
+
+
 # Most lines of one pass's dump are in the next one too.
 @target_cache(maxsize=20_000)
 def _in_place(text: str, target: Target | None) -> str:

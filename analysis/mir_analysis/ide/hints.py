@@ -6,13 +6,13 @@ A hint counts what is live at the instruction by the upward tracker, physical re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mir_analysis.dump.spelling import end_as_printed
 from mir_analysis.faults import contained
 from mir_analysis.flow.pressure import Point, Pressure, Tracker
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY
 from mir_analysis.regalloc.pools import Pool
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
 
@@ -31,26 +31,33 @@ def pressure_hints(
     hints: list[Hint] = []
     for unit in document.units:
         with contained():
-            hints += _hints(unit, first_line, last_line, tracker)
+            hints += _hints(document, unit, first_line, last_line, tracker)
     return hints
 
 
-def _hints(unit: Unit, first_line: int, last_line: int, tracker: Tracker) -> Iterator[Hint]:
+def _hints(
+    document: Document, unit: Unit, first_line: int, last_line: int, tracker: Tracker
+) -> Iterator[Hint]:
     if not unit.chunks_between(first_line, last_line):
         return
-    pressure, pools, chunks = unit.pressure, unit.tight_pools, unit.function.chunks
+    pressure, pools = unit.pressure, unit.tight_pools
     peaks: dict[tuple[int, int], list[str]] = {}
     for file, peak in pressure.peaks.items() if tracker is Tracker.UPWARD else ():
         peaks.setdefault((peak.chunk, peak.row), []).append(file)
     for index, line, point in points_between(unit, first_line, last_line, tracker):
         over = [file for pool in overflowing(pools, point) for file in pool.measure.files]
         if label := _label(pressure, point.at, peaks.get((index, point.row), []), over):
-            column = end_of_code(chunks[index], line - unit.chunk_line(index))
+            column = end_of_code(document, unit, line)
             yield Hint(Position(line, column), "in " * (point.row == ENTRY) + label)
 
 
-def end_of_code(chunk: Chunk, row: int) -> int:
-    """The column for a hint: after the row's last token, and before any comment."""
+def end_of_code(document: Document, unit: Unit, line: int) -> int:
+    """The column for a hint: after the line's last token, and before any comment."""
+    if unit.section.is_dump:
+        # The body has the line respelt as MIR, which is shorter than what the user sees.
+        return end_as_printed(document.bare_lines[line])
+    index = unit.chunks_between(line, line)[0]
+    chunk, row = unit.function.chunks[index], line - unit.chunk_line(index)
     return max(len(chunk.texts[row].partition(";")[0].rstrip()), chunk.shapes[row].tokens[-1].end)
 
 

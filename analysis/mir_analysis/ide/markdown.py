@@ -3,6 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 
+_MARKUP = re.compile(
+    r"""^(?P<fence>```++)text\n(?P<block>(?s:.*?))\n(?P=fence)$
+      | (?P<ticks>`++)(?P<span>.+?)(?<!`)(?P=ticks)(?!`)
+      | \[(?P<link>(?:(?P<inner>`++).+?(?<!`)(?P=inner)(?!`)|[^][`\n])++)\]\([^()\s]*+\)
+      | \*\*
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
 
 def code(text: str) -> str:
     """A code span, fenced with more backticks than any run inside it."""
@@ -27,8 +36,13 @@ def paragraphs(*parts: str) -> str:
 
 def plain(text: str) -> str:
     """What this module built, for a place that shows no Markdown."""
-    lines = (line for line in text.split("\n") if line and not line.startswith("```"))
-    return "\n".join(lines).replace("**", "").replace("`", "")
+    return "\n".join(filter(None, _MARKUP.sub(_unmarked, text).split("\n")))
+
+
+def _unmarked(found: re.Match[str]) -> str:
+    if span := found["span"]:
+        return span[1:-1] if "`" in span else span
+    return found["block"] or plain(found["link"] or "")
 
 
 def _longest_run(text: str) -> int:

@@ -66,7 +66,7 @@ def _branch_hints(document: Document, unit: Unit, indices: range) -> Iterator[Hi
         if uniformity and (label := branch_label(uniformity, block)):
             node = uniformity.code.nodes[uniformity.llvm.branches[block.index]]
             line = document.locate(node.span, unit).start.line
-            yield Hint(Position(line, end_of_code(node.chunk, node.row)), label)
+            yield Hint(Position(line, end_of_code(document, unit, line)), label)
 
 
 def branch_label(uniformity: Uniformity, block: Block) -> str | None:

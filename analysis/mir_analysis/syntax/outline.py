@@ -58,6 +58,12 @@ class Section:
     #: Whether the body has lost its indentation, so that its `liveins:` are no fields.
     is_flush: bool = False
     file: File = field(default_factory=File)
+    #: How many lines above `line` a dump's title is.
+    title_distance: int = 0
+
+    @property
+    def first_line(self) -> int:
+        return self.line - self.title_distance
 
     @property
     def name_line(self) -> int:

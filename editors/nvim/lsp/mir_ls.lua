@@ -1,3 +1,6 @@
+local target = require('mir_ls.target')
+
+target.set_up()
 require('mir_ls.hints').set_up()
 require('mir_ls.lenses').set_up()
 
@@ -6,4 +9,10 @@ return require('mir_ls.lenses').configure({
   filetypes = { 'mir', 'mirdump' },
   -- An edit costs the server a few milliseconds, so Neovim need not hold it back for 150.
   flags = { debounce_text_changes = 20 },
+  capabilities = { experimental = { ['mir-ls/showText'] = true, ['mir-ls/pickPass'] = true } },
+  handlers = {
+    ['mir-ls/showText'] = require('mir_ls.results').show,
+    ['mir-ls/pickPass'] = require('mir_ls.picker').pick,
+  },
+  commands = { [target.SELECT_RUN] = target.select },
 })

@@ -4,6 +4,7 @@ import { registerDebugger } from "./debug";
 import { registerDiff } from "./diff";
 import { isServed, recognizeLanguages } from "./languages";
 import { registerPictures } from "./pictures";
+import { registerResults } from "./results";
 import { Server } from "./server";
 import { SECTION } from "./settings";
 import { registerTarget } from "./target";
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerDiff(),
     registerTarget(server),
     registerPictures(server),
+    registerResults(),
     vscode.commands.registerCommand("mir-ls.restart", () => server.restart()),
     vscode.commands.registerCommand("mir-ls.showOutput", () => server.output.show(true)),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restartIfStarted()),

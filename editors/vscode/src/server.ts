@@ -1,10 +1,24 @@
 // The life of the server's process, and the questions that the views ask it.
 
 import * as vscode from "vscode";
-import { LanguageClient, type Middleware } from "vscode-languageclient/node";
+import { LanguageClient, type Middleware, type StaticFeature } from "vscode-languageclient/node";
 import { SERVED } from "./languages";
+import { PICK_PASS, pickPass } from "./picker";
 import { findPython, ISOLATED } from "./python";
+import { SHOW_TEXT, showResult } from "./results";
 import { pathSetting, SECTION, serverSettings } from "./settings";
+
+export const SELECT_RUN = "mir-ls.selectRun";
+
+/** Tells the server which of its extensions of the protocol this client takes. */
+const EXTENSIONS: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { [SHOW_TEXT]: true, [PICK_PASS]: true };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};
 
 export class Server {
   readonly output = vscode.window.createOutputChannel("mir-ls", { log: true });
@@ -15,8 +29,14 @@ export class Server {
   private turn = Promise.resolve();
   private hasFailed = false;
   private isWanted = false;
+  /** By document, the arguments of its last switch of target, which each new server is told. */
+  private readonly switches = new Map<string, unknown[]>();
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(private readonly context: vscode.ExtensionContext) {
+    context.subscriptions.push(
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.switches.delete(uri.toString())),
+    );
+  }
 
   get state(): "running" | "starting" | "stopped" {
     if (this.client?.isRunning()) return "running";
@@ -79,6 +99,9 @@ export class Server {
         middleware: this.middleware(),
       },
     );
+    this.client.registerFeature(EXTENSIONS);
+    this.client.onNotification(SHOW_TEXT, showResult);
+    this.client.onRequest(PICK_PASS, pickPass);
     this.client.onDidChangeState(() => this.changes.fire());
     await this.client.start();
   }
@@ -86,6 +109,16 @@ export class Server {
   private middleware(): Middleware {
     return {
       workspace: { configuration: ({ items }) => items.map(serverSettings) },
+      executeCommand: (command, args, next) => {
+        if (command === SELECT_RUN) this.switches.set(String(args[0]), args);
+        return next(command, args);
+      },
+      didOpen: async (document, next) => {
+        await next(document);
+        const chosen = this.switches.get(document.uri.toString());
+        if (!chosen) return;
+        void this.ask("workspace/executeCommand", { command: SELECT_RUN, arguments: chosen });
+      },
       // The server publishes diagnostics whenever a document's text or options have changed.
       handleDiagnostics: (uri, diagnostics, next) => {
         next(uri, diagnostics);

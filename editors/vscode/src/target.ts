@@ -6,10 +6,10 @@ import * as vscode from "vscode";
 import type { CodeLens, Command } from "vscode-languageclient/node";
 import { activeMirEditor } from "./languages";
 import { Refresher } from "./refresher";
-import type { Server } from "./server";
+import { SELECT_RUN, type Server } from "./server";
 import { SECTION } from "./settings";
 
-const SELECT_RUN = "mir-ls.selectRun";
+const LONGEST_NAME = 24;
 const SWITCH = "mir-ls.switchTarget";
 const ACTIVE = /^Target: (.*?)(?: \((.*)\))?$/;
 const RELEASE = /^(LLVM \d+) \((.*)\)$/;
@@ -41,8 +41,8 @@ async function update(item: vscode.StatusBarItem, server: Server): Promise<void>
     const [, target, origin] = ACTIVE.exec(active?.title ?? "") ?? [];
     if (!target) return item.hide();
     const [, release] = RELEASE.exec(beside?.title ?? "") ?? [];
-    item.text = `$(chip) ${withoutIcons(target)} · ${release}`;
-    item.tooltip = `MIR target${origin ? ` (${origin})` : ""}, for ${beside?.title}. Click to switch.`;
+    item.text = `$(chip) ${withoutIcons(shortName(target))} · ${release}`;
+    item.tooltip = `MIR target: ${target}${origin ? ` (${origin})` : ""}, for ${beside?.title}. Click to switch.`;
     item.command = SWITCH;
   } else if (server.state === "starting") {
     item.text = "$(watch) mir-ls";
@@ -76,6 +76,13 @@ async function targetLenses(server: Server): Promise<Command[]> {
   if (!uri) return [];
   const lenses = await server.ask<CodeLens[]>("textDocument/codeLens", { textDocument: { uri } });
   return (lenses ?? []).flatMap(({ command }) => (command?.command === SELECT_RUN ? command : []));
+}
+
+/** The architecture and the CPU. The rest of the triple and the features are in the tooltip. */
+function shortName(target: string): string {
+  const [triple = "", cpu = ""] = target.split(" ");
+  const name = `${triple.split("-")[0]} ${/^[-+]/.test(cpu) ? "" : cpu}`.trim();
+  return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name;
 }
 
 /** A target's name comes from the file, and VS Code would draw `$(name)` as an icon. */

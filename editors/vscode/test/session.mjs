@@ -1,5 +1,5 @@
 // One user's session in VS Code. tests/editors/test_vscode.py starts the editor and runs this.
-// Usage: node session.mjs ADDRESS CHROMIUM FILE MACHINE_SETTINGS
+// Usage: node session.mjs ADDRESS CHROMIUM FILE MACHINE_SETTINGS LLC
 // It leaves screenshots beside the settings.
 
 import assert from "node:assert/strict";
@@ -7,7 +7,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Workbench } from "./workbench.mjs";
 
-const [address, chromium, file, settings] = process.argv.slice(2);
+const [address, chromium, file, settings, llc] = process.argv.slice(2);
 const lines = readFileSync(file, "utf8").split("\n");
 const lineOf = (text) => lines.findIndex((line) => line.includes(text)) + 1;
 
@@ -16,6 +16,8 @@ const { page } = code;
 const picture = page.frameLocator("iframe.webview").frameLocator("#active-frame");
 const goTo = (text) => code.goTo(lineOf(text), lines[lineOf(text) - 1].indexOf(text) + 1);
 const screenshot = (name) => page.screenshot({ path: join(dirname(settings), `${name}.png`) });
+
+const ROW = ".quick-input-list .monaco-list-row";
 
 const STEPS = {
   async diagnostic() {
@@ -46,13 +48,17 @@ const STEPS = {
 
   async target() {
     await (await code.see(".statusbar-item", /amdgcn gfx90a/)).click();
-    await (await code.see(".quick-input-list .monaco-list-row", /View as amdgcn gfx942/)).click();
-    await code.see(".statusbar-item", /amdgcn gfx942/);
+    await (await code.see(".quick-input-list .monaco-list-row", /View as amdgcn.* gfx942/)).click();
+    const item = await code.see(".statusbar-item", /gfx942/);
+    assert.match((await item.innerText()).trim(), /^amdgcn gfx942 · LLVM \d+$/);
   },
 
   async restart() {
     await code.run("MIR: Restart Server");
-    // The new server knows nothing of the switch.
+    await code.see(".statusbar-item", /^\s*mir-ls\s*$/);
+    await code.see(".statusbar-item", /gfx9/);
+    await (await code.see(".statusbar-item", /gfx942/)).click();
+    await (await code.see(ROW, /View as amdgcn gfx90a/)).click();
     await code.see(".statusbar-item", /amdgcn gfx90a/);
   },
 
@@ -112,6 +118,62 @@ const STEPS = {
     await code.see(".notification-toast", /needs Python 3.11 or later, but no-such-python/);
     await code.run("MIR: Show Output");
     await code.see(".panel .view-line", /Starting\sthe\sserver.*not\strusted/);
+  },
+
+  async trusting() {
+    writeFileSync(join(dirname(file), ".vscode", "settings.json"), "{}");
+    writeFileSync(settings, JSON.stringify({ "mir-ls.llc.path": llc }));
+    await code.run("View: Close All Editors");
+    await code.run("View: Toggle Panel Visibility");
+    await code.run("Workspaces: Manage Workspace Trust");
+    await (await code.see(".workspace-trust-editor .monaco-button", /^\s*Trust\b/)).click();
+    await code.see(".workspace-trust-editor", /You trust this/);
+    await page.keyboard.press("Escape");
+  },
+
+  async convertedDump() {
+    await code.openFile("dump.txt");
+    await code.see(".view-line", /bb\.0\s\(%ir-block\.3\):\s*in\sS:/);
+    // The cursor is on the dump's first line.
+    await code.run("MIR: Convert This Dump to MIR");
+    await code.see(".tab.active.dirty", /RUN/);
+    await code.see(".view-line", /^body:/);
+    await page.keyboard.insertText("# my own work\n");
+  },
+
+  async anyPass() {
+    await code.openFile("scale.mir");
+    await goTo("%size:");
+    await code.run("MIR: Run a Pass on This Function");
+    await code.see(ROW, "dead-mi-elimination");
+    await page.keyboard.insertText("si-fold-operands,dead-mi-elimination");
+    await code.see(`${ROW}.focused`, "as typed");
+    await page.keyboard.press("Enter");
+    await code.see(".tab.active", /scale_in_range\.si-fold-operands/);
+    await code.see(".monaco-diff-editor .line-delete", "");
+    await page.keyboard.press("Control+Home");
+    await page.keyboard.insertText("# more of my work\n");
+    await screenshot("pass");
+  },
+
+  async reload() {
+    await code.see(".view-line", /more\sof\smy\swork/);
+    // In a browser, VS Code refuses to leave the page until it has backed up the edits.
+    let isRefused;
+    page.on("dialog", (dialog) => {
+      isRefused = true;
+      void dialog.dismiss();
+    });
+    await code.until(async () => {
+      isRefused = false;
+      const loaded = page.waitForEvent("load", { timeout: 10_000 }).then(Boolean, () => false);
+      await code.run("Developer: Reload Window");
+      return (await loaded) || !isRefused;
+    });
+    await (await code.see(".tab", /si-fold-operands/)).click();
+    await code.see(".view-line", /more\sof\smy\swork/);
+    await (await code.see(".tab", /my own work/)).click();
+    await code.see(".view-line", /my\sown\swork/);
   },
 };
 

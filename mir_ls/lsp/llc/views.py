@@ -1,6 +1,6 @@
 """Actions and commands that open what llc makes of a function or of an .ll file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,9 @@ from mir_analysis.ide.allocation_view import is_allocatable
 from mir_analysis.regalloc.allocate import Allocation, allocate
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit
-from mir_ls.llvm.actions import STAGES, View, after_pass, at_stage, pass_choices
+from mir_ls.llvm.actions import STAGES, View, after_pass, at_stage, machine_passes, pass_choices
 from mir_ls.llvm.llc import Llc
+from mir_ls.llvm.pipeline import Pipeline
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.usage import comparison
 from mir_ls.lsp.buffer import Buffer
@@ -22,12 +23,13 @@ from mir_ls.lsp.commands import action, buffer_and_line, heading_at
 from mir_ls.lsp.llc.runs import Run, Runs
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
-from mir_ls.lsp.showing import show_text
+from mir_ls.lsp.showing import SHOW_TEXT, show_text
 from mir_ls.reading import Unreadable, read_file
 
 RUN_PASS = "mir-ls.runPass"
 COMPARE = "mir-ls.compareAllocation"
 SHOW_MIR = "mir-ls.showMir"
+PICK_PASS = "mir-ls/pickPass"
 KIND = "mir-ls.llc"
 
 
@@ -60,14 +62,17 @@ def run_pass(runs: Runs, *arguments: Any) -> None:
         view = after_pass(buffer.document, unit, passes)
         _show(runs, view, f"{unit.name}.{passes}.mir")
 
-    def choose(_: Llc, names: list[str]) -> None:
-        _ask(runs, "Which pass?", names, run)
+    def offers(llc: Llc, seconds: float) -> tuple[list[str], list[str]]:
+        return choices.names(llc, seconds), machine_passes(choices.pipeline(llc, seconds))
+
+    def choose(_: Llc, offered: tuple[list[str], list[str]]) -> None:
+        _ask(runs, "Which pass?", *offered, run)
 
     if (passes := _given(arguments[2:])) is not None:
         run(passes)
     else:
         choices, release = pass_choices(buffer.document, unit), buffer.document.release
-        runs.start(RUN_PASS, Run("Asking llc for its passes", release, choices.names, choose))
+        runs.start(RUN_PASS, Run("Asking llc for its passes", release, offers, choose))
 
 
 def show_mir(runs: Runs, *arguments: Any) -> None:
@@ -86,10 +91,16 @@ def show_mir(runs: Runs, *arguments: Any) -> None:
         view = at_stage(text, stage, runs.server.options)
         _show(runs, view, f"{path.stem}.{stage}.mir")
 
+    def choose(_: Llc, pipeline: Pipeline) -> None:
+        question = f"Show {path.name} as MIR at which stage?"
+        _ask(runs, question, list(STAGES), machine_passes(pipeline), run)
+
     if (stage := _given(arguments[1:])) is not None:
         run(stage)
     else:
-        _ask(runs, f"Show {path.name} as MIR at which stage?", STAGES, run)
+        # The pipeline is the same wherever a run stops.
+        view = at_stage(text, "finalize-isel", runs.server.options)
+        runs.start(SHOW_MIR, Run("Asking llc for its passes", view.release, view.pipeline, choose))
 
 
 def compare_allocation(runs: Runs, *arguments: Any) -> None:
@@ -125,18 +136,34 @@ def _given(rest: tuple[Any, ...]) -> str | None:
     raise JsonRpcInvalidParams("the last argument must be the name of a pass")
 
 
-def _ask(runs: Runs, question: str, choices: Iterable[str], use: Callable[[str], None]) -> None:
-    def answered(item: types.MessageActionItem | None) -> None:
-        if item:
-            runs.command(lambda _: use(item.title))
+def _ask(
+    runs: Runs, question: str, choices: list[str], passes: list[str], use: Callable[[str], None]
+) -> None:
+    """Only a client with a picker can offer all the `passes`, and take a name that is typed."""
 
-    items = list(map(types.MessageActionItem, choices))
-    params = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
-    runs.server.window_show_message_request(params, answered)
+    def picked(name: object) -> None:
+        if isinstance(name, str) and name.strip():
+            runs.command(lambda _: use(name.strip()))
+
+    server = runs.server
+    if server.client_takes(PICK_PASS):
+        others = [name for name in passes if name not in choices]
+        offer = {"prompt": question, "choices": choices, "passes": others}
+        server.protocol.send_plain_request(PICK_PASS, offer, picked)
+    else:
+        items = list(map(types.MessageActionItem, choices))
+        params = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+        server.window_show_message_request(params, lambda item: picked(item and item.title))
 
 
 def _show(runs: Runs, view: View, name: str) -> None:
-    def use(_: Llc, text: str) -> None:
-        show_text(runs.server, name, text, text.partition("\nname:")[0].count("\n"))
+    shows_diffs = runs.server.client_takes(SHOW_TEXT)
 
-    runs.start(name, Run(f"llc: {view.title}", view.release, view.text, use))
+    def work(llc: Llc, seconds: float) -> tuple[str, str | None]:
+        return view.text(llc, seconds), view.text_before(llc, seconds) if shows_diffs else None
+
+    def use(_: Llc, texts: tuple[str, str | None]) -> None:
+        text, before = texts
+        show_text(runs.server, name, text, text.partition("\nname:")[0].count("\n"), before)
+
+    runs.start(name, Run(f"llc: {view.title}", view.release, work, use))

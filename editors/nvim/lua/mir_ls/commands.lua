@@ -1,7 +1,7 @@
 -- What `:MirLs` can do. Each takes the client of the current buffer.
 local M = {}
 
-local SELECT_RUN = 'mir-ls.selectRun'
+local SELECT_RUN = require('mir_ls.target').SELECT_RUN
 
 local function complain(message)
   vim.notify('mir-ls: ' .. message, vim.log.levels.WARN)
@@ -115,7 +115,9 @@ function M.names()
   return names
 end
 
-function M.run(name, argument)
+function M.run(name, ...)
+  -- A stage may be two words: `before PASS`.
+  local argument = ... and table.concat({ ... }, ' ')
   local client = vim.lsp.get_clients({ name = 'mir_ls', bufnr = 0 })[1]
   if name == 'log' then
     vim.cmd('split ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))

@@ -17,15 +17,13 @@ end
 --- What the server's configuration needs in Neovim 0.11, which would not hear of a new estimate.
 function M.configure(config)
   if not vim.lsp.codelens.enable then
-    config.capabilities = { workspace = { codeLens = { refreshSupport = true } } }
-    config.handlers = {
-      ['workspace/codeLens/refresh'] = function(_, _, context)
-        for buffer in pairs(vim.lsp.get_client_by_id(context.client_id).attached_buffers) do
-          vim.lsp.codelens.refresh({ bufnr = buffer })
-        end
-        return vim.NIL
-      end,
-    }
+    config.capabilities.workspace = { codeLens = { refreshSupport = true } }
+    config.handlers['workspace/codeLens/refresh'] = function(_, _, context)
+      for buffer in pairs(vim.lsp.get_client_by_id(context.client_id).attached_buffers) do
+        vim.lsp.codelens.refresh({ bufnr = buffer })
+      end
+      return vim.NIL
+    end
   end
   return config
 end

@@ -1,0 +1,49 @@
+// Opens the texts that the server makes. MIR is an untitled document, which VS Code keeps until
+// the user saves or discards it. A report, and the earlier side of a diff, are read-only.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { LANGUAGE } from "./languages";
+
+export const SHOW_TEXT = "mir-ls/showText";
+
+export interface Result {
+  name: string;
+  text: string;
+  line: number;
+  before: string | null;
+}
+
+const SCHEME = "mir-ls-result";
+const GONE = "# This text was not kept when the window was reloaded.\n";
+const readOnlyTexts = new Map<string, string>();
+
+export function registerResults(): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: (uri) => readOnlyTexts.get(uri.toString()) ?? GONE,
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => readOnlyTexts.delete(uri.toString())),
+  );
+}
+
+export async function showResult({ name, text, line, before }: Result): Promise<void> {
+  const document = name.endsWith(".mir")
+    ? await vscode.workspace.openTextDocument({ language: LANGUAGE, content: text })
+    : await vscode.workspace.openTextDocument(readOnly(name, text));
+  if (before === null) {
+    const selection = new vscode.Range(line, 0, line, 0);
+    await vscode.window.showTextDocument(document, { selection, preview: false });
+    return;
+  }
+  // Without a selection, the diff opens at its first change.
+  await vscode.commands.executeCommand("vscode.diff", readOnly(name, before), document.uri, name, {
+    preview: false,
+  });
+}
+
+function readOnly(name: string, text: string): vscode.Uri {
+  const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: randomUUID() });
+  readOnlyTexts.set(uri.toString(), text);
+  return uri;
+}
