@@ -5,6 +5,8 @@ const MOST_BLOCKS = 600;
 const MOST_EDGES = 1200;
 // It routes an edge through each row that it passes: 200 exits to one block took over 15 seconds.
 const MOST_ROWS_PASSED = 800;
+const MARGIN = 12;
+const SELF_LOOP_REACH = 30;
 
 /** Fills `panel`, and returns a function that colours the blocks by a register file. */
 function drawGraph(panel, picture, view) {
@@ -20,10 +22,10 @@ function drawGraph(panel, picture, view) {
   }
   const layout = layOut(picture.blocks);
   const omitted = edges - layout.edgeCount();
-  const { width, height } = layout.graph();
+  const { x, y, width, height } = boundsOf(layout);
   const nodes = svg("g");
   const arrows = layout.edges().map((edge) => drawEdge(layout, edge, picture.blocks[edge.v]));
-  const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}` }, arrowHead(), arrows, nodes);
+  const drawing = svg("svg", { viewBox: `${x} ${y} ${width} ${height}` }, arrowHead(), arrows, nodes);
   frame.append(drawing);
   panel.append(zoomBar("Control flow", zoom), frame, legend);
 
@@ -39,7 +41,7 @@ function drawGraph(panel, picture, view) {
     frame.scrollTo(((left + middle) * scale()) / old - middle, (top * scale()) / old);
   }
   resize();
-  view.left ??= layout.node(0).x * scale() - frame.clientWidth / 2;
+  view.left ??= (layout.node(0).x - x) * scale() - frame.clientWidth / 2;
   keepScroll(frame, view);
   zoomOnWheel(frame, zoom);
 
@@ -57,7 +59,7 @@ function drawGraph(panel, picture, view) {
 
 function layOut(blocks) {
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ nodesep: 22, ranksep: 26, edgesep: 14, marginx: 12, marginy: 12 });
+  layout.setGraph({ nodesep: 22, ranksep: 26, edgesep: 14 });
   const far = blocks.map(() => []);
   const edges = blocks.flatMap(({ successors }, from) => successors.map((to) => [from, to]));
   const omitted = tooLong(edges, rowsOf(blocks));
@@ -71,6 +73,20 @@ function layOut(blocks) {
   for (const edge of edges) if (!omitted.has(edge)) layout.setEdge(...edge, {});
   dagre.layout(layout);
   return layout;
+}
+
+/** dagre's own size covers the blocks, but not an edge that runs outside them. */
+function boundsOf(layout) {
+  const corners = layout.nodes().flatMap((index) => {
+    const { x, y, width, height } = layout.node(index);
+    const loop = layout.hasEdge(index, index) ? SELF_LOOP_REACH : 0;
+    return [{ x: x - width / 2, y: y - height / 2 }, { x: x + width / 2 + loop, y: y + height / 2 }];
+  });
+  const routed = layout.edges().filter(({ v, w }) => v !== w);
+  const points = [...corners, ...routed.flatMap((edge) => layout.edge(edge).points)];
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const [x, y] = [Math.min(...xs) - MARGIN, Math.min(...ys) - MARGIN];
+  return { x, y, width: Math.max(...xs) + MARGIN - x, height: Math.max(...ys) + MARGIN - y };
 }
 
 /** About how far down each block will be: its longest path from the top, without back edges. */
@@ -111,7 +127,7 @@ function drawEdge(layout, edge, from) {
 }
 
 function selfLoop({ x, y, width }) {
-  return `M${x + width / 2} ${y + 10}c30 14 30 -34 0 -20`;
+  return `M${x + width / 2} ${y + 10}c${SELF_LOOP_REACH} 14 ${SELF_LOOP_REACH} -34 0 -20`;
 }
 
 function curve([first, ...rest]) {

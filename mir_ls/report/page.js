@@ -6,13 +6,18 @@ function showPage({ title, functions }) {
   document.title = `${title} · mir-ls`;
   const main = document.querySelector("main");
   const sections = functions.map(heading);
-  if (functions.length > 1) main.append(menu(functions, sections));
+  if (functions.length > 1) main.append(menu(functions, goTo));
   filled(main, {}, [functions.length ? sections : html("p", {}, "This file has no function.")]);
 
   const waiting = new Map(sections.map((section, index) => [section, functions[index]]));
   function draw(section) {
     const picture = waiting.get(section);
     if (waiting.delete(section)) drawFunction(section, unpacked(picture));
+  }
+  function goTo(index) {
+    // The section above comes near the view too. Drawn later, it would push this one down.
+    sections.slice(Math.max(0, index - 1), index + 1).forEach(draw);
+    sections[index].scrollIntoView();
   }
   const observer = new IntersectionObserver(
     (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target)),
@@ -28,8 +33,8 @@ function showPage({ title, functions }) {
   main.addEventListener("keydown", (event) => event.key === "Enter" && reveal(event));
 }
 
-function menu(functions, sections) {
-  const change = (event) => sections[event.target.selectedIndex].scrollIntoView();
+function menu(functions, goTo) {
+  const change = (event) => goTo(event.target.selectedIndex);
   const options = functions.map(({ name }) => html("option", {}, name));
   return html("select", { "aria-label": "Function", change }, options);
 }

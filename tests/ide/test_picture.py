@@ -87,3 +87,17 @@ def test_another_backend_has_no_budget():
 @pytest.mark.parametrize("body", ["", "bb.0:", "%0 = ", "bb.0:\n  S_NOP 0, implicit %9.su"])
 def test_half_typed_text_has_a_picture(body):
     assert drawn(wrap(body)).name == "f"
+
+
+@pytest.mark.parametrize(("opcode", "has_errors"), [("S_ENDPGM 0", False), ("S_ENDPGM", True)])
+def test_a_dump_has_only_the_errors_that_mean_something_in_one(opcode, has_errors):
+    dump = (
+        "# Machine code for function f: NoPHIs, TracksLiveness\n"
+        "0B\tbb.0 (%ir-block.3):\n"
+        "16B\t  %0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec\n"
+        "128B\tbb.1:\n"
+        "\t; predecessors: %bb.0\n"
+        f"144B\t  {opcode}\n"
+        "# End machine code for function f.\n"
+    )
+    assert drawn(dump).has_errors == has_errors

@@ -94,3 +94,40 @@ def test_an_edge_that_is_too_long_to_draw_is_named(browse):
     drawn, blocks = browse(wrap(exits + "bb.59:\nbb.60:\n  S_ENDPGM 0"), steps)
     assert "→ bb.60" in blocks[0]
     assert drawn + sum("→" in block for block in blocks) == 2 * 59 + 1
+
+
+@pytest.mark.parametrize(
+    "successors",
+    [
+        [[1], [2, 3], [4, 5], [1, 6], [5], [3], []],
+        [[1, 2], [1, 3], [2, 3], [3, 0]],
+    ],
+)
+def test_every_edge_is_inside_the_drawing(browse, successors):
+    body = "".join(
+        f"bb.{number}:\n  successors: {', '.join(f'%bb.{to}' for to in targets)}\n  S_NOP 0\n"
+        for number, targets in enumerate(successors)
+    )
+    steps = """
+        const frame = all(".graph svg")[0].getBoundingClientRect();
+        return all(".edge, .block").map((part) => part.getBoundingClientRect()).filter((box) =>
+          box.left < frame.left || box.right > frame.right ||
+          box.top < frame.top || box.bottom > frame.bottom).length;
+    """
+    assert browse(wrap(body), steps) == 0
+
+
+@pytest.mark.parametrize("chosen", [3, 6, 7])
+def test_the_menu_brings_its_function_to_the_top(browse, chosen):
+    one = wrap("bb.0:\n  S_ENDPGM 0", flags=None)
+    text = "".join(one.replace("name: f", f"name: f{number}") for number in range(8))
+    steps = f"""
+        const [menu, sections] = [all("select")[0], all("section")];
+        menu.selectedIndex = {chosen};
+        menu.dispatchEvent(new Event("change"));
+        // One that is drawn later would grow, and push the chosen one down.
+        const isDrawn = (index) => sections[index].querySelector(".graph") !== null;
+        const top = Math.abs(Math.round(sections[{chosen}].getBoundingClientRect().top));
+        return [top, isDrawn({chosen} - 1), isDrawn({chosen})];
+    """
+    assert browse(text, steps) == [0, True, True]

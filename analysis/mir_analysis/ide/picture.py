@@ -12,6 +12,7 @@ from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ide.allocation_report import LABEL, refusal_for_errors
 from mir_analysis.ide.allocation_view import Estimate, is_allocatable, lens_title
+from mir_analysis.ide.dumps.problems import problems_in_dump
 from mir_analysis.ide.picture_ranges import LiveRange, file_of, live_ranges
 from mir_analysis.ide.pressure_report import summary
 from mir_analysis.ide.uniformity import branch_label
@@ -93,7 +94,7 @@ def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
         section.name_line,
         summary(unit, Tracker.UPWARD),
         lens_title(unit, estimate) if estimate else "",
-        any(problem.stops_analysis for problem in unit.problems),
+        _has_errors(unit),
         _why_no_divergence(unit),
         lines,
         blocks,
@@ -113,6 +114,11 @@ def estimate_of(unit: Unit) -> Estimate | Refusal | None:
         return refusal_for_errors(unit) or Estimate(unit.function)
     except Refusal as refusal:
         return refusal
+
+
+def _has_errors(unit: Unit) -> bool:
+    problems = problems_in_dump(unit) if unit.section.is_dump else unit.problems
+    return any(problem.stops_analysis for problem in problems)
 
 
 def _node(unit: Unit, block: Block, start: int, end: int) -> Node:
