@@ -88,6 +88,7 @@ def accept(cases: Sequence[Case]) -> list[Tally]:
     refused = [case for case in cases if not case.is_valid]
     older = list(compress(refused, in_parallel(loads_once_updated, refused)))
     reports = product.reports(["check"], [case.path for case in valid + older])
+    print(f"accept scores {len(valid + older)} of {len(cases)} files; llc refuses the others")
     groups = [
         (Tally("accept, AMDGPU files", 1.0), [case for case in valid if case.is_amdgcn]),
         (Tally("accept, other targets' files", 0.998), [c for c in valid if not c.is_amdgcn]),

@@ -30,15 +30,18 @@ def estimate(cases: Sequence[Case]) -> list[Tally]:
     for stage in _STAGES:
         valid = valid_amdgcn(case for case in cases if case.path.parent.name == stage)
         reports = product.reports(["allocate"], [case.path for case in valid])
-        spills = Tally(f"estimate from {stage}, spills or not", 0)
+        # Few kernels spill, so in one tally an estimate that never spills would look good.
+        spilling = Tally(f"estimate from {stage}, a spill where llc has one", 0)
+        fitting = Tally(f"estimate from {stage}, no spill where llc has none", 0)
         occupancy = Tally(f"estimate from {stage}, occupancy", 0)
         for case, expected in zip(valid, in_parallel(reference, valid)):
             for name, (does_spill, waves) in expected.items():
                 ours = product.function(reports.get(case.path), name) or {}
                 where, count = f"{case.path} {name}", ours.get("spills")
                 agrees = count is not None and bool(count) == does_spill
+                spills = spilling if does_spill else fitting
                 spills.add(where, None if agrees else f"{count} spills, llc: {does_spill}")
                 found = ours.get("occupancy")
                 occupancy.add(where, None if found == waves else f"{found} waves, llc {waves}")
-        tallies += [spills, occupancy] if valid else []
+        tallies += [tally for tally in (spilling, fitting, occupancy) if tally.total]
     return tallies

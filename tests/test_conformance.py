@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from conformance import corpus, estimate
 from support import GFX90A, wrap
 
 GOOD = wrap("bb.0:\n  %0:vgpr_32 = IMPLICIT_DEF\n  S_ENDPGM 0, implicit %0")
@@ -49,3 +50,18 @@ def test_a_wrong_call(score, call, words):
     done = score(*call.split())
     assert done.returncode == 2
     assert words in done.stderr
+
+
+def test_a_file_that_is_not_scored_is_not_counted(score, tmp_path):
+    assert "accept scores 1 of 2 files" in score("accept", tmp_path).stdout
+
+
+def test_kernels_that_spill_are_counted_apart(monkeypatch):
+    case = corpus.Case(Path("prera/k.mir"))
+    by_llc = {"a": (False, 8), "b": (False, 8), "c": (True, 8)}
+    never_spills = {"functions": [{"name": name, "spills": 0, "occupancy": 8} for name in by_llc]}
+    monkeypatch.setattr(estimate, "valid_amdgcn", list)
+    monkeypatch.setattr(estimate, "reference", lambda _: by_llc)
+    monkeypatch.setattr(estimate.product, "reports", lambda *_: {case.path: never_spills})
+    tallies = estimate.estimate([case])
+    assert [(tally.total, tally.share) for tally in tallies] == [(1, 0), (2, 1), (3, 1)]
