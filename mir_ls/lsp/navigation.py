@@ -7,7 +7,7 @@ from mir_analysis.ide.diagnostics import QuickFix
 from mir_analysis.ide.navigation.definitions import definitions
 from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
 from mir_analysis.ide.navigation.names import Access, Mention
-from mir_analysis.ide.navigation.rename import RenameError, renamable_at, rename
+from mir_analysis.ide.navigation.rename import RenameError, renamable_at, rename, rename_warning
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
@@ -76,10 +76,13 @@ def _prepare_rename(
 
 
 def _rename(server: Server, buffer: Buffer, params: types.RenameParams) -> Json | JsonRpcException:
+    position = buffer.read_position(params.position)
     try:
-        edits = rename(buffer.document, buffer.read_position(params.position), params.new_name)
+        edits = rename(buffer.document, position, params.new_name)
     except RenameError as error:
         return _refusal(error)
+    if warning := rename_warning(buffer.document, position, params.new_name):
+        server.tell(types.MessageType.Warning, f"mir-ls: {warning}.")
     return workspace_edit(server, buffer, QuickFix("Rename", tuple(edits)))
 
 

@@ -55,7 +55,7 @@ body: |
 RENAMES = [
     ("COPY %7", "%9", {"%7": "%9", "id: 7": "id: 9"}),
     ("%other", "5", {"%other": "%5"}),
-    ("implicit %4", "wide", {"  - { id: 4, class: vreg_64 }\n": "", "%4.sub0": "%wide.sub0:vreg_64", "%4": "%wide"}),
+    ("implicit %4", "wide", {"%4.sub0": "%wide.sub0:vreg_64", "%4": "%wide"}),
     ("%bb.8", "bb.1", {"bb.8": "bb.1"}),
     ("id: 2", "%stack.6", {"id: 2": "id: 6", "stack.2": "stack.6"}),
     ("%slot", "tmp", {"slot": "tmp"}),
@@ -151,3 +151,52 @@ async def test_in_a_long_function_the_edit_waits(editor):
     assert action.edit is None
     resolved = await editor.client.code_action_resolve_async(action)
     assert applied(text, resolved.edit) == text.replace("bb.1", "bb.0")
+
+
+CHAIN = """
+# RUN: llc -mtriple=amdgcn -mcpu=gfx90a -run-pass=none -o - %s | FileCheck -check-prefixes=A,GCN %s
+---
+name: f
+registers:
+  - { id: 0, class: vgpr_32 }
+  - { id: 1, class: vgpr_32 }
+  - { id: 2, class: vgpr_32 }
+body: |
+  bb.0:
+    ; GCN-LABEL: name: f
+    ; PATTERN
+    %0 = IMPLICIT_DEF
+    %1 = COPY %0
+    %2 = V_NOT_B32_e32 %1, implicit $exec
+    %3:vgpr_32 = V_NOT_B32_e32 %2, implicit $exec
+    %last:vgpr_32 = COPY %3
+...
+"""
+
+
+async def test_a_name_leaves_the_other_declared_registers_their_numbers(editor, llc):
+    _, renamed = await _rename(editor, "    %1", "x", CHAIN)
+    assert "%2:vgpr_32 = V_NOT_B32_e32 %x" in run_llc(llc, renamed, "-run-pass=none", "-o=-").stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "pattern", "warns"),
+    [
+        ("    %1", "x", "GCN: V_NOT_B32_e32 %1", True),
+        ("    %1", "x", "GCN-NEXT: [[COPY:%[0-9]+]]:vgpr_32 = COPY", True),
+        ("    %1", "x", "GCN: %3:vgpr_32 = V_NOT", True),
+        ("    %1", "x", "GCN: %2:vgpr_32 = V_NOT", False),
+        ("    %1", "x", "GCN: [[DEF:%[0-9]+]]:vgpr_32 = IMPLICIT_DEF", False),
+        ("    %1", "x", "GCN: $vgpr0 = COPY", False),
+        ("    %1", "x", "TODO: fold %1", False),
+        ("    %1", "9", "GCN: V_NOT_B32_e32 %1", False),
+        ("    %last", "9", "GCN: %last:vgpr_32", True),
+        ("  bb.0", "4", "GCN: bb.0:", False),
+        ("\nname: f", "g", "", True),
+    ],
+)
+async def test_a_rename_that_breaks_a_check_line_warns(editor, before, name, pattern, warns):
+    await _rename(editor, before, name, CHAIN.replace("PATTERN", pattern))
+    warnings = [each.message for each in editor.client.messages if "CHECK" in each.message]
+    assert len(warnings) == warns
+    assert all(f"on line {11 if pattern else 10}." in warning for warning in warnings)

@@ -6,6 +6,7 @@ Guarded by tests/lsp/test_rename.py and the conformance suite `rename`.
 import re
 
 from mir_analysis.ide.diagnostics import TextEdit
+from mir_analysis.ide.navigation.check_lines import broken_checks
 from mir_analysis.ide.navigation.mentions import (
     mention_at,
     mentions_of,
@@ -70,6 +71,20 @@ def rename(document: Document, position: Position, spelling: str) -> list[TextEd
     return _respelt(mentions, {old: new.key})
 
 
+def rename_warning(document: Document, position: Position, spelling: str) -> str | None:
+    """For a rename that is not refused, and before its edits are made."""
+    old = renamable_at(document, position).name
+    new = old._replace(key=_read_key(old.sort, spelling))
+    lines = broken_checks(document, position.line, old, new) if new != old else []
+    if not lines:
+        return None
+    others = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
+    return (
+        f"Renaming `{old}` to `{new}` changes what llc prints, which is likely to break"
+        f" the CHECK pattern on line {lines[0] + 1}{others}"
+    )
+
+
 def renumber(document: Document, unit: Unit, sort: Sort) -> list[TextEdit]:
     """Numbers from 0, in the order of definition. Names are kept."""
     if _broken_line(unit, "") is not None:
@@ -127,7 +142,10 @@ def _broken_line(unit: Unit, needle: str) -> int | None:
 def _to_named_register(
     document: Document, unit: Unit, mentions: list[Mention], key: str
 ) -> list[TextEdit]:
-    """The YAML fields take only numbers, so the class moves from `registers` to the body."""
+    """The YAML fields take only numbers, so the body gets the class.
+
+    The entry in `registers` stays: without it llc would give the later entries other numbers.
+    """
     name, registers = mentions[0].name, unit.context.header.registers
     in_body = [mention for mention in mentions if unit.chunks_between(mention.line, mention.line)]
     edits = _respelt(in_body, {name: key})
@@ -137,10 +155,8 @@ def _to_named_register(
     operands = [(m, m.operand) for m in in_body if m.operand]
     is_only_declared = entry in registers and len(mentions) == len(in_body) + 1
     says_more = entry in registers.preferred or entry in registers.flags
-    span = registers.line_span(entry) if is_only_declared and not says_more else None
-    if span is None or not operands:
+    if says_more or not is_only_declared or not operands:
         raise RenameError(f"The YAML fields need `{name}`, and take only numbered registers")
-    edits.append(TextEdit(document.locate(span, unit), ""))
     if not any(operand.class_name for _, operand in operands):
         first, operand = next((p for p in operands if p[0].access is Access.WRITE), operands[0])
         end = first.end + (len(operand.subreg) + 1 if operand.subreg else 0)
