@@ -1,8 +1,9 @@
 import pytest
 
 from mir_analysis.ide.completion import completions
+from mir_analysis.ide.hover import hover
 from mir_analysis.ide.opcodes import signature
-from mir_analysis.snapshot import Document
+from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import Position
 from support import CURSOR, check_hover, wrap
 
@@ -145,3 +146,41 @@ def test_hover_on_a_modifier(cpu, line, expected):
 
 def test_hover_on_wait_counts():
     check_hover("bb.0:\n  S_WAITCNT ‸3952", "`simm16` = 3952: vmcnt(0)")
+
+
+@pytest.mark.parametrize(
+    ("line", "first"),
+    [
+        ("%3:vgpr_32 = V_ADD_F32_e32 0, %1‸", "%1 %10"),
+        ("%3:vgpr_32 = V_ADD_F32_e32 %1‸", "%1 %10"),
+        ("%3:vgpr_32 = V_ADD_F32_e32 0, %2‸", "%2 %2.sub0"),
+        ("$sgpr0_sgpr1 = S_MOV_B64 $sgpr2‸", "$sgpr2 $sgpr2_sgpr3"),
+        ("%3:vreg_64_align2 = V_MOV_B64_PSEUDO %11.sub0‸", "sub0 sub0_sub1"),
+        ("%3:vreg_64‸ = V_MOV_B64_PSEUDO 0", "vreg_64 vreg_64_align2"),
+        ("%3:vgpr_32 = V_ADD_F32_e32 0, %11.sub0‸", "sub0"),
+    ],
+)
+def test_a_name_typed_in_full_comes_first_even_if_it_does_not_fit(line, first):
+    wide = "%10:vgpr_32 = IMPLICIT_DEF\n  %11:vreg_128_align2 = IMPLICIT_DEF"
+    check_offers(on_line(f"{wide}\n  {line}"), first, "")
+
+
+@pytest.mark.parametrize(
+    ("release", "line", "meaning"),
+    [
+        (20, "V_XOR_B32_sdwa ‸1", "`src0_modifiers` = 1: sext (1)"),
+        (20, "V_XOR_B32_sdwa ‸16", "`src0_modifiers` = 16: other bits (16)"),
+        (20, "V_ADD_F32_sdwa ‸1", "`src0_modifiers` = 1: neg (1)"),
+        (20, "V_LDEXP_F16_sdwa 0, $vgpr0, ‸1", "`src1_modifiers` = 1: sext (1)"),
+        (21, "V_XOR_B32_sdwa ‸16", "`src0_modifiers` = 16: sext (16)"),
+        (22, "V_XOR_B32_sdwa ‸1", "`src0_modifiers` = 1: other bits (1)"),
+    ],
+)
+def test_an_integer_sdwa_input_has_the_sext_of_its_release(release, line, meaning):
+    text = wrap(f"bb.0:\n  $vgpr0 = {line}", flags="-mtriple=amdgcn -mcpu=gfx900")
+
+    def in_release(document, position):
+        document.options = Options(release=release)
+        return hover(document, position)
+
+    assert ask(in_release, text).markdown.strip() == meaning

@@ -33,7 +33,7 @@ def describe_modifier(context: Context, opcode: Opcode, name: str, value: int) -
     target = context.target
     if target is None or target.backend != "amdgcn":
         return None
-    meaning = _meaning(opcode, name, value)
+    meaning = _meaning(opcode, name, value, context.release)
     if meaning is None and target.spec.cpu and target.knows_cpu and not context.choice.is_guess:
         if name == "cpol" and value >= 0:
             meaning = _cache_policy(target, opcode, value)
@@ -42,7 +42,7 @@ def describe_modifier(context: Context, opcode: Opcode, name: str, value: int) -
     return meaning and f"{code(name)} = {value}: {meaning}"
 
 
-def _meaning(opcode: Opcode, name: str, value: int) -> str | None:
+def _meaning(opcode: Opcode, name: str, value: int, release: int) -> str | None:
     # Instruction selection writes a true `i1` as -1.
     value = 1 if (name, value) == ("clamp", -1) else value
     if value < 0:
@@ -50,18 +50,21 @@ def _meaning(opcode: Opcode, name: str, value: int) -> str | None:
     if name in _CHOICES:
         return dict(enumerate(_CHOICES[name])).get(value)
     if name in ("src0_modifiers", "src1_modifiers", "src2_modifiers"):
-        return _listed(_bits(value, _source_bits(opcode, name)))
+        return _listed(_bits(value, _source_bits(opcode, name, release)))
     if name == "dpp_ctrl":
         lanes = ",".join(str(value >> shift & 3) for shift in (0, 2, 4, 6))
         return code(f"quad_perm:[{lanes}]") if value < 0x100 else _DPP.get(value)
     return None
 
 
-def _source_bits(opcode: Opcode, name: str) -> dict[int, str]:
+def _source_bits(opcode: Opcode, name: str, release: int) -> dict[int, str]:
+    sext = {encoding.sext_bit(release): "sext"}
+    if encoding.takes_integer_modifiers(opcode, name.removesuffix("_modifiers")):
+        return sext
     names = {encoding.NEG: "neg", encoding.ABS: "abs", encoding.OP_SEL: "op_sel"}
     if not opcode.ts_flags & encoding.VOP3P:
         result = {encoding.OP_SEL_HI: "op_sel of the result"} if name == "src0_modifiers" else {}
-        return names | result | {encoding.SEXT: "sext"}
+        return sext | names | result
     halves = {} if "_MIX" in opcode.name else {encoding.NEG: "neg_lo", encoding.ABS: "neg_hi"}
     return names | halves | {encoding.OP_SEL_HI: "op_sel_hi"}
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from mir_analysis.releases import DEFAULT, Releases, since
+from mir_analysis.releases import DEFAULT, Releases, since, until
 
 #: `i32`, `f32` and `bf16` as the types of registers and accesses.
 EXTENDED_TYPES = since(23)
@@ -23,6 +23,8 @@ SYMBOLIC_ASM_FLAGS = since(23)
 SYMBOLIC_WAITS = since(23)
 #: `S_DELAY_ALU .id0_VALU_DEP_1`
 SYMBOLIC_DELAYS = since(19)
+#: An integer input's `sext` modifier is the bit that is `neg` on a floating-point input.
+SEXT_IS_NEG_BIT = until(20)
 
 KEYWORDS = {
     # Flags

@@ -1,5 +1,6 @@
 """What kind of instruction an AMDGPU opcode is, and which generation a subtarget belongs to."""
 
+from mir_analysis.releases.syntax import SEXT_IS_NEG_BIT
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
@@ -14,7 +15,7 @@ GATHER4, FLAT_SCRATCH = 1 << 37, 1 << 56
 IMAGE = MIMG | VIMAGE | VSAMPLE
 
 # The bits of a `src0_modifiers` operand.
-NEG, ABS, OP_SEL, OP_SEL_HI, SEXT = 1, 2, 4, 8, 16
+NEG, ABS, OP_SEL, OP_SEL_HI = 1, 2, 4, 8
 
 _GENERATIONS = {
     "gfx13": 13,
@@ -33,6 +34,21 @@ _LANE_ACCESS = frozenset(
 def generation(target: Target) -> int:
     """6 for gfx6 and for the generic CPU, up to 13."""
     return next((number for name, number in _GENERATIONS.items() if target.has_feature(name)), 6)
+
+
+def sext_bit(release: int) -> int:
+    """In a `src0_modifiers` operand."""
+    return NEG if release in SEXT_IS_NEG_BIT else 16
+
+
+def takes_integer_modifiers(opcode: Opcode, source: str) -> bool:
+    """Whether an SDWA input, such as `src0`, has `sext` in the place of `neg` and `abs`."""
+    index = opcode.operand_index(source)
+    if index is None or not opcode.ts_flags & SDWA:
+        return False
+    # The tables give an exponent and a mask of classes the type of the first input.
+    is_mistyped = source == "src1" and ("_LDEXP_" in opcode.name or "_CLASS_" in opcode.name)
+    return is_mistyped or "_INT" in (opcode.operands[index].type_name or "")
 
 
 def reads_exec(opcode: Opcode) -> bool:

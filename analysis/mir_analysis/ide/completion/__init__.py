@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import NamedTuple
 
-from mir_analysis.ide.completion.body import in_body
+from mir_analysis.ide.completion.body import in_body, whole_name
 from mir_analysis.ide.completion.header import in_header
 from mir_analysis.ide.completion.items import LIMIT, Item
 from mir_analysis.ide.cursor import body_at, cursor_at
@@ -22,11 +22,17 @@ def completions(document: Document, position: Position) -> Completions:
     line, column = position
     if not document.is_mir or document.is_dump:
         return Completions(Range(position, position), [])
+    whole = None
     if cursor := cursor_at(document, position):
         typed, items = in_body(cursor)
+        whole = whole_name(cursor, typed)
     elif body_at(document, position) is None:
         typed, items = in_header(document, position)
     else:
         typed, items = "", ()
     unique = {item.label: item for item in islice(items, LIMIT)}
-    return Completions(Range(Position(line, column - len(typed)), position), list(unique.values()))
+    # Enter accepts the first item, which must not change a name that is typed in full.
+    if unique and (first := unique.get(typed, whole)):
+        unique = {typed: first} | unique
+    replaced = Range(Position(line, column - len(typed)), position)
+    return Completions(replaced, list(unique.values())[:LIMIT])

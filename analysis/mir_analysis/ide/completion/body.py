@@ -7,6 +7,7 @@ from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.completion.opcodes import opcodes
 from mir_analysis.ide.cursor import Cursor, keywords
+from mir_analysis.ide.live_sets import declared_as
 from mir_analysis.releases import ALL
 from mir_analysis.releases.syntax import KEYWORDS, SYMBOLIC_WAITS
 from mir_analysis.syntax.prefixes import PREFIXES
@@ -51,6 +52,29 @@ def in_body(cursor: Cursor) -> tuple[str, Iterable[Item]]:
     if cursor.index is None:
         return typed, _at_head(cursor, target, typed)
     return typed, _in_operand(cursor, target, typed)
+
+
+def whole_name(cursor: Cursor, typed: str) -> Item | None:
+    """What is typed, if it names something already, whether or not that fits the operand."""
+    function, target = cursor.unit.function, cursor.unit.context.target
+    if _PLACE.match(typed):
+        places = (*_blocks(cursor, typed), *_frame(cursor, typed))
+        return next((item for item in places if item.label == typed), None)
+    if typed.startswith("%"):
+        is_new = cursor.is_result and typed[1:].isdigit()
+        if is_new or registers.is_mentioned(cursor, typed):
+            return Item(typed, ItemKind.REGISTER, declared_as(function.registers[typed]))
+        return None
+    if target is None or not typed:
+        return None
+    if typed.startswith("$"):
+        return Item(typed, ItemKind.REGISTER) if target.register(typed[1:]) else None
+    mark = cursor.before.removesuffix(typed)[-1:]
+    if mark == "." and target.subreg_index(typed):
+        return Item(typed, ItemKind.INDEX)
+    if mark == ":" and target.register_class(typed):
+        return Item(typed, ItemKind.CLASS)
+    return Item(typed, ItemKind.OPCODE) if cursor.index is None and target.opcode(typed) else None
 
 
 def _keywords(cursor: Cursor, *terminals: str) -> list[str]:

@@ -39,6 +39,11 @@ def virtual_registers(cursor: Cursor, typed: str) -> Iterator[Item]:
     return (Item(name, ItemKind.REGISTER, details[name]) for name in matching(fitting(), typed))
 
 
+def is_mentioned(cursor: Cursor, name: str) -> bool:
+    """Whether another line has this virtual register."""
+    return name != "%" and name in _by_distance(cursor)
+
+
 def physical_registers(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
     if needed := _needed(cursor):
         names = matching((f"${register.name}" for register in needed.members), typed)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from mir_analysis.problems import Code, Problem, change_to
-from mir_analysis.target.amdgpu_encoding import ABS, NEG, SDWA, SEXT
+from mir_analysis.target.amdgpu_encoding import ABS, NEG, SDWA, sext_bit
 from mir_analysis.verify.site import Site
 from mir_analysis.verify.targets.amdgcn.reading import cpu, file_of, lacks, named, number
 
@@ -56,7 +56,7 @@ def _modifiers(site: Site) -> Iterator[Problem]:
                 fixes=[change_to(operand.span, "0")],
             )
     for operand in named(site, "src0_modifiers") if site.opcode.name in _UNMODIFIED else ():
-        if number(operand) & (NEG | ABS | SEXT):
+        if number(operand) & (NEG | ABS | sext_bit(site.release)):
             message = f"`{site.opcode.name}` has no neg, abs or sext modifier"
             yield WRONG_SDWA.at(operand.span, message)
 
