@@ -153,3 +153,39 @@ def test_an_instruction_that_could_take_agprs_instead_is_not_said_to_fail():
         " %0, %1, %2, 0, 0, 0, implicit $mode, implicit $exec"
     )
     assert [entry.code for entry in diagnostics(Document(wrap(body)))] == ["over-budget"]
+
+
+@pytest.mark.parametrize(
+    ("in_loop", "after_peak", "expected"),
+    [
+        ("S_NOP 0, implicit %a", "", "unused by 3 instructions"),
+        ("S_NOP 0, implicit %a", "DBG_VALUE %a, $noreg", "unused by 3 instructions"),
+        ("S_NOP 0", "", "unused by 104 instructions"),
+    ],
+)
+def test_idleness_is_measured_along_the_control_flow(in_loop, after_peak, expected):
+    body = (
+        f"""
+        bb.0:
+          S_NOP 0, implicit-def %a:vreg_512
+        bb.1:
+          {in_loop}
+          S_NOP 0, implicit-def %b:vreg_512
+          {after_peak}
+          S_NOP 0, implicit %b
+          S_CBRANCH_SCC1 %bb.1, implicit undef $scc
+        bb.2:
+          """
+        + "S_NOP 0\n          " * 100
+    )
+    text = wrap(body + "S_ENDPGM 0, implicit %a", flags=GFX900, ir=TEN_WAVES)
+    [warning] = diagnostics(Document(text))
+    assert expected in warning.related[-1].message
+
+
+def test_idleness_past_the_search_is_a_lower_bound():
+    blocks = "".join(f"bb.{n}:\n  S_NOP 0\n" for n in range(1, 99))
+    body = "bb.0:\n  S_NOP 0, implicit-def %a:vreg_512\n  S_NOP 0, implicit-def %b:vreg_512\n"
+    body += f"  S_NOP 0, implicit %b\n{blocks}  S_ENDPGM 0, implicit %a"
+    [warning] = diagnostics(Document(wrap(body, flags=GFX900, ir=TEN_WAVES)))
+    assert "unused by at least" in warning.related[-1].message

@@ -3,10 +3,11 @@
 Guarded by tests/regalloc/test_warnings.py.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from heapq import nsmallest
 from itertools import chain
 
+from mir_analysis.flow.distances import distances
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Peak, Pressure
@@ -39,8 +40,6 @@ OUT_OF_REGISTERS = Code(
 )
 
 _SUGGESTIONS = 3
-# How far to each side of a peak the uses of its values are looked for.
-_NEARBY_CHUNKS = 8
 
 
 def check_budget(pressure: Pressure, pools: list[Pool]) -> Iterator[Problem]:
@@ -115,27 +114,17 @@ def _worth_shortening(
     widths = {
         name: n for name, lanes in held.items() if (n := measure(liveness.scale(name)[lanes]))
     }
-    first = max(peak.chunk - _NEARBY_CHUNKS, 0)
-    nearby = enumerate(liveness.locals[first : peak.chunk + _NEARBY_CHUNKS + 1], first)
-    steps = [((i, row), names) for i, local in nearby for row, names, _ in local.steps if row >= 0]
-    middle = [place for place, _ in steps].index((peak.chunk, peak.row))
-    mentions = [names for _, names in steps]
-    above, below = _distances(mentions[middle::-1]), _distances(mentions[middle:])
-    idle = {
-        name: above.get(name, middle + 1) + below.get(name, len(steps) - middle) - 1
-        for name in widths
-        if name not in mentions[middle]
-    }
+    at_peak = next(step[1] for step in liveness.locals[peak.chunk].steps if step[0] == peak.row)
+    unused = widths.keys() - set(at_peak)
+    above = distances(liveness, peak.chunk, peak.row, unused, forward=False)
+    below = distances(liveness, peak.chunk, peak.row, unused, forward=True)
+    idle = {name: above[name].instructions + 1 + below[name].instructions for name in unused}
     ranked = nsmallest(_SUGGESTIONS, idle, key=lambda n: (-widths[n] * idle[n], len(n), n))
     for name in ranked:
+        bound = "" if above[name].is_exact and below[name].is_exact else "at least "
         gap = "the instruction at" if idle[name] == 1 else f"{idle[name]} instructions around"
-        message = f"`{name}` holds {widths[name]} of them, unused by {gap} the peak"
+        message = f"`{name}` holds {widths[name]} of them, unused by {bound}{gap} the peak"
         yield Note(_first_mention(liveness, name), message)
-
-
-def _distances(mentions: list[Sequence[str]]) -> dict[str, int]:
-    """The position of each name's first mention."""
-    return {name: n for n in reversed(range(len(mentions))) for name in mentions[n]}
 
 
 def _first_mention(liveness: Liveness, name: str) -> Span:
