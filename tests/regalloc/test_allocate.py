@@ -227,3 +227,36 @@ def test_random_functions(llc):
             assert done.returncode == 0, done.stderr[-2000:]
     assert actions == set(Action)
     assert refused <= ROUNDS / 30
+
+
+@pytest.mark.parametrize(
+    ("definition", "read"),
+    [
+        ("undef %0.sub0:vreg_128 = V_MOV_B32_e32 1, implicit $exec", "%0"),
+        ("undef %0.sub3:vreg_128 = V_MOV_B32_e32 1, implicit $exec", "%0"),
+        ("S_NOP 1", "undef %0:vreg_128"),
+        ("$vgpr0 = V_MOV_B32_e32 1, implicit $exec", "$vgpr0_vgpr1_vgpr2_vgpr3"),
+    ],
+)
+def test_an_early_clobber_result_avoids_undefined_lanes_of_an_input(definition, read):
+    body = f"""
+        bb.0:
+          {definition}
+          S_NOP 0, implicit-def early-clobber %1:vreg_64, implicit {read}
+          S_ENDPGM 0, implicit %1
+    """
+    line = re.search("S_NOP 0.*", allocated(kernel(body, vgprs=24))[0])[0]
+    result, source = (set(re.findall(r"vgpr\d+", part)) for part in line.split(",")[1:])
+    assert (len(result), len(source), result & source) == (2, 4, set())
+
+
+def test_an_mfma_result_avoids_the_unwritten_part_of_its_accumulator():
+    body = """
+        bb.0:
+          %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec
+          undef %1.sub15:areg_512 = V_ACCVGPR_WRITE_B32_e64 0, implicit $exec
+          %2:areg_512 = V_MFMA_F32_16X16X1F32_e64 %0, %0, %1, 0, 0, 0, implicit $mode, implicit $exec
+          S_ENDPGM 0, implicit %2
+    """
+    text, _ = allocated(kernel(body, vgprs=64, flags=GFX900.replace("900", "908")))
+    assert len(set(re.findall(r"agpr\d+", re.search(".*V_MFMA.*", text)[0]))) == 32

@@ -198,3 +198,14 @@ def test_random_functions_are_valid(llc, seed):
     assert [entry for entry in diagnostics(Document(text)) if entry.severity == "error"] == []
     loaded = run_llc(llc, text, flags=re.search("llc (.*) -run-pass", text)[1])
     assert loaded.returncode == 0, loaded.stderr
+
+
+@pytest.mark.parametrize("read", ["%0«$vgpr0_vgpr1»", "undef %0.sub1«$vgpr1»"])
+def test_an_early_clobber_result_over_undefined_lanes_of_an_input(read):
+    source = f"""
+        bb.0:
+          undef«» %0.sub0:vreg_64_align2«$vgpr0» = V_MOV_B32_e32 1, implicit $exec
+          S_NOP 0, implicit-def early-clobber %1:vgpr_32«$vgpr2», implicit {read}
+    """
+    assert objections(source) == []
+    assert "early-clobber result %1 over %0" in "".join(objections(source.replace("r2»", "r1»")))

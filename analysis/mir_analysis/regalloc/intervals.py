@@ -8,11 +8,12 @@ from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL, LaneMask, operand_lanes
 from mir_analysis.flow.liveness import Liveness
-from mir_analysis.flow.summary import ENTRY
+from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.regalloc.places import Order, Places, as_positions, width_of
 from mir_analysis.regalloc.program import Program
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import RegisterClass
 
@@ -152,6 +153,8 @@ class Intervals:
             point += 1
             # A bundle's members run in turn, so no result may take the place of an input.
             is_bundle = len(program.points[point].members) > 1
+            has_early_clobber = any(is_early for *_, is_early in effect.writes)
+            inputs = _named_inputs(program, point) if has_early_clobber else {}
             for name, above in before.items():
                 written = early = lost = 0
                 for place, lanes, gone, is_early in effect.writes:
@@ -164,8 +167,10 @@ class Intervals:
                     written |= lost
                 else:
                     self.value(name).accesses[point] = _access(above, after[name], written)
-                if written or above != after[name]:
-                    self._set(name, 2 * point, self._positions(name, above | early))
+                # An input that is wholly undefined gets its register when the text is written.
+                named = inputs.get(name, 0) if above or written or name == PHYSICAL else 0
+                if written or named or above != after[name]:
+                    self._set(name, 2 * point, self._positions(name, above | early | named))
                     self._set(name, 2 * point + 1, self._positions(name, after[name] | written))
                     self._set(name, 2 * point + 2, self._positions(name, after[name]))
         return point
@@ -198,3 +203,14 @@ class Intervals:
             self._open[name] = slot, positions
         else:
             del self._open[name]
+
+
+def _named_inputs(program: Program, point: int) -> Lanes:
+    """The lanes that the inputs name. An early-clobber result avoids the undefined ones too."""
+    named: Lanes = {}
+    for instruction in program.points[point].members:
+        for operand in instruction.operands:
+            if operand.kind is Kind.REGISTER and not operand.flags.is_def:
+                name = operand.name if operand.is_virtual else PHYSICAL
+                named[name] = named.get(name, 0) | (operand_lanes(operand, program.target) or 0)
+    return named

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.flow.effects import operand_lanes
+from mir_analysis.flow.effects import is_early_clobber, operand_lanes
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.events import Action, Event, Refusal
 from mir_analysis.regalloc.hints import COPIES
@@ -144,8 +144,12 @@ class Rewriter:
         if start is None:
             start = self._transfers.start_at(value, 2 * point)
         if start is None or not any(value.accesses.get(point, ())):
-            # The operand is `undef`, so any register of its class will do.
-            start = self._places.order(value.register_class).first(-1)
+            # The operand is `undef`, so any register will do but an early-clobber result's.
+            clobbered = 0 if operand.flags.is_def else self._early_clobbered(point)
+            overlapping = 0
+            for offset in range(value.width):
+                overlapping |= clobbered >> offset
+            start = self._places.order(value.register_class).first(~overlapping)
         if start is None:
             reason = f"the budget has no `{value.register_class.name}` register for {value.name}"
             raise Refusal(reason, self._program.points[point].row)
@@ -155,6 +159,16 @@ class Rewriter:
             part = whole.subreg(index) if whole and index else None
             name = part.name if part else name
         return f"${name}"
+
+    def _early_clobbered(self, point: int) -> int:
+        """The positions of the early-clobber results at a point."""
+        target, units = self._program.target, 0
+        for instruction in self._program.points[point].members:
+            for position, operand in enumerate(instruction.operands):
+                if operand.flags.is_def and is_early_clobber(instruction, position, target):
+                    register = target.register(self._register(operand, point)[1:])
+                    units |= register.units if register else 0
+        return self._places.of_units(units)
 
     def _operand(self, operand: Operand, point: int, start: int | None = None) -> str:
         flags = operand.flags

@@ -66,8 +66,8 @@ class Effects:
 
     def _reads(self, pair: Pair, old: Instruction, new: Instruction) -> Iterator[Step]:
         symbols = self._symbols
-        early = self._early_clobbers(old, new)
-        for position, (was, now) in enumerate(zip(old.operands, new.operands, strict=True)):
+        self._check_early_clobbers(pair, old, new)
+        for was, now in zip(old.operands, new.operands, strict=True):
             if not is_register(now) or was.flags.is_def or was.flags.is_undef:
                 continue
             lanes = list(zip(symbols.cells(now), symbols.names(was), strict=False))
@@ -78,12 +78,19 @@ class Effects:
             yield partial(_read, pair, was, now, lanes)
             if now.flags.is_undef:
                 yield partial(_unwritten, pair, f"has `undef` on {label(was)}, which is set", lanes)
-            for result, cells in early:
+
+    def _check_early_clobbers(self, pair: Pair, old: Instruction, new: Instruction) -> None:
+        """A result must be clear of each untied input, whether or not that holds a value."""
+        symbols = self._symbols
+        for result, cells in self._early_clobbers(old, new):
+            for position, (was, now) in enumerate(zip(old.operands, new.operands, strict=True)):
+                if not is_register(now) or was.flags.is_def or position in symbols.ties(old):
+                    continue
                 # An input that is the result's own register cannot be kept apart from it.
                 is_free = (was.is_virtual or result.is_virtual) and was.name != result.name
-                if is_free and position not in symbols.ties(old):
+                if is_free and not set(cells).isdisjoint(symbols.cells(now)):
                     words = f"has its early-clobber result {label(result)} over {label(was)}"
-                    yield partial(_unwritten, pair, words, [x for x in lanes if x[0] in cells])
+                    raise Mismatch(pair.says(words))
 
     def _early_clobbers(
         self, old: Instruction, new: Instruction
