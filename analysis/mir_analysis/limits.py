@@ -2,6 +2,8 @@
 
 FILE_CHARACTERS = 128 * 1024 * 1024
 LINE_CHARACTERS = 256 * 1024
+#: A `successors:` line or a PHI, which grow with the cases of a `switch`.
+BLOCK_LIST_CHARACTERS = 2 * 1024 * 1024
 NUMBER_DIGITS = 4000
 YAML_DEPTH = 32
 #: How long a run of llc may take, unless the user says otherwise.

@@ -180,3 +180,14 @@ def test_every_start_of_a_line_parses_or_has_a_mistake_inside_it(text):
 def test_limits():
     assert "characters" in parse_line("A" * (limits.LINE_CHARACTERS + 1)).mistake.message
     assert "digits" in parse_line("OP " + "7" * limits.NUMBER_DIGITS).mistake.message
+
+
+@pytest.mark.parametrize(
+    ("head", "item"),
+    [("successors: ", "%bb.{}(0x00000001)"), ("%0:gr32 = PHI ", "%123456, %bb.{}")],
+)
+def test_a_list_of_blocks_may_be_longer_than_other_lines(head, item):
+    text = head + ", ".join(map(item.format, range(10_000, 23_200)))
+    assert len(text) > limits.LINE_CHARACTERS
+    assert parse_line(text).mistake is None
+    assert "characters" in parse_line(text + ", ,").mistake.message

@@ -26,6 +26,14 @@ BLANK = Shape("", ())
 _REMEMBERED_SHAPES = 20_000
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _FALSE_HEX = re.compile(r"[1-9][xX]")
+# Only a well-formed list may be so long: other text of that length takes far longer to read.
+_SUCCESSOR = r"%bb\.[0-9]++[-\w.$]*+(?:\(\w++\))?"
+_INCOMING = r"(?:undef |killed )?%[\w.]++(?::\w++)?(?:\([^()]++\))?, *+%bb\.[0-9]++[-\w.$]*+"
+_BLOCK_LIST = re.compile(
+    rf"\s*+(?:successors: *+{_SUCCESSOR}(?:, *+{_SUCCESSOR})*+"
+    rf"|[^=]{{1,200}}= (?:[a-z]++ )*+(?:G_)?PHI {_INCOMING}(?:, *+{_INCOMING})*+"
+    r"(?:, debug-\w++(?:-number)? !?[0-9]++)*+)\s*+(?:;.*+)?"
+)
 _shapes: dict[bytes, Shape] = {}
 
 
@@ -67,8 +75,14 @@ def _parsed(text: str) -> Shape:
         return Shape(text, salvage(text), explain(text, error))
 
 
+def is_too_long(text: str) -> bool:
+    if len(text) <= limits.LINE_CHARACTERS:
+        return False
+    return len(text) > limits.BLOCK_LIST_CHARACTERS or not _BLOCK_LIST.fullmatch(text)
+
+
 def _past_limits(text: str, key: bytes) -> Mistake | None:
-    if len(text) > limits.LINE_CHARACTERS:
+    if is_too_long(text):
         return Mistake(0, 80, limits.LONG_LINE)
     if b"0" * limits.NUMBER_DIGITS in key:
         return Mistake(0, 80, f"mir-ls reads numbers of under {limits.NUMBER_DIGITS:,} digits")
