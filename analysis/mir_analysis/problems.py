@@ -26,12 +26,19 @@ class Edit(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """A last resort makes llc accept the code, but leaves the fault in it."""
+
     title: str
     edits: tuple[Edit, ...]
+    is_last_resort: bool = False
 
 
 def change_to(span: Span, text: str) -> Fix:
     return Fix(f"Change to `{text}`", (Edit(span, text),))
+
+
+def mark_undef(name: str, edits: Iterable[Edit]) -> Fix:
+    return Fix(f"Mark `{name}` as `undef` (hides a lost value)", tuple(edits), is_last_resort=True)
 
 
 class Note(NamedTuple):

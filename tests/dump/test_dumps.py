@@ -108,3 +108,20 @@ def test_a_converted_dump_has_only_the_keys_of_its_release(release, has_key):
     converted = convert(dump).text
     assert ("isSSA: true" in converted) == has_key
     assert diagnostics(Document(converted, dump.options)) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "code", "words"),
+    [
+        ("implicit killed $vgpr4_vgpr5", "use-after-kill", "after `killed $vgpr4_vgpr5`"),
+        ("implicit-def dead $vgpr5", "use-after-kill", "after `dead $vgpr5`"),
+        ("implicit $exec", "undefined-physical-register", "`$vgpr6` is not live into bb.0"),
+    ],
+)
+def test_a_report_of_an_undefined_register_comes_with_its_cause(llc, first, code, words):
+    read = "$vgpr6" if "$exec" in first else "$vgpr5"
+    body = f"bb.0:\n  liveins: $vgpr4_vgpr5\n  S_NOP 0, {first}\n  S_NOP 1, implicit {read}"
+    found = {d.code: d for d in diagnostics(Document(run_llc(llc, wrap(body)).stderr))}
+    assert found.keys() == {code, "bad-machine-code"}
+    assert words in found[code].message
+    assert found[code].range.end == found["bad-machine-code"].range.end

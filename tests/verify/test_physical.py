@@ -117,4 +117,8 @@ def test_adding_a_forgotten_list():
 
 
 def test_marking_undef():
-    check_fix(f"bb.0:\n  {USE} $vgpr1", "Mark `$vgpr1` as `undef`", f"bb.0:\n  {USE} undef $vgpr1")
+    check_fix(
+        f"bb.0:\n  {USE} $vgpr1",
+        "Mark `$vgpr1` as `undef` (hides a lost value)",
+        f"bb.0:\n  {USE} undef $vgpr1",
+    )

@@ -109,7 +109,9 @@ def test_a_stale_kill_is_removed():
 
 def test_a_first_partial_definition_gets_its_undef():
     source = "bb.0:\nbb.1:\n  {}%0.sub0:vreg_64_align2 = IMPLICIT_DEF"
-    check_fix(source.format(""), "Mark `%0` as `undef`", source.format("undef "))
+    check_fix(
+        source.format(""), "Mark `%0` as `undef` (hides a lost value)", source.format("undef ")
+    )
 
 
 def random_function(rng):

@@ -42,6 +42,7 @@ class TextEdit(NamedTuple):
 class QuickFix(NamedTuple):
     title: str
     edits: tuple[TextEdit, ...]
+    is_last_resort: bool = False
 
 
 class Related(NamedTuple):
@@ -146,15 +147,19 @@ def _with_one_note(document: Document, found: list[Diagnostic]) -> list[Diagnost
 
 def _in_dump(document: Document, ours: list[Diagnostic]) -> list[Diagnostic]:
     """Only llc's reports are errors: a dump leaves out some of what our checks go by."""
+    from mir_analysis.ide.dumps.problems import explanations
     from mir_analysis.ide.dumps.reports import placed_reports
 
+    reports = list(placed_reports(document))
+    with contained():
+        ours = [*ours, *(_placed(document, *pair) for pair in explanations(document, reports))]
     found = [
         replace(entry, severity=Severity.WARNING, fixes=())
         if entry.severity is Severity.ERROR and entry.code != BAD_DOCUMENT.name
         else replace(entry, fixes=())
         for entry in ours
     ]
-    for report, place, own, unit in placed_reports(document):
+    for report, place, own, unit in reports:
         related = (Related(own, "llc's report"),) if place != own else ()
         message = f"llc: {report.message}"
         if unit is None:
@@ -188,8 +193,12 @@ def _notice(run_line: Span, count: int) -> Problem:
 
 def _placed(document: Document, unit: Unit | None, problem: Problem) -> Diagnostic:
     fixes = (
-        QuickFix(title, tuple(TextEdit(document.locate(span, unit), text) for span, text in edits))
-        for title, edits in problem.fixes
+        QuickFix(
+            fix.title,
+            tuple(TextEdit(document.locate(span, unit), text) for span, text in fix.edits),
+            fix.is_last_resort,
+        )
+        for fix in problem.fixes
     )
     return Diagnostic(
         document.locate(problem.span, unit),

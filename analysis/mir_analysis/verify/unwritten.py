@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.flow.effects import PHYSICAL, operand_lanes
 from mir_analysis.flow.liveness import Liveness, Local
 from mir_analysis.ir.survey import Occurrence, occurrences_in
-from mir_analysis.problems import Code, Fix, Problem, Severity
+from mir_analysis.problems import Code, Fix, Problem, Severity, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.edits import with_flag
@@ -26,7 +26,7 @@ def check_unwritten_lanes(liveness: Liveness) -> Iterator[Problem]:
 
 def marking_undef(reads: list[Occurrence]) -> Fix:
     edits = tuple(with_flag(found.operand, found.span, "undef") for found in reads)
-    return Fix(f"Mark `{reads[0].operand.name}` as `undef`", edits)
+    return mark_undef(reads[0].operand.name, edits)
 
 
 @per_chunk

@@ -1,11 +1,11 @@
 """Reads of physical registers that have no value. Each block stands alone, on its `liveins:`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.survey import Survey
-from mir_analysis.problems import Code, Fix, Note, Problem
+from mir_analysis.problems import Code, Fix, Note, Problem, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
 from mir_analysis.target.records import Register
@@ -36,8 +36,22 @@ class _Loss(NamedTuple):
 
 
 def check_physical_reads(survey: Survey, block: Block) -> Iterator[Problem]:
-    machine = machine_of(survey.function.context)
-    if machine is None or block.label is None:
+    if machine := machine_of(survey.function.context):
+        yield from _check_reads(survey, block, machine)
+
+
+def explain_reported_reads(survey: Survey, names: Iterable[str]) -> Iterator[Problem]:
+    """For registers, such as `$vgpr5`, that llc's verifier found to be read with no value."""
+    context = survey.function.context
+    if target := context.target:
+        registers = {found for name in names if (found := target.register(name[1:]))}
+        machine = Machine(context, target, registers)
+        for block in survey.function.blocks if registers else ():
+            yield from _check_reads(survey, block, machine)
+
+
+def _check_reads(survey: Survey, block: Block, machine: Machine) -> Iterator[Problem]:
+    if block.label is None:
         return
     chunks = chunks_of(survey.function, block)
     live = EVERYTHING
@@ -167,5 +181,5 @@ def _explain(
             fixes.append(Fix(f"Add `{name}` to the live-ins of {block.name}", (edit,)))
     if len(reads) < _MOST_READS:
         edits = tuple(with_flag(*read, "undef") for read in reads)
-        fixes.append(Fix(f"Mark `{name}` as `undef`", edits))
+        fixes.append(mark_undef(name, edits))
     yield UNDEFINED_PHYSICAL.at(span, message, notes=notes + others, fixes=fixes)

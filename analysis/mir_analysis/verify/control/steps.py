@@ -6,7 +6,7 @@ Where the truth is unknown the set errs on the large side, which can only hide a
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -52,9 +52,13 @@ _NOTHING = Step()
 
 
 class Machine:
-    """The physical registers of one function."""
+    """The physical registers of one function. `only` has the registers whose reads are checked,
+    where llc has shown them not to be reserved; by default, all that cannot be reserved are."""
 
-    def __init__(self, context: Context, target: Target) -> None:
+    def __init__(
+        self, context: Context, target: Target, only: Collection[Register] | None = None
+    ) -> None:
+        self._only = only
         self.target = target
         self._context = context
         info = context.header.machine_function_info
@@ -137,7 +141,7 @@ class Machine:
                 defined |= register.inclusive_ids
             elif flags.is_def or (flags.is_killed and is_read(operand)):
                 ended |= register.inclusive_ids
-            if not flags.is_def and is_read(operand) and not self.reserved.perhaps(register):
+            if not flags.is_def and is_read(operand) and self._is_checked(register):
                 reads.append((position, register))
         # An implicit operand that contains the register answers for it.
         needed = [
@@ -147,6 +151,9 @@ class Machine:
         ]
         defined |= self._omitted_results(instruction, written)
         return Step(tuple(needed), ended, defined) if needed or ended or defined else _NOTHING
+
+    def _is_checked(self, register: Register) -> bool:
+        return not self.reserved.perhaps(register) if self._only is None else register in self._only
 
     def _omitted_results(self, instruction: Instruction, written: int) -> int:
         """A missing `implicit-def` is an error of its own."""
