@@ -140,5 +140,40 @@ def test_the_ir_of_a_quoted_file_is_no_part_of_its_body():
     body = "  bb.0:\n    %0:vgpr_32 = IMPLICIT_DEF\n    S_ENDPGM 0, implicit %0\n"
     document = Document(prefixed(f"{ir}---\nname: f\nbody: |\n{body}...\n", "> "))
     assert [(entry.code, entry.range.start.line) for entry in diagnostics(document)] == [
-        ("bad-document", 9)
+        ("bad-document", 0)
     ]
+
+
+FILE = """\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none -o - %s
+--- |
+  define void @named() {
+    ret void
+  }
+...
+---
+name: named
+alignment: 4
+body: |
+  bb.0:
+    %0:vgpr_32 = IMPLICIT_DEF
+
+    S_ENDPGM 0, implicit %0
+...
+"""
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_a_whole_file_only_loses_its_prefix(prefix):
+    text = prefixed(FILE, prefix)
+    with_others = prefixed(f"Running\n{FILE}Done\n", prefix)
+    for pasted in (text, "\ufeff" + text.replace("\n", "\r\n"), f"Look:\n{with_others}Thanks\n"):
+        assert convert(Document(pasted)).text == FILE
+    [found] = diagnostics(Document(text))
+    assert "has a prefix on each line" in found.message
+    assert found.severity == ("warning" if prefix.startswith("#") else "error")
+
+
+@pytest.mark.parametrize("prefix", ["# ", "# CHECK: "])
+def test_a_file_in_comments_stays_so(prefix):
+    assert diagnostics(Document(prefixed(FILE.partition("\n")[2], prefix))) == []

@@ -45,6 +45,11 @@ def find_statement(text: str) -> re.Match[str] | None:
     return STATEMENT.search(text[: 2 * _LONGEST])
 
 
+def is_prefix(text: str) -> bool:
+    """Indentation, a comment's mark and FileCheck's `CHECK:` are none."""
+    return not (_COMMENT.fullmatch(text) or _CHECK.match(text))
+
+
 def _at_headings(lines: list[str]) -> dict[int, str]:
     """The pattern that holds from each dump or report on."""
     starts = {}
@@ -54,7 +59,7 @@ def _at_headings(lines: list[str]) -> dict[int, str]:
             if not found or len(prefix) > _LONGEST or _CHECK.match(prefix):
                 continue
             # A sentence that quotes a heading has no second line like it.
-            pattern, following = _pattern(prefix), lines[number + 1 : number + 3]
+            pattern, following = pattern_of(prefix), lines[number + 1 : number + 3]
             if not pattern or any(re.match(pattern, line) for line in following):
                 starts[number] = pattern
     return starts
@@ -63,15 +68,12 @@ def _at_headings(lines: list[str]) -> dict[int, str]:
 def _of_statements(lines: list[str]) -> str:
     """The commonest pattern. Code that is commented out stays so."""
     prefixes = (text[: found.start()] for text in lines if (found := find_statement(text)))
-    counts = Counter(
-        "" if _COMMENT.fullmatch(prefix) or _CHECK.match(prefix) else _pattern(prefix)
-        for prefix in prefixes
-    )
+    counts = Counter(pattern_of(prefix) if is_prefix(prefix) else "" for prefix in prefixes)
     pattern = max(counts, key=counts.__getitem__, default="")
     is_repeated = sum(1 for text in lines if re.match(pattern, text)) > 1
     return pattern if is_repeated else ""
 
 
-def _pattern(prefix: str) -> str:
+def pattern_of(prefix: str) -> str:
     pieces = ("[0-9]++" if number else re.escape(other) for number, other in _PIECE.findall(prefix))
     return "".join(rf"\s*+{piece}" for piece in pieces)

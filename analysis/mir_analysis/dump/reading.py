@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from mir_analysis.dump.fragments import fragment_outline
 from mir_analysis.dump.marks import has_dump
 from mir_analysis.dump.outline import dump_outline
 from mir_analysis.dump.prefixes import without_prefixes
-from mir_analysis.syntax.outline import Outline
+from mir_analysis.dump.quoted_file import quoted_file
+from mir_analysis.problems import Severity
+from mir_analysis.syntax.outline import BAD_DOCUMENT, Outline
 from mir_analysis.target.tables import Target
 
 # A file or a dump that pasting has spoilt is told what is wrong with it.
 _MORE_THAN_A_BODY = re.compile(r"\s*+body:|.*Machine\scode\sfor\sfunction")
+_PREFIXED = "this .mir file has a prefix on each line, {}; `mir-ls convert` removes it"
 
 
 def pasted_outline(
@@ -24,11 +28,19 @@ def pasted_outline(
     if is_begun and not has_dump(lines):
         return None
     bare_lines = without_prefixes(lines)
+    is_refused = bool(as_yaml.problems or as_yaml.sections)
     found: Outline | None = None
     if has_dump(bare_lines):
         found = dump_outline(bare_lines, choose)
+    elif quoted := quoted_file(lines):
+        found = fragment_outline(bare_lines, choose, is_refused=False) or Outline()
+        if is_refused:
+            problem = BAD_DOCUMENT.at(quoted.prefix, _PREFIXED.format("so llc does not load it"))
+        else:
+            message = _PREFIXED.format("so llc takes all of it for comments")
+            problem = replace(BAD_DOCUMENT, severity=Severity.WARNING).at(quoted.prefix, message)
+        found.problems.append(problem)
     elif not any(map(_MORE_THAN_A_BODY.match, lines)):
-        is_refused = bool(as_yaml.problems or as_yaml.sections)
         found = fragment_outline(bare_lines, choose, is_refused=is_refused)
     if found:
         found.bare_lines = bare_lines

@@ -11,6 +11,7 @@ from mir_analysis.dump.fields import quoted
 from mir_analysis.dump.marks import HEADING, has_dump
 from mir_analysis.dump.missing import completed, stack_fields
 from mir_analysis.dump.outline import falls_off_its_end
+from mir_analysis.dump.quoted_file import quoted_file
 from mir_analysis.dump.spelling import rewritten
 from mir_analysis.dump.stub import stub_ir
 from mir_analysis.ide.dumps.reports import placed_reports
@@ -51,8 +52,10 @@ def convert(
     """Of `units`, by default all, the last dump of each function is taken.
 
     `module` is the IR that llc was given, and `original` the function's fields if that was MIR.
-    They give what a dump does not say.
+    They give what a dump does not say. A whole file with a prefix on each line only loses that.
     """
+    if all(unit.section.is_fragment for unit in dump.units) and (whole := quoted_file(dump.lines)):
+        return Converted(whole.text, ("the prefix of each line is removed",))
     chosen = {unit.name or "": unit for unit in (dump.units if units is None else units)}
     target = next((unit.context.target for unit in chosen.values()), None)
     bodies = {name: _body(dump, unit, target) for name, unit in chosen.items()}
