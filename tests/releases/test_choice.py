@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.targets import release_label
 from mir_analysis.releases import named_release
 from mir_analysis.snapshot import Document, Options
@@ -149,3 +150,12 @@ def test_the_ways_to_write_a_release():
     settings, [complaint] = read_settings({"llvmRelease": {"a": 1}})
     assert settings.analysis.release is None
     assert "'main' or a release from 16 on" in complaint
+
+
+def test_an_unknown_gpu_in_a_triple_is_not_called_a_cpu():
+    def message(flags):
+        [found] = diagnostics(Document(wrap(END, flags=flags)))
+        return found.message
+
+    assert message("-mtriple=amdgpu14.10").startswith("the triple 'amdgpu14.10' names no GPU")
+    assert "'gfx1410' is not a CPU" in message("-mtriple=amdgpu14.10 -mcpu=gfx1410")

@@ -196,12 +196,15 @@ def _load(spec: TargetSpec, triple: _Given, cpu: _Given | None, tables: _Tables)
         message = f"LLVM {release} does not know this triple, which is for {releases}"
         problems.append(UNKNOWN_TARGET.at(triple.span, message))
     if cpu and not target.knows_cpu:
-        problems.append(_unknown_cpu(target, cpu, is_exact))
+        problems.append(_unknown_cpu(target, triple, cpu, is_exact))
     is_guess = not target.knows_cpu
     return TargetChoice(target, triple.source, is_guess, tuple(problems), tables.release, is_exact)
 
 
-def _unknown_cpu(target: Target, cpu: _Given, is_exact: bool) -> Problem:
+def _unknown_cpu(target: Target, triple: _Given, cpu: _Given, is_exact: bool) -> Problem:
+    if cpu == triple._replace(text=implied_cpu(triple.text) or ""):
+        message = f"the triple '{triple.text}' names no GPU that LLVM {target.llvm_version} knows"
+        return UNKNOWN_TARGET.at(triple.span, f"{message}. What depends on the GPU is not checked")
     message = f"'{cpu.text}' is not a CPU that LLVM {target.llvm_version} knows for {target.arch}"
     if names := nearest(cpu.text, target.names("cpu")):
         message += f" (did you mean '{names[0]}'?)"
