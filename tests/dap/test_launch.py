@@ -1,5 +1,7 @@
 """Which function is recorded, with which arguments, and what is refused."""
 
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -124,3 +126,14 @@ def test_a_run_without_debugging_stops_nowhere(debugger, llc):
     debugger.launch(SCALE, llc=llc, stopOnEntry=True, noDebug=True).break_on("greedy")
     assert debugger.go() is None
     assert "\nsi-fold-operands (1 of 2)\n" in debugger.output
+
+
+def test_vs_code_offers_every_launch_argument_of_the_manual():
+    project = Path(__file__).parents[2]
+    manual = (project / "docs" / "debugging.md").read_text("utf-8")
+    table = manual.partition("## Launch arguments")[2].partition("\n## ")[0]
+    manifest = json.loads((project / "editors" / "vscode" / "package.json").read_text("utf-8"))
+    [debugger] = manifest["contributes"]["debuggers"]
+    # VS Code sets `noDebug` itself.
+    offered = {"noDebug", *debugger["configurationAttributes"]["launch"]["properties"]}
+    assert offered == set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE))
