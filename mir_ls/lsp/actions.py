@@ -5,6 +5,7 @@ from lsprotocol import types
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.text import Position
 from mir_ls.lsp import (
+    action_commands,
     allocation,
     dumps,
     folds,
@@ -26,6 +27,7 @@ def register(server: Server) -> None:
     actions = types.CodeActionOptions([*kinds, *tidying.KINDS], resolve_provider=True)
     on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
+    server.command(action_commands.APPLY_EDIT)(action_commands.apply_edit)
 
 
 def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams) -> list[Json]:
@@ -49,7 +51,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += dumps.actions(buffer, start.line)
     if folds.ON_SAVE in only:
         found += folds.on_save(server, buffer)
-    return found + tidying.actions(server, buffer, start.line, is_wanted, asked=bool(only))
+    found += tidying.actions(server, buffer, start.line, is_wanted, asked=bool(only))
+    return action_commands.for_client(server, buffer, found)
 
 
 def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.CodeAction:
@@ -59,9 +62,17 @@ def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.Co
 
 def _quick_fixes(server: Server, buffer: Buffer, start: Position, end: Position) -> list[Json]:
     """Those on the lines asked about, so that the cursor need not be on the very token."""
-    return [
-        edit_action(server, buffer, fix, _QUICK_FIX) | {"diagnostics": [as_json(buffer, found)]}
+    offered = [
+        (fix, found)
         for found in diagnostics(buffer.document)
         if found.range.start.line <= end.line and start.line <= found.range.end.line
         for fix in found.fixes
+    ]
+    # Editors select the first.
+    offered.sort(key=lambda pair: pair[0].is_last_resort)
+    return [
+        edit_action(server, buffer, fix, _QUICK_FIX)
+        | {"diagnostics": [as_json(buffer, found)]}
+        | ({"isPreferred": False} if fix.is_last_resort else {})
+        for fix, found in offered
     ]
