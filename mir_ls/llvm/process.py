@@ -138,4 +138,5 @@ def _wait(
 
 def _contents(output: IO[bytes]) -> str:
     output.seek(0)
-    return output.read(OUTPUT_BYTES).decode(errors="replace")
+    # On Windows, LLVM's programs end their lines with CRLF.
+    return output.read(OUTPUT_BYTES).decode(errors="replace").replace("\r\n", "\n")

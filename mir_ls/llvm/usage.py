@@ -1,6 +1,6 @@
 """The registers, spills, scratch and occupancy that llc really gives an amdgcn function.
 
-Guarded by tests/lsp/test_llc.py.
+Guarded by tests/llvm/test_usage.py.
 """
 
 import re
@@ -12,6 +12,7 @@ from mir_analysis.regalloc.allocate import Allocation
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
+from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import output_of, unexpected
 from mir_ls.llvm.inputs import Call, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, triple_flag
@@ -38,6 +39,8 @@ _COMMENTS = {
 }
 # The pass that lowers each kind of spill instruction.
 _LOWERED_BY = {"si-lower-sgpr-spills": ("S",), "prologepilog": ("V", "A", "AV")}
+_STARTS_WHEN_SCHEDULED = (("start-before", "greedy"), ("start-after", "machine-scheduler"))
+_TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 _SPILL = re.compile(r"\bSI_SPILL_([A-Z]+)\d+_(SAVE|RESTORE)\b")
 _DUMP = re.compile(r"^# \*\*\* IR Dump Before .* \(([\w-]+)\) \*\*\*:?$", re.MULTILINE)
 
@@ -95,9 +98,15 @@ class Comparison(NamedTuple):
 
 def comparison(document: Document, unit: Unit) -> Comparison:
     document, unit = compilable(document, unit)
-    name, start = unit.name or "", start_arguments(document, unit)
+    name, start = unit.name or "", _start(document, unit)
+    flags, text = compile_flags(document), text_for(document, unit)
+    target = unit.context.target
+    if target and (cpu := target.spec.cpu):
+        # llc allocates for the function's "target-cpu", but counts the occupancy by -mcpu.
+        flags = [*without(flags, ["mcpu"]), f"-mcpu={cpu}"]
+        text = _TARGET_CPU.sub(lambda _: f'"target-cpu"="{cpu}"', text)
     arguments = [
-        *compile_flags(document),
+        *without(flags, [option_of(word) for word in start.arguments]),
         *start.arguments,
         f"-print-before={','.join(_LOWERED_BY)}",
         f"-filter-print-funcs={name}",
@@ -105,8 +114,19 @@ def comparison(document: Document, unit: Unit) -> Comparison:
     ]
     code = " ".join(node.opcode for node in unit.def_use.nodes)
     spilled = _spills(code, sum(_LOWERED_BY.values(), ()))
-    call = Call(arguments, text_for(document, unit))
-    return Comparison(call, name, start, spilled, triple_flag(document))
+    return Comparison(Call(arguments, text), name, start, spilled, triple_flag(document))
+
+
+def _start(document: Document, unit: Unit) -> Start:
+    """Code that has left SSA form may be scheduled already, so llc must keep its order."""
+    start = start_arguments(document, unit)
+    if unit.survey.properties.is_ssa or unit.survey.has_generic_opcodes:
+        return start
+    for option, name in _STARTS_WHEN_SCHEDULED:
+        if document.run_line and document.run_line.value(option) == name:
+            return Start((f"-{option}={name}",), "the RUN line starts there")
+    reason = f"{start.reason}, so it may be scheduled already"
+    return Start((*start.arguments, "-enable-misched=false"), reason)
 
 
 def _spills(text: str, kinds: tuple[str, ...]) -> Counter[str]:
