@@ -9,6 +9,7 @@ from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import as_json, as_text, complaint, render
+from mir_ls.llvm.agreement import merged
 from mir_ls.llvm.llc import find_llc
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.verdict import verdict, verdict_calls
@@ -37,15 +38,16 @@ def _report(
             ours = overruled.applied(document, ours)
         except Failure as error:
             failure = str(llc.explained(error, release))
+    shown, only_theirs = merged(ours, theirs, str(llc))
     if options.format == "json":
         said = {"version": llc.version, "loads": loads, "failure": failure}
         report = {"file": name, "release": release.number, "diagnostics": as_json(ours)}
         text = json.dumps({**report, "llc": {**said, "diagnostics": as_json(theirs)}}) + "\n"
     else:
-        labelled = [replace(entry, code=str(llc)) for entry in theirs]
-        text = render(name, document.lines, ours + labelled, colour=options.colour_stdout)
+        labelled = [replace(entry, code=str(llc)) for entry in only_theirs]
+        text = render(name, document.lines, shown + labelled, colour=options.colour_stdout)
         without = ", without its scheduling DAG" if document.dag_headings else ""
         text += as_text([f"{name}: {llc} loads it{without}"] if loads and not theirs else [])
     if failure:
         return Output(text, complaint(name, failure), ("failed",))
-    return Output(text, "", tuple(entry.severity for entry in theirs), ours)
+    return Output(text, "", tuple(entry.severity for entry in only_theirs), shown)

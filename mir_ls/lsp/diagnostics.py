@@ -8,6 +8,7 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
 from mir_analysis.ide.folds import fold_hints
 from mir_analysis.problems import Severity
+from mir_ls.llvm.agreement import merged
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json
 
@@ -24,9 +25,13 @@ def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
     """Each list takes the place of the one before. In a long text, errors do not wait for hints."""
     document = buffer.document
     ours = buffer.overruled.applied(document, diagnostics(document))
-    found = [as_json(buffer, entry) for entry in ours]
+    # Several runs may have met the same failure.
+    sources: dict[Diagnostic, str] = {}
     for source, entries in buffer.findings.values():
-        found += (as_json(buffer, entry) | {"source": source} for entry in entries)
+        ours, rest = merged(ours, entries, source)
+        sources |= dict.fromkeys(rest, source)
+    found = [as_json(buffer, entry) for entry in ours]
+    found += (as_json(buffer, entry) | {"source": source} for entry, source in sources.items())
     is_long = sum(len(unit.section.body.texts) for unit in document.units) > _LONG
     if is_long:
         yield found

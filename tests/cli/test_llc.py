@@ -15,8 +15,8 @@ WRONG = wrap("bb.0:\n  S_NOPE 0")
 
 def test_both_verdicts_are_shown(run, llc):
     status, out, _ = run("check", "--llc-path", llc, "-", SCALE, stdin=WRONG)
-    ours, theirs = (line for line in out.split("\n") if line.startswith("-:7:5: error"))
-    assert (status, "[llc 22." in ours, "[llc 22." in theirs) == (1, False, True)
+    ours, theirs = (line for line in out.split("\n") if line.startswith("-:7:5: "))
+    assert (status, "error: " in ours, "note: llc 22." in theirs) == (1, True, True)
     assert out.endswith(" loads it\n")
 
 

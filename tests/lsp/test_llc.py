@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from llc_session import from_llc, message, start, until
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
@@ -19,38 +20,14 @@ WRONG = wrap("bb.0:\n  S_NOP 0, implicit $sgpr7")
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
-async def start(editor, text, program, **settings):
-    options = {"llc": {"path": program, **settings}}
-    await editor.start(text, options=options, name="visual_studio_code")
-    await editor.diagnostics()
-
-
 def save(editor):
     editor.client.text_document_did_save(types.DidSaveTextDocumentParams(editor.document))
-
-
-async def until(answer):
-    async with asyncio.timeout(60):
-        while not (found := answer()):
-            await asyncio.sleep(0.01)
-    return found
-
-
-async def message(editor):
-    await until(lambda: editor.client.messages)
-    return editor.client.messages.pop(0).message
 
 
 async def shown(editor):
     await until(lambda: editor.client.shown_documents or editor.client.messages)
     assert editor.client.shown_documents, editor.client.messages
     return Path(to_fs_path(editor.client.shown_documents.pop().uri)).read_text()
-
-
-async def from_llc(editor):
-    while not (found := [d for d in await editor.diagnostics() if d.source != "mir-ls"]):
-        pass
-    return found
 
 
 async def act(editor, line, words):
@@ -68,24 +45,27 @@ def choose(editor, title):
     editor.client.protocol.fm.features[types.WINDOW_SHOW_MESSAGE_REQUEST] = answer
 
 
+def has_llcs_note(diagnostics):
+    [found] = diagnostics
+    return any(note.message.startswith("llc 22.") for note in found.related_information or [])
+
+
 async def test_saving_adds_llcs_verdict_until_the_next_edit(editor, llc):
     await start(editor, WRONG, llc)
     save(editor)
-    ours, theirs = await editor.diagnostics()
-    assert (ours.source, theirs.source[:7]) == ("mir-ls", "llc 22.")
-    assert ours.range.start.line == theirs.range.start.line
+    assert has_llcs_note(await editor.diagnostics())
     editor.replace(TOP, "\n")
-    assert [found.source for found in await editor.diagnostics()] == ["mir-ls"]
+    assert not has_llcs_note(await editor.diagnostics())
 
 
 async def test_a_setting_that_is_not_llcs_keeps_its_verdict(editor, llc):
     await start(editor, WRONG, llc)
     save(editor)
-    before = await from_llc(editor)
+    assert has_llcs_note(await editor.diagnostics())
     editor.configure({"hints": {"pressure": False}})
-    assert (await editor.diagnostics())[1:] == before
+    assert has_llcs_note(await editor.diagnostics())
     editor.configure({"llc": {"enabled": False}})
-    assert [found.source for found in await editor.diagnostics()] == ["mir-ls"]
+    assert not has_llcs_note(await editor.diagnostics())
 
 
 async def test_saving_gives_llc_only_the_target_and_opening_runs_nothing(editor, tmp_path):

@@ -20,6 +20,8 @@ WITHOUT_EXAMPLE = {"too-large", "bad-machine-code"}
 FOR_ANOTHER_LLVM = {"not-checked", "symbolic-asm-flags", "yaml-outdated"}
 # llc refuses the file too, but the text is as Triton means it to be.
 FROM_TRITON = {"scheduling-dag"}
+# llc loads the file once it is given a flag.
+NEEDING_A_FLAG = {"call-sites-need-flag"}
 
 # A remark on the errors of a file, so its example has one.
 ABOUT_ERRORS = {"expected-failure"}
@@ -64,7 +66,7 @@ def test_llc_refuses_just_the_errors(code, llc):
     done = run_llc(llc, example_file(code), flags=code.flags)
     is_refused = (
         code.severity is Severity.ERROR
-        or code.name in FOR_ANOTHER_LLVM | FROM_TRITON | ABOUT_ERRORS
+        or code.name in FOR_ANOTHER_LLVM | FROM_TRITON | NEEDING_A_FLAG | ABOUT_ERRORS
     )
     assert (done.returncode != 0) == is_refused, reason(done)
 

@@ -5,17 +5,17 @@ A run's `work` may touch no document. Its result reaches the worker as a task.
 Guarded by tests/lsp/test_llc.py.
 """
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Event, Thread, Timer
+from threading import Event, Semaphore, Thread, Timer
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
 from lsprotocol import types
 
-from mir_analysis.cancel import Cancelled, interruptible
+from mir_analysis.cancel import Cancelled, checkpoint, interruptible
 from mir_analysis.faults import contained
 from mir_analysis.releases import ReleaseChoice
 from mir_ls.llvm.llc import Llc, Missing, find_llc
@@ -23,6 +23,9 @@ from mir_ls.llvm.process import Failure
 from mir_ls.lsp.server import Server
 
 _SECONDS_UNTIL_PROGRESS = 0.3
+#: Of the runs that nobody asked for. "Save All" may ask for hundreds.
+_AT_ONCE = 2
+_POLL_SECONDS = 0.05
 _Result = TypeVar("_Result")
 
 
@@ -49,6 +52,7 @@ class Runs:
         self._latest: dict[Hashable, Run[Any]] = {}
         self._threads: dict[Run[Any], Thread] = {}
         self._last_failure = ""
+        self._places = Semaphore(_AT_ONCE)
         server.until_shutdown.callback(self._end_all)
 
     def command(self, command: Callable[..., None], *arguments: Any) -> None:
@@ -73,10 +77,13 @@ class Runs:
         """On the run's thread."""
         submit = self.server.protocol.scheduler.submit
         timer = Timer(_SECONDS_UNTIL_PROGRESS, submit, [partial(self._show_progress, run)])
-        timer.start()
         outcome: tuple[Llc, object] | BaseException
         try:
-            with interruptible(lambda: run.cancelled.is_set() or not run.is_wanted()):
+            with (
+                interruptible(lambda: run.cancelled.is_set() or not run.is_wanted()),
+                self._turn(run),
+            ):
+                timer.start()
                 llc = find_llc(path, run.release)
                 try:
                     outcome = llc, run.work(llc, seconds)
@@ -86,6 +93,20 @@ class Runs:
             outcome = error
         timer.cancel()
         submit(partial(self._finish, run, outcome))
+
+    @contextmanager
+    def _turn(self, run: Run[Any]) -> Iterator[None]:
+        """A run that the user asked for does not wait."""
+        if run.is_asked:
+            yield
+            return
+        while not self._places.acquire(timeout=_POLL_SECONDS):
+            checkpoint()
+        try:
+            checkpoint()
+            yield
+        finally:
+            self._places.release()
 
     def _show_progress(self, run: Run[Any]) -> None:
         progress = self.server.work_done_progress

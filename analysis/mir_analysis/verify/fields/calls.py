@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.survey import Survey
-from mir_analysis.problems import Code, Edit, Fix, Note, Problem
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.text import Span
 from mir_analysis.verify.fields.references import PHYSICAL, check_reference
@@ -17,6 +17,14 @@ BAD_CALL_SITE = Code(
     "An entry of `callSites` or `calledGlobals` points at no call, or llc is not told to use it.",
     "---\nname: f\ncalledGlobals:\n  - { bb: 1, offset: 0, callee: f, flags: 0 }\n"
     "body: |\n  bb.0:\n...\n",
+)
+CALL_SITES_NEED_FLAG = Code(
+    "call-sites-need-flag",
+    "llc loads `callSites` only with `-emit-call-site-info`, and no RUN line says how it is run.",
+    "---\nname: f\ncallSites: [{ bb: 0, offset: 0 }]\nbody: |\n  bb.0:\n"
+    "    CALL64pcrel32 &g, csr_64, implicit $rsp, implicit $ssp\n...\n",
+    Severity.WARNING,
+    flags="",
 )
 
 _SWITCH = "emit-call-site-info"
@@ -32,13 +40,18 @@ def check_call_fields(context: Context) -> Iterator[Problem]:
         if callee.kind is Kind.SCALAR and look_up(context, "GLOBAL", f'@"{callee.text}"'):
             yield BAD_CALL_SITE.at(callee.text_span, f"the IR has no global `@{callee.text}`")
 
-    # With no RUN line, nothing says how llc will be called.
-    run = context.run_line
-    if sites.items and run and not (run.switch(_SWITCH) or run.switch("call-graph-section")):
+    if not sites.items:
+        return
+    run, key = context.run_line, Span("callSites", 0, 0, len("callSites"))
+    message = f"llc refuses `callSites` unless it is run with `-{_SWITCH}`"
+    if run is None:
+        # Nothing says how llc will be called, and with the flag it loads the file.
+        yield CALL_SITES_NEED_FLAG.at(key, message)._replace(cause=_SWITCH)
+    elif not (run.switch(_SWITCH) or run.switch("call-graph-section")):
         edit = Edit(run.span._replace(start=run.span.end), f" -{_SWITCH}")
         yield BAD_CALL_SITE.at(
-            Span("callSites", 0, 0, len("callSites")),
-            f"llc refuses `callSites` unless it is run with `-{_SWITCH}`",
+            key,
+            message,
             notes=[Note(run.span, "this command lacks it")],
             fixes=[Fix(f"Add `-{_SWITCH}` to the RUN line", (edit,))],
         )
