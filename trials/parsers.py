@@ -25,6 +25,7 @@ from mir_analysis.ide.uniformity import branch_hints, register_marks
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 from mir_ls.llvm import inputs, lit
+from mir_ls.llvm.directives import read_directives
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.verdict import verdict_calls
 
@@ -82,7 +83,7 @@ def exercise(text: str, *, is_thorough: bool = True) -> None:
     with suppress(Failure):
         verdict_calls(document)
         inputs.compile_flags(document)
-        for line in lit.runnable_lines(document):
+        for line in lit.runnable_lines(read_directives(document.lines)):
             lit.plan(document, line, "test.mir", next(iter(document.units), None))
     if is_thorough:
         _ask_features(document, Random(len(text)))

@@ -9,6 +9,7 @@ Guarded by tests/llvm/test_lit.py.
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,9 +17,9 @@ from typing import NamedTuple
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.run_lines import scripts
 from mir_analysis.unit import Unit
 from mir_ls.llvm import process
+from mir_ls.llvm.directives import Directives, read_directives
 from mir_ls.llvm.errors import complaints, on_line, unexpected
 from mir_ls.llvm.filecheck import Mismatch, find_filecheck, labels, lines_for, mismatches
 from mir_ls.llvm.inputs import text_for
@@ -52,11 +53,17 @@ class Plan:
     """All that a run needs, so that any thread may do it."""
 
     test: Test
+    directives: Directives
     file_name: str
     lines: list[str]
     part: _Part | None = None
 
     def run(self, llc: Llc, seconds: float) -> Outcome:
+        required = (d.terms for d in self.directives.conditions if d.keyword == "REQUIRES:")
+        if llc.has_assertions is False and any("asserts" in terms for terms in required):
+            raise Failure(
+                f"the test was not run: it requires `asserts`, and {llc} has no assertions"
+            )
         filecheck = find_filecheck(llc) if self.test.checks else ""
         with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
             runner = _Runner(self, llc, filecheck, seconds, Path(folder, self.file_name))
@@ -66,6 +73,10 @@ class Plan:
             if alone.passes:
                 return alone
             return self._share(runner.run("\n".join(self.lines)), self.part) or alone
+
+    @property
+    def is_whole_test(self) -> bool:
+        return self.part is None and len(self.directives.scripts) == 1 + len(self.test.later_lines)
 
     def _share(self, whole: Outcome, part: _Part) -> Outcome | None:
         """The function's, unless some failure leaves it open. A missing label stops FileCheck."""
@@ -92,8 +103,10 @@ class Plan:
 
 def plan(document: Document, line: int, file_name: str, unit: Unit | None = None) -> Plan:
     """For the RUN line at `line`. Raises `Failure` if it cannot be run."""
-    test = read_test(scripts(enumerate(document.lines)), line)
-    whole = Plan(test, file_name if file_name.endswith(".mir") else "test.mir", [*document.lines])
+    directives = read_directives(document.lines)
+    test = read_test(directives.scripts, line)
+    file_name = file_name if file_name.endswith(".mir") else "test.mir"
+    whole = Plan(test, directives, file_name, [*document.lines])
     if unit is None or len(document.units) == 1:
         return whole
     name, names = unit.name or "", {other.name or "" for other in document.units}
@@ -105,15 +118,12 @@ def plan(document: Document, line: int, file_name: str, unit: Unit | None = None
     return replace(whole, part=_Part(text_for(document, unit), own))
 
 
-def runnable_lines(document: Document) -> dict[int, Test]:
-    """By the line on which each starts."""
-    found, read = {}, scripts(enumerate(document.lines))
-    for call in document.run_lines:
-        try:
-            test = read_test(read, call.line)
-        except Failure:
-            continue
-        found[test.line] = test
+def runnable_lines(directives: Directives) -> list[int]:
+    """The first line of each RUN line that mir-ls can run."""
+    found = []
+    for script in directives.scripts:
+        with suppress(Failure):
+            found.append(read_test(directives.scripts, script.lines[0]).line)
     return found
 
 

@@ -20,6 +20,7 @@ from mir_ls.llvm.process import Failure, Finished
 
 _VERSIONED = re.compile(r"llc-(\d+)(?:\.exe)?")
 _VERSION = re.compile(r"LLVM version (\d[\w.]*)")
+_BUILD = re.compile(r"(?:Optimized|DEBUG) build( with assertions)?")
 _UNKNOWN_VERSION = "(unknown version)"
 _SECONDS_FOR_VERSION = 10
 _FILE_SWITCHES = ("emit-call-site-info", "debug-entry-values")
@@ -38,6 +39,8 @@ class Llc:
     is_named: bool = False
     #: The time of the program's file, so that nothing is remembered of an earlier build.
     modified: int = 0
+    #: None if its `--version` does not tell.
+    has_assertions: bool | None = None
 
     def __str__(self) -> str:
         return f"llc {self.version}"
@@ -140,7 +143,13 @@ def _identified(path: str, modified: int) -> Llc:
         raise Failure(finished.stopped)
     # A wrapper script may not know the flag, and still do the work.
     version = _VERSION.search(finished.stdout)
-    return Llc(path, version[1] if version else _UNKNOWN_VERSION, modified=modified)
+    build = _BUILD.search(finished.stdout)
+    return Llc(
+        path,
+        version[1] if version else _UNKNOWN_VERSION,
+        modified=modified,
+        has_assertions=bool(build[1]) if build else None,
+    )
 
 
 def target_flags(document: Document) -> list[str]:

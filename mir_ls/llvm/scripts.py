@@ -7,8 +7,9 @@ Guarded by tests/llvm/test_lit.py.
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from mir_analysis.syntax.run_lines import Script, is_llc
@@ -19,6 +20,7 @@ _QUOTED = re.compile(r"""'[^']*+'|"[^"$`]*+"|\\.""")
 _REDIRECTION = re.compile(r"(<|[12&]?>)(.*)")
 _SHELL = re.compile(r"\$\(|[$`()<>&;|'\"]")
 _TEMPORARY = re.compile(r"%t[\w.-]*")
+_TEMPORARY_USE = re.compile(r"(\s--?o[= ]|(?<!>)> ?)?['\"]?%[/:]?t([\w.*?-]*)")
 _CHECK_OPTION = re.compile(
     r"-D.+|--?(?:(?:check-prefix(?:es)?|comment-prefixes|implicit-check-not)=.*|(?:allow-empty"
     r"|allow-unused-prefixes|allow-deprecated-dag-overlap|enable-var-scope|ignore-case"
@@ -49,6 +51,10 @@ class Test:
     #: Whether the result is thrown away, so that `output` gets only what else llc prints.
     is_discarded: bool = False
     checks: list[Check] = field(default_factory=list)
+    #: The later RUN lines whose checks are among `checks`.
+    later_lines: list[int] = field(default_factory=list)
+    #: The later RUN lines that read what llc wrote, but that mir-ls cannot run.
+    skipped_lines: list[int] = field(default_factory=list)
 
 
 def read_test(scripts: Sequence[Script], line: int) -> Test:
@@ -65,18 +71,44 @@ def read_test(scripts: Sequence[Script], line: int) -> Test:
             raise Failure("FileCheck reads a file that this llc does not write")
     except Failure as reason:
         raise Failure(f"nothing on this RUN line was run, because {reason}") from None
-    test.checks += _later_checks(test, scripts[index + 1 :])
+    _add_later_checks(test, _temporaries(scripts[index])[1], scripts[index + 1 :])
     return test
 
 
-def _later_checks(test: Test, scripts: Sequence[Script]) -> Iterator[Check]:
-    """Those on the next RUN lines that only check a file that the test wrote."""
+def _add_later_checks(test: Test, files: set[str], scripts: Sequence[Script]) -> None:
+    """Follows the `%t` files that the test wrote, until another RUN line writes them anew."""
     for script in scripts:
-        try:
-            checks = [_check(words, is_piped=False) for _, words in _commands(script)]
-        except Failure:
-            return
-        yield from (check for check in checks if check.source in (test.output, test.errors))
+        read, written = _temporaries(script)
+        if any(fnmatchcase(file, pattern) for file in files for pattern in read):
+            checks = [check for check in _only_checks(script) if check.source in files]
+            is_known = all(check.source in (test.output, test.errors) for check in checks)
+            # A line that was skipped may have changed the file.
+            if checks and is_known and not test.skipped_lines:
+                test.checks += checks
+                test.later_lines.append(script.lines[0])
+            else:
+                test.skipped_lines.append(script.lines[0])
+        files = files - written
+
+
+def _temporaries(script: Script) -> tuple[set[str], set[str]]:
+    """The `%t` files that a RUN line may read, and those that it writes."""
+    read: set[str] = set()
+    written: set[str] = set()
+    for writes, suffix in _TEMPORARY_USE.findall(" ".join(script.words)):
+        if writes:
+            written.add(f"%t{suffix}")
+        elif f"%t{suffix}" not in written:
+            read.add(f"%t{suffix}")
+    return read, written
+
+
+def _only_checks(script: Script) -> list[Check]:
+    """There are none if the RUN line does anything else."""
+    try:
+        return [_check(words, is_piped=False) for _, words in _commands(script)]
+    except Failure:
+        return []
 
 
 def _commands(script: Script) -> list[tuple[str, list[str]]]:

@@ -14,6 +14,7 @@ def register(server: Server) -> None:
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(partial(verdicts.saved, runs))
     commands = {
         tests.RUN: tests.run,
+        tests.RUN_LIT: tests.run_lit,
         views.RUN_PASS: views.run_pass,
         views.COMPARE: views.compare_allocation,
         views.SHOW_MIR: views.show_mir,
