@@ -150,6 +150,7 @@ def test_any_pass_can_be_picked_and_comes_with_its_input(client, llc):
     assert "codegenprepare" not in offer["passes"]
     assert "V_MOV_B32_e32 77" in result["before"]
     assert "V_MOV_B32_e32 77" not in result["text"]
+    assert result["text"].split("\n")[result["line"]].startswith("    ")
 
 
 @pytest.mark.parametrize(

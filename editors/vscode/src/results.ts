@@ -31,15 +31,13 @@ export async function showResult({ name, text, line, before }: Result): Promise<
   const document = name.endsWith(".mir")
     ? await vscode.workspace.openTextDocument({ language: LANGUAGE, content: text })
     : await vscode.workspace.openTextDocument(readOnly(name, text));
+  const options = { selection: new vscode.Range(line, 0, line, 0), preview: false };
   if (before === null) {
-    const selection = new vscode.Range(line, 0, line, 0);
-    await vscode.window.showTextDocument(document, { selection, preview: false });
-    return;
+    await vscode.window.showTextDocument(document, options);
+  } else {
+    const left = readOnly(name, before);
+    await vscode.commands.executeCommand("vscode.diff", left, document.uri, name, options);
   }
-  // Without a selection, the diff opens at its first change.
-  await vscode.commands.executeCommand("vscode.diff", readOnly(name, before), document.uri, name, {
-    preview: false,
-  });
 }
 
 function readOnly(name: string, text: string): vscode.Uri {

@@ -54,9 +54,12 @@ const STEPS = {
   },
 
   async restart() {
+    // This looks at every frame, as the item names no target only for a moment.
+    const stopped = page.waitForFunction(
+      () => !document.querySelector(".statusbar").textContent.includes("gfx9"),
+    );
     await code.run("MIR: Restart Server");
-    await code.see(".statusbar-item", /^\s*mir-ls\s*$/);
-    await code.see(".statusbar-item", /gfx9/);
+    await stopped;
     await (await code.see(".statusbar-item", /gfx942/)).click();
     await (await code.see(ROW, /View as amdgcn gfx90a/)).click();
     await code.see(".statusbar-item", /amdgcn gfx90a/);
@@ -150,6 +153,7 @@ const STEPS = {
     await code.see(`${ROW}.focused`, "as typed");
     await page.keyboard.press("Enter");
     await code.see(".tab.active", /scale_in_range\.si-fold-operands/);
+    await code.see(".monaco-diff-editor .original .view-line", /S_MOV_B32\s4/);
     await code.see(".monaco-diff-editor .line-delete", "");
     await page.keyboard.press("Control+Home");
     await page.keyboard.insertText("# more of my work\n");
@@ -158,6 +162,8 @@ const STEPS = {
 
   async reload() {
     await code.see(".view-line", /more\sof\smy\swork/);
+    // An address that names a file would open only that one.
+    await page.evaluate(() => history.replaceState(null, "", location.href.split("&payload")[0]));
     // In a browser, VS Code refuses to leave the page until it has backed up the edits.
     let isRefused;
     page.on("dialog", (dialog) => {
@@ -170,9 +176,10 @@ const STEPS = {
       await code.run("Developer: Reload Window");
       return (await loaded) || !isRefused;
     });
-    await (await code.see(".tab", /si-fold-operands/)).click();
+    await (await code.see(".tab", /si-fold-operands|more of my work/)).click();
     await code.see(".view-line", /more\sof\smy\swork/);
-    await (await code.see(".tab", /my own work/)).click();
+    await screenshot("reloaded");
+    await (await code.see(".tab", /my own work|Untitled-1/)).click();
     await code.see(".view-line", /my\sown\swork/);
   },
 };

@@ -156,6 +156,17 @@ def _ask(
         server.window_show_message_request(params, lambda item: picked(item and item.title))
 
 
+def _line_to_show(text: str, before: str | None) -> int:
+    """The first change in a body, or else the top of the first function."""
+    above, _, body = text.partition("\nbody:")
+    if before is not None:
+        pairs = zip(body.split("\n"), before.partition("\nbody:")[2].split("\n"), strict=False)
+        for line, (new, old) in enumerate(pairs, above.count("\n") + 1):
+            if new != old:
+                return line
+    return above.partition("\nname:")[0].count("\n")
+
+
 def _show(runs: Runs, view: View, name: str) -> None:
     shows_diffs = runs.server.client_takes(SHOW_TEXT)
 
@@ -164,6 +175,6 @@ def _show(runs: Runs, view: View, name: str) -> None:
 
     def use(_: Llc, texts: tuple[str, str | None]) -> None:
         text, before = texts
-        show_text(runs.server, name, text, text.partition("\nname:")[0].count("\n"), before)
+        show_text(runs.server, name, text, _line_to_show(text, before), before)
 
     runs.start(name, Run(f"llc: {view.title}", view.release, work, use))
