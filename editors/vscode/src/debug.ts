@@ -8,10 +8,19 @@ import { fromFolder, pathSetting, SECTION } from "./settings";
 
 export const DEBUG_TYPE = "mir-ls";
 
+const ACTIVE_FILE = /\$\{(?:file|relativeFile|fileBasename)\}/;
+const STEP_FILE = /[\\/]mir-ls-steps-[^\\/]+[\\/][^\\/]+$/;
+
 type Configuration = vscode.DebugConfiguration;
 type Folder = vscode.WorkspaceFolder | undefined;
 
+/** The adapter writes these, and removes them when its session ends. */
+export function isStepFile(path: string): boolean {
+  return STEP_FILE.test(path);
+}
+
 export function registerDebugger(context: vscode.ExtensionContext): vscode.Disposable {
+  let last: Configuration | undefined;
   return vscode.Disposable.from(
     vscode.debug.registerDebugAdapterDescriptorFactory(DEBUG_TYPE, {
       async createDebugAdapterDescriptor() {
@@ -21,8 +30,17 @@ export function registerDebugger(context: vscode.ExtensionContext): vscode.Dispo
       },
     }),
     vscode.debug.registerDebugConfigurationProvider(DEBUG_TYPE, {
-      resolveDebugConfiguration: (_, given) => (given.program ? given : forActiveFile(given)),
-      resolveDebugConfigurationWithSubstitutedVariables: withSettings,
+      resolveDebugConfiguration: (_, given) =>
+        given.program ? withCursor(given) : forActiveFile(given),
+      async resolveDebugConfigurationWithSubstitutedVariables(folder, given) {
+        // Starting from a step's file means the function that it is a step of.
+        const meant =
+          last && isStepFile(String(given.program))
+            ? { ...given, program: last.program, function: last.function }
+            : given;
+        last = await withTarget(withSettings(folder, meant));
+        return last;
+      },
     }),
     vscode.commands.registerCommand("mir-ls.debug", async () => {
       const configuration = forActiveFile({});
@@ -34,22 +52,55 @@ export function registerDebugger(context: vscode.ExtensionContext): vscode.Dispo
 }
 
 function forActiveFile(given: Partial<Configuration>): Configuration | undefined {
-  const editor = vscode.window.activeTextEditor;
-  const document = editor?.document;
+  const document = vscode.window.activeTextEditor?.document;
   if (document?.uri.scheme !== "file" || !(isIr(document) || document.languageId === LANGUAGE)) {
     void vscode.window.showErrorMessage("To step through passes, open a saved .mir or .ll file.");
     return undefined;
   }
-  const functionAt = isIr(document) ? irFunctionAt : machineFunctionAt;
   return {
     type: DEBUG_TYPE,
     request: "launch",
     name: "Step through passes",
-    function: functionAt(linesOf(document), editor?.selection.active.line ?? 0),
+    function: functionAtCursor(),
     stopOnEntry: true,
     ...given,
     program: document.uri.fsPath,
   };
+}
+
+function withCursor(given: Configuration): Configuration {
+  return ACTIVE_FILE.test(given.program) ? { function: functionAtCursor(), ...given } : given;
+}
+
+function functionAtCursor(): string | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return undefined;
+  const functionAt = isIr(editor.document) ? irFunctionAt : machineFunctionAt;
+  return functionAt(linesOf(editor.document), editor.selection.active.line);
+}
+
+/** As in the editor, a RUN line that was chosen for the file beats the target in the settings. */
+async function withTarget(given: Configuration): Promise<Configuration> {
+  if (given.target !== undefined || given.run !== undefined) return given;
+  const run = await chosenRun(given.program);
+  if (run) return { ...given, run };
+  return { ...given, target: vscode.workspace.getConfiguration(SECTION).get("target") };
+}
+
+/** The lens of the active target has the number of the chosen RUN line. */
+async function chosenRun(program: unknown): Promise<number | undefined> {
+  const document = vscode.workspace.textDocuments.find(
+    ({ uri }) => uri.scheme === "file" && uri.fsPath === program,
+  );
+  if (!document) return undefined;
+  const lenses = await vscode.commands.executeCommand<vscode.CodeLens[]>(
+    "vscode.executeCodeLensProvider",
+    document.uri,
+  );
+  const active = lenses.find(
+    ({ command }) => command?.command === "mir-ls.selectRun" && command.title.startsWith("Target:"),
+  );
+  return active?.command?.arguments?.[1];
 }
 
 /** The adapter runs in the extension's folder, so it is given no relative path. */
@@ -60,6 +111,7 @@ function withSettings(folder: Folder, given: Configuration): Configuration {
   const tables = given.tables ?? (pathSetting("tables") || undefined);
   return {
     ...given,
+    timeLimit: given.timeLimit ?? settings.get("timeLimit"),
     llvmRelease: given.llvmRelease ?? vscode.workspace.getConfiguration(SECTION).get("llvmRelease"),
     tables: typeof tables === "string" && tables ? fromFolder(root, tables) : tables,
     program: typeof given.program === "string" ? fromFolder(root, given.program) : given.program,

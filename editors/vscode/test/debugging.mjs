@@ -1,7 +1,7 @@
 // A session in a trusted workspace: dumps, llc and the debugger. test_vscode.py runs this.
 // Usage: node debugging.mjs ADDRESS CHROMIUM FILE SCREENSHOTS
 
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Workbench } from "./workbench.mjs";
 
@@ -12,6 +12,33 @@ const { page } = code;
 const HINT = /S:\d+\sV:\d+/;
 
 const stoppedAt = (pass) => code.see(".debug-call-stack .stack-frame .label", pass);
+const stepIn = (group, name) =>
+  code.see(`.editor-group-container >> nth=${group} >> .tab.active`, name);
+const said = (text) => code.see(".repl .monaco-list-row", text);
+
+async function clickInSource(text) {
+  const line = await code.see(".editor-group-container >> nth=0 >> .view-line", text);
+  await line.click({ position: { x: 5, y: 5 } });
+}
+
+async function stop() {
+  await page.keyboard.press("Shift+F5");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+}
+
+/** Whether this editor shows the debugger's arrow on a line with this text. */
+async function pointsAt(editor, text) {
+  const tops = (found) => found.evaluateAll((all) => all.map((e) => e.getBoundingClientRect().top));
+  const [arrow] = await tops(editor.locator(".debug-top-stack-frame-line"));
+  const lines = await tops(editor.locator(".view-line", { hasText: text }));
+  return lines.some((top) => Math.abs(top - arrow) < 2);
+}
+
+function configure(name, value) {
+  const folder = join(dirname(file), ".vscode");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, name), JSON.stringify(value));
+}
 
 const STEPS = {
   async dump() {
@@ -64,8 +91,52 @@ const STEPS = {
     await page.screenshot({ path: join(screenshots, "debugging.png") });
     await page.locator(".debug-toolbar .codicon-debug-step-back").click();
     await stoppedAt("si-fold-operands");
-    await page.keyboard.press("Shift+F5");
-    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  },
+
+  async sourceBesideTheDiff() {
+    for (const pass of ["si-shrink-instructions", "livevars"]) {
+      await page.keyboard.press("F10");
+      await stoppedAt(pass);
+      await stepIn(1, pass);
+      await stepIn(0, pass);
+    }
+  },
+
+  async readOnlyStep() {
+    await clickInSource("V_LSHLREV");
+    await page.keyboard.type("x");
+    await code.see(".monaco-editor-overlaymessage", /read-?only/i);
+    await page.keyboard.press("Escape");
+  },
+
+  async restart() {
+    await code.run("Remove All Breakpoints");
+    await clickInSource("V_LSHLREV");
+    await page.keyboard.press("F9");
+    await code.see(".codicon-debug-breakpoint", "");
+    await page.keyboard.press("Control+Shift+F5");
+    await stoppedAt("input");
+    await page.keyboard.press("F5");
+    await stoppedAt("si-fold-operands");
+  },
+
+  async startAfterStop() {
+    await stop();
+    await code.until(async () => (await page.locator(".tab", { hasText: "si-fold" }).count()) === 0);
+    await page.keyboard.press("F5");
+    await stoppedAt("input");
+    await stop();
+  },
+
+  async switchedTarget() {
+    await code.openFile("scale.mir");
+    await code.goTo(2, 1);
+    await (await code.see(".codelens-decoration a", /View\sas.*gfx942/)).click();
+    await code.see(".statusbar-item", "gfx942");
+    await page.keyboard.press("F5");
+    await stoppedAt("input");
+    await said("-mcpu=gfx942");
+    await stop();
   },
 
   async ir() {
@@ -75,6 +146,42 @@ const STEPS = {
     await page.keyboard.press("F5");
     await stoppedAt("amdgpu-isel");
     await code.see(".view-line", /name:\s+sum_of_pair/);
+    await stop();
+  },
+
+  async launchFile() {
+    const settings = JSON.parse(readFileSync(join(dirname(file), ".vscode", "settings.json"), "utf8"));
+    configure("settings.json", { ...settings, "mir-ls.target.cpu": "gfx906" });
+    const launch = { type: "mir-ls", request: "launch", name: "Mine", program: "${file}" };
+    configure("launch.json", { configurations: [{ ...launch, stopOnEntry: true, timeLimit: 300 }] });
+    await code.openFile("crowded.ll");
+    await code.goTo(10, 3);
+    await code.see(".start-debug-action-item", "Mine");
+    await page.keyboard.press("F5");
+    await stoppedAt("amdgpu-isel");
+    await said("-mcpu=gfx906");
+    await code.see(".view-line", /name:\s+crowded/);
+  },
+
+  async spill() {
+    await code.run("Show Diff from the Step Before");
+    await stepIn(1, "amdgpu-isel");
+    await (await code.see(".debug-breakpoints .monaco-list-row", "First spill")).getByRole("checkbox").click();
+    await page.keyboard.press("F5");
+    await stoppedAt("greedy");
+    await stepIn(1, "greedy");
+    for (const editor of [".editor-group-container >> nth=0", ".monaco-diff-editor .editor.modified"]) {
+      await code.until(() => pointsAt(page.locator(editor), /SI_SPILL_V\d+_SAVE/));
+    }
+    await code.run("Debug Console: Focus on Debug Console View");
+    await code.see(".repl .monaco-list-row[data-last-element=true]", "`spill` holds from here");
+    await stop();
+  },
+
+  async withoutDebugging() {
+    await code.openFile("crowded.ll");
+    await page.keyboard.press("Control+F5");
+    await said("Ran without debugging");
   },
 };
 
