@@ -66,7 +66,8 @@ def test_an_error_in_diagnostics_leaves_no_stale_ones(client):
 
 def test_every_request_gets_a_reply(client):
     assert client.ask(*HOVER) == ErrorCodes.ServerNotInitialized
-    client.start()
+    literals = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    client.start(capabilities={"textDocument": {"codeAction": literals}})
     assert client.ask("no/such/method") == ErrorCodes.MethodNotFound
     assert client.ask(HOVER[0], {"position": "here"}) == ErrorCodes.InvalidParams
     assert client.ask("exit") == ErrorCodes.InvalidRequest
