@@ -16,11 +16,6 @@ const stepIn = (group, name) =>
   code.see(`.editor-group-container >> nth=${group} >> .tab.active`, name);
 const said = (text) => code.see(".repl .monaco-list-row", text);
 
-async function clickInSource(text) {
-  const line = await code.see(".editor-group-container >> nth=0 >> .view-line", text);
-  await line.click({ position: { x: 5, y: 5 } });
-}
-
 async function stop() {
   await page.keyboard.press("Shift+F5");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
@@ -103,7 +98,7 @@ const STEPS = {
   },
 
   async readOnlyStep() {
-    await clickInSource("V_LSHLREV");
+    await code.goTo(27, 5);
     await page.keyboard.type("x");
     await code.see(".monaco-editor-overlaymessage", /read-?only/i);
     await page.keyboard.press("Escape");
@@ -111,7 +106,7 @@ const STEPS = {
 
   async restart() {
     await code.run("Remove All Breakpoints");
-    await clickInSource("V_LSHLREV");
+    await code.goTo(27, 5); // The shift, whose constant si-fold-operands folds.
     await page.keyboard.press("F9");
     await code.see(".codicon-debug-breakpoint", "");
     await page.keyboard.press("Control+Shift+F5");
