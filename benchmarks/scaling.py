@@ -19,9 +19,9 @@ from statistics import fmean
 
 from benchmarks import kernels
 from benchmarks.figures import Figure
-from mir_analysis.ide.folds import fold_hints
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.uniformity import register_marks
+from mir_analysis.ide.divergence.marks import register_marks
+from mir_analysis.ide.folding.actions import fold_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.regalloc.allocate import allocate
 from mir_analysis.snapshot import Document, warm_up
 from mir_ls.cli import COLLECTOR_THRESHOLDS
@@ -32,7 +32,7 @@ _Analyses = dict[str, Callable[[Document], object]]
 _Measure = Callable[[Callable[[], object]], float]
 
 _BEFORE_ALLOCATION: _Analyses = {
-    "parsing": lambda document: document.units[0].survey,
+    "parsing": lambda document: document.units[0].facts,
     "liveness": lambda document: document.units[0].liveness,
     "pressure": lambda document: pressure_hints(document, 0, len(document.lines)),
     "verification": lambda document: document.units[0].problems,

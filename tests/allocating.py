@@ -1,6 +1,6 @@
 """Allocates a file as the command does, and has the independent checker look at the result."""
 
-from mir_analysis.ide.allocation_report import allocation_edits, allocation_of
+from mir_analysis.ide.allocation.report import allocation_edits, allocation_of
 from mir_analysis.regalloc.checker import check_allocation
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.regalloc.places import Places

@@ -2,7 +2,7 @@
 
 from mir_analysis.folds.engine import RULES
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.folds import fold_function
+from mir_analysis.ide.folding.actions import fold_function
 from mir_analysis.snapshot import Document
 from mir_ls.cli.rewriting import edited
 

@@ -18,9 +18,9 @@ from textwrap import dedent, indent
 
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.hover import hover
-from mir_analysis.ide.pressure_report import block_pressures
+from mir_analysis.ide.hovering.hover import hover
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.report import block_pressures
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 

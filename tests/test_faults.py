@@ -5,9 +5,9 @@ import pytest
 from mir_analysis import unit
 from mir_analysis.faults import reported_to
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.folds import fold_hints
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.uniformity import register_marks
+from mir_analysis.ide.divergence.marks import register_marks
+from mir_analysis.ide.folding.actions import fold_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.snapshot import Document
 
 FUNCTION = """---
@@ -38,7 +38,7 @@ def spoil(monkeypatch, analysis):
 
 @pytest.mark.parametrize(
     ("query", "analysis"),
-    [("errors", "survey"), ("hints", "pressure"), ("folds", "def_use"), ("marks", "uniformity")],
+    [("errors", "facts"), ("hints", "pressure"), ("folds", "def_use"), ("marks", "uniformity")],
 )
 def test_the_other_functions_go_on(monkeypatch, query, analysis):
     wanted = [line for line in QUERIES[query](Document(TEXT)) if line > 8]
@@ -52,7 +52,7 @@ def test_the_other_functions_go_on(monkeypatch, query, analysis):
 
 
 def test_the_command_reports_the_rest_and_says_so_once(monkeypatch, run, tmp_path):
-    spoil(monkeypatch, "survey")
+    spoil(monkeypatch, "facts")
     (tmp_path / "a.mir").write_text(TEXT)
     status, out, err = run("check", "a.mir")
     assert (status, err.count("internal error"), "a.mir:24:" in out) == (2, 1, True)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.folds import fold_hints
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.pressure_report import block_pressures
-from mir_analysis.ide.tooltips import hint_tooltip
+from mir_analysis.ide.folding.actions import fold_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.report import block_pressures
+from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax import body
 from mir_analysis.syntax.chunk import work_done

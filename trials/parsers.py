@@ -7,21 +7,23 @@ from random import Random
 from typing import NamedTuple
 
 from conformance import llc
-from mir_analysis.ide import allocation_view, folds, opcodes, structure
+from mir_analysis.ide import opcodes, structure
+from mir_analysis.ide.allocation import view as allocation_view
 from mir_analysis.ide.completion import completions
-from mir_analysis.ide.conversion import convert
 from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.ide.divergence.marks import branch_hints, register_marks
+from mir_analysis.ide.dumps.conversion import convert
+from mir_analysis.ide.folding import actions as folds
 from mir_analysis.ide.highlighting import coloured_lines
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.navigation.definitions import definitions
 from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
 from mir_analysis.ide.navigation.names import Sort
 from mir_analysis.ide.navigation.rename import RenameError, rename, renumber
-from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.ide.pictures.picture import estimate_of, picture
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_analysis.ide.strip_defaults import strip_defaults
-from mir_analysis.ide.tooltips import hint_tooltip
-from mir_analysis.ide.uniformity import branch_hints, register_marks
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 from mir_ls.llvm import inputs, lit

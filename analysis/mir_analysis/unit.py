@@ -7,14 +7,15 @@ once complete, so a cancelled query leaves nothing to clean up.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+from mir_analysis.backends.amdgcn.verify.temporal import check_late_reads
 from mir_analysis.faults import contained
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.shape import shape_of
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.regalloc.pools import Pool, has_budget, tight_pools
 from mir_analysis.regalloc.warnings import check_budget
@@ -23,7 +24,6 @@ from mir_analysis.syntax.outline import Section
 from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.uniformity.states import Uniformity
 from mir_analysis.verify.engine import Verification
-from mir_analysis.verify.temporal import check_late_reads
 
 _Result = TypeVar("_Result")
 
@@ -49,8 +49,8 @@ class Unit:
         return self._function
 
     @property
-    def survey(self) -> Survey:
-        return self._current("survey", lambda old: Survey(self.function, old))
+    def facts(self) -> FunctionFacts:
+        return self._current("facts", lambda old: FunctionFacts(self.function, old))
 
     @property
     def liveness(self) -> Liveness:
@@ -70,14 +70,14 @@ class Unit:
     @property
     def uniformity(self) -> Uniformity | None:
         """None where the analysis does not apply."""
-        if why_not_applicable(self.survey):
+        if why_not_applicable(self.facts):
             return None
-        return self._current("uniformity", lambda _: Uniformity(self.survey, self.def_use))
+        return self._current("uniformity", lambda _: Uniformity(self.facts, self.def_use))
 
     @property
     def problems(self) -> list[Problem]:
         verification: Verification = self._current(
-            "verification", lambda old: Verification(self.survey, lambda: self.liveness, old)
+            "verification", lambda old: Verification(self.facts, lambda: self.liveness, old)
         )
         found = [*verification.problems]
         with contained():
@@ -97,7 +97,7 @@ class Unit:
 
     def _late_reads(self) -> list[Problem]:
         function = self.function
-        if why_not_applicable(self.survey) or not shape_of(function).cycles.all:
+        if why_not_applicable(self.facts) or not shape_of(function).cycles.all:
             return []
         uniformity, target = self.uniformity, function.target
         return list(check_late_reads(uniformity, target)) if uniformity and target else []

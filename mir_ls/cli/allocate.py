@@ -5,13 +5,13 @@ import json
 import textwrap
 from collections.abc import Iterator
 
-from mir_analysis.ide.allocation_explanation import (
+from mir_analysis.ide.allocation.explanation import (
     Decision,
     budget_lines,
     decisions,
     why_waves_are_ignored,
 )
-from mir_analysis.ide.allocation_report import (
+from mir_analysis.ide.allocation.report import (
     FIGURES,
     LABEL,
     allocation_edits,

@@ -5,9 +5,9 @@ import json
 import sys
 
 from mir_analysis.dump.outline import Dump
-from mir_analysis.ide.conversion import Converted, convert, why_no_dump
 from mir_analysis.ide.diagnostics import Diagnostic
-from mir_analysis.ide.repair import repair
+from mir_analysis.ide.dumps.conversion import Converted, convert, why_no_dump
+from mir_analysis.ide.dumps.repair import repair
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mir_analysis.folds.engine import RULES
 from mir_analysis.ide.diagnostics import Diagnostic
-from mir_analysis.ide.folds import fold_function
+from mir_analysis.ide.folding.actions import fold_function
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from mir_analysis.ide.timeline.figures import figures
-from mir_analysis.ide.timeline.steps import Timeline
-from mir_analysis.ide.timeline.steps import Unreadable as NoFunction
+from mir_analysis.ide.debugging.timeline.figures import figures
+from mir_analysis.ide.debugging.timeline.steps import Timeline
+from mir_analysis.ide.debugging.timeline.steps import Unreadable as NoFunction
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
 from mir_ls.cli.messages import as_text, complaint
 from mir_ls.cli.sources import source

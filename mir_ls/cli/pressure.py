@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide.diagnostics import Diagnostic
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.pressure_report import (
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.report import (
     BlockPressure,
     block_pressures,
     has_llc_listing,

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from mir_analysis.ide.diagnostics import Diagnostic
-from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 
 from mir_analysis.ide.diagnostics import Diagnostic
-from mir_analysis.ide.uniformity import branch_hints
-from mir_analysis.ide.uniformity_report import block_uniformities, llc_listing, reasons
+from mir_analysis.ide.divergence.marks import branch_hints
+from mir_analysis.ide.divergence.report import block_uniformities, llc_listing, reasons
 from mir_analysis.snapshot import Document
 from mir_analysis.text import has_content
 from mir_analysis.uniformity.analysis import why_not_applicable
@@ -32,7 +32,7 @@ def _report(
         functions = [_function(document, unit, why) for unit in document.units]
         return Output(json.dumps({"file": name, "functions": functions}) + "\n", stderr)
     for unit in document.units:
-        if reason := why_not_applicable(unit.survey):
+        if reason := why_not_applicable(unit.facts):
             stderr += complaint(name, f"{unit.name}: uniformity does not apply: {reason}")
     lines: list[str] = []
     for unit, result in analysed:
@@ -92,7 +92,7 @@ def _function(document: Document, unit: Unit, why: str | None) -> dict[str, obje
         }
         for block in (block_uniformities(unit, result) if result else [])
     ]
-    entry = {"name": unit.name, "not_applicable": why_not_applicable(unit.survey), "blocks": blocks}
+    entry = {"name": unit.name, "not_applicable": why_not_applicable(unit.facts), "blocks": blocks}
     if not (why and result and why in result.code.definition):
         return dict(entry)
     steps = reasons(document, unit, result, why)

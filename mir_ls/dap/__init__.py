@@ -1,4 +1,4 @@
-"""The debug adapter. It converts what `mir_analysis.ide.timeline` finds, and knows no MIR."""
+"""The debug adapter. It converts what `mir_analysis.ide.debugging` finds, and knows no MIR."""
 
 from contextlib import closing, suppress
 

@@ -6,17 +6,17 @@ Guarded by tests/dap.
 from collections.abc import Callable
 from functools import partial
 
-from mir_analysis.ide.timeline import variables
-from mir_analysis.ide.timeline.breakpoints import (
+from mir_analysis.ide.debugging.timeline import variables
+from mir_analysis.ide.debugging.timeline.breakpoints import (
     BadBreakpoint,
     Breakpoint,
     condition_breakpoint,
     line_breakpoint,
     named_breakpoint,
 )
-from mir_analysis.ide.timeline.conditions import SPILL, VERIFIER
-from mir_analysis.ide.timeline.replay import BACK, FORWARD
-from mir_analysis.ide.timeline.steps import Variable
+from mir_analysis.ide.debugging.timeline.conditions import SPILL, VERIFIER
+from mir_analysis.ide.debugging.timeline.replay import BACK, FORWARD
+from mir_analysis.ide.debugging.timeline.steps import Variable
 from mir_ls.dap.arguments import Json, Refusal, each, optional, required
 from mir_ls.dap.breakpoints import Breakpoints, Wish
 from mir_ls.dap.files import Files, identity

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mir_analysis.ide.timeline.steps import State, Step, Timeline
+from mir_analysis.ide.debugging.timeline.steps import State, Step, Timeline
 
 
 class Files:

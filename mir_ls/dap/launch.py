@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from mir_analysis.ide.timeline.steps import Timeline
+from mir_analysis.ide.debugging.timeline.steps import Timeline
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options

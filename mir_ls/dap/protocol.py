@@ -19,8 +19,8 @@ from typing import Any, BinaryIO
 
 from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.faults import internal_error
-from mir_analysis.ide.timeline.conditions import BadCondition
-from mir_analysis.ide.timeline.steps import Unreadable
+from mir_analysis.ide.debugging.timeline.conditions import BadCondition
+from mir_analysis.ide.debugging.timeline.steps import Unreadable
 from mir_ls.dap.arguments import Json, Refusal, optional
 from mir_ls.llvm.process import Failure
 

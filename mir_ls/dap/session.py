@@ -6,9 +6,9 @@ Guarded by tests/dap/test_stepping.py.
 from contextlib import suppress
 
 from mir_analysis.cancel import Cancelled, interruptible
-from mir_analysis.ide.timeline.following import diff
-from mir_analysis.ide.timeline.replay import FORWARD, Visit, line_of, visits
-from mir_analysis.ide.timeline.steps import Timeline, Unreadable, Variable
+from mir_analysis.ide.debugging.timeline.following import diff
+from mir_analysis.ide.debugging.timeline.replay import FORWARD, Visit, line_of, visits
+from mir_analysis.ide.debugging.timeline.steps import Timeline, Unreadable, Variable
 from mir_ls.dap.breakpoints import Breakpoints
 from mir_ls.dap.files import Files
 from mir_ls.dap.protocol import Connection

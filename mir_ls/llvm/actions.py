@@ -111,17 +111,17 @@ def machine_passes(pipeline: Pipeline) -> list[str]:
 
 def pass_choices(document: Document, unit: Unit) -> PassChoices:
     tested = [",".join(v.text for v in line.values("run-pass")) for line in document.run_lines]
-    survey, target = unit.survey, unit.function.target
+    facts, target = unit.facts, unit.function.target
     usual: tuple[str, ...]
-    if not survey.mentions_registers:
+    if not facts.mentions_registers:
         usual = _PHYSICAL
-    elif survey.properties.is_ssa:
+    elif facts.properties.is_ssa:
         usual = _SSA + _SSA_OF_AMDGCN * bool(target and target.backend == "amdgcn")
     else:
         usual = _VIRTUAL
     file = alone(document, unit)[0]
     flags = [*triple_flag(file), *compile_flags(file)]
-    return PassChoices(tested, usual, survey.has_generic_opcodes, flags)
+    return PassChoices(tested, usual, facts.has_generic_opcodes, flags)
 
 
 def after_pass(document: Document, unit: Unit, passes: str) -> View:

@@ -8,8 +8,8 @@ import shlex
 from dataclasses import replace
 from typing import NamedTuple
 
+from mir_analysis.ide.dumps.repair import repair
 from mir_analysis.ide.edits import edited_lines
-from mir_analysis.ide.repair import repair
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.triton import dag_lines
 from mir_analysis.unit import Unit

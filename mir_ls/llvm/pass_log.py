@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.ide.timeline.passes import Pass
+from mir_analysis.ide.debugging.timeline.passes import Pass
 
 _HEADER = "*** IR Dump After "
 _UNCHANGED = (" omitted because no change", " filtered out")

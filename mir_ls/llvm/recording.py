@@ -12,9 +12,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mir_analysis.ide.timeline.model import model_timeline
-from mir_analysis.ide.timeline.passes import Pass, pass_steps
-from mir_analysis.ide.timeline.steps import INPUT, Complaint, Step, Timeline
+from mir_analysis.ide.debugging.timeline.model import model_timeline
+from mir_analysis.ide.debugging.timeline.passes import Pass, pass_steps
+from mir_analysis.ide.debugging.timeline.steps import INPUT, Complaint, Step, Timeline
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import pass_log

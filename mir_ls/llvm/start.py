@@ -18,11 +18,11 @@ class Start(NamedTuple):
 
 def start_arguments(document: Document, unit: Unit) -> Start:
     """By the function's properties and content alone: the RUN line has no say here."""
-    survey, header = unit.survey, unit.context.header
-    properties = survey.properties
-    if not properties.is_selected and (survey.has_generic_opcodes or header.flag("legalized")):
+    facts, header = unit.facts, unit.context.header
+    properties = facts.properties
+    if not properties.is_selected and (facts.has_generic_opcodes or header.flag("legalized")):
         return _in_global_isel(unit)
-    if survey.mentions_registers:
+    if facts.mentions_registers:
         if properties.is_ssa:
             return Start(("-start-after=finalize-isel",), "the function is selected, in SSA form")
         # With no PHIs left this pass does nothing, but targets hang passes of their own on it.
@@ -37,7 +37,7 @@ def start_arguments(document: Document, unit: Unit) -> Start:
 
 
 def _in_global_isel(unit: Unit) -> Start:
-    if unit.survey.properties.is_bank_selected:
+    if unit.facts.properties.is_bank_selected:
         place, reason = "-start-before=instruction-select", "the function has its register banks"
     elif unit.context.header.flag("legalized"):
         place, reason = "-start-after=legalizer", "the function is generic, and legalized"

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from mir_analysis.ide.allocation_report import LABEL, figures
+from mir_analysis.ide.allocation.report import LABEL, figures
 from mir_analysis.regalloc.allocate import Allocation
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
@@ -120,7 +120,7 @@ def comparison(document: Document, unit: Unit) -> Comparison:
 def _start(document: Document, unit: Unit) -> Start:
     """Code that has left SSA form may be scheduled already, so llc must keep its order."""
     start = start_arguments(document, unit)
-    if unit.survey.properties.is_ssa or unit.survey.has_generic_opcodes:
+    if unit.facts.properties.is_ssa or unit.facts.has_generic_opcodes:
         return start
     for option, name in _STARTS_WHEN_SCHEDULED:
         if document.run_line and document.run_line.value(option) == name:

@@ -4,8 +4,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from mir_analysis.ide import allocation_view as view
-from mir_analysis.ide.hints import Hint
+from mir_analysis.ide.allocation import view
+from mir_analysis.ide.pressure.hints import Hint
 from mir_analysis.text import Range
 from mir_analysis.unit import Unit
 from mir_ls.lsp.buffer import Buffer

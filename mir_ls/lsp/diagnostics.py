@@ -6,7 +6,7 @@ from lsprotocol import types
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
-from mir_analysis.ide.folds import fold_hints
+from mir_analysis.ide.folding.actions import fold_hints
 from mir_analysis.problems import Severity
 from mir_ls.llvm.agreement import merged
 from mir_ls.lsp.buffer import Buffer

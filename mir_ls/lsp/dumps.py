@@ -4,8 +4,8 @@ from typing import Any
 
 from lsprotocol import types
 
-from mir_analysis.ide.conversion import convert, why_no_dump
-from mir_analysis.ide.repair import repair
+from mir_analysis.ide.dumps.conversion import convert, why_no_dump
+from mir_analysis.ide.dumps.repair import repair
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line
 from mir_ls.lsp.edits import edit_action

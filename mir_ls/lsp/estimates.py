@@ -17,8 +17,8 @@ from threading import Thread
 
 from mir_analysis.cancel import Cancelled, checkpoint, interruptible
 from mir_analysis.faults import contained
-from mir_analysis.ide.allocation_report import refusal_for_errors
-from mir_analysis.ide.allocation_view import Estimate, is_allocatable
+from mir_analysis.ide.allocation.report import refusal_for_errors
+from mir_analysis.ide.allocation.view import Estimate, is_allocatable
 from mir_analysis.ir.function import Function
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit

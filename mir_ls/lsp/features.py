@@ -6,7 +6,7 @@ lsprotocol's classes. tests/lsp reads every kind of result back through those cl
 
 from lsprotocol import types
 
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.markdown import paragraphs
 from mir_ls.lsp import (
     actions,

@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from mir_analysis.faults import contained
 from mir_analysis.ide.diagnostics import QuickFix
-from mir_analysis.ide.folds import all_in_file, all_in_function, folds_on_line, has_folds
+from mir_analysis.ide.folding.actions import all_in_file, all_in_function, folds_on_line, has_folds
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import can_resolve, edit_action, stamp, stamped
 from mir_ls.lsp.protocol import Json

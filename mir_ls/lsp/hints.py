@@ -3,9 +3,9 @@
 from lsprotocol import types
 
 from mir_analysis.faults import contained
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.tooltips import hint_tooltip
-from mir_analysis.ide.uniformity import branch_hints
+from mir_analysis.ide.divergence.marks import branch_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_ls.lsp import (
     allocation,
     completion,

@@ -5,8 +5,8 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from mir_analysis.faults import contained
-from mir_analysis.ide.allocation_view import Estimate, is_allocatable
-from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.ide.allocation.view import Estimate, is_allocatable
+from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit
 from mir_ls.lsp.buffer import Buffer

@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
+from mir_analysis.ide.divergence.marks import register_marks
 from mir_analysis.ide.highlighting import KINDS, Coloured, coloured_lines
-from mir_analysis.ide.uniformity import register_marks
 from mir_analysis.text import Position
 from mir_analysis.uniformity.states import State
 from mir_ls.lsp.buffer import Buffer

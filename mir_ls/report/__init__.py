@@ -14,7 +14,7 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from mir_analysis.ide.picture import Picture
+from mir_analysis.ide.pictures.picture import Picture
 
 _SCRIPTS = ("vendor/dagre.min.js", "elements.js", "graph.js", "chart.js", "ranges.js", "page.js")
 

@@ -174,7 +174,7 @@ def test_short_memory_is_no_internal_error(run, file, monkeypatch, call):
     def exhaust(_):
         raise MemoryError
 
-    monkeypatch.setattr(Unit, "survey", property(exhaust))
+    monkeypatch.setattr(Unit, "facts", property(exhaust))
     status, output, errors = run(*call.split(), "a.mir")
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert errors.endswith(": out of memory\n")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mir_analysis.ide.conversion import convert
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.dumps.conversion import convert
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.navigation.definitions import definitions
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import Position
 from support import GFX90A, run_llc, wrap

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from mir_analysis.ide.conversion import convert, why_no_dump
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.dumps.conversion import convert, why_no_dump
+from mir_analysis.ide.hovering.hover import hover
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 from support import run_llc

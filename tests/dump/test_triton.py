@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mir_analysis.ide.allocation_report import allocation_of
+from mir_analysis.ide.allocation.report import allocation_of
 from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.ide.dumps.repair import repair
 from mir_analysis.ide.edits import edited_lines
-from mir_analysis.ide.foldable import why_not_foldable
-from mir_analysis.ide.repair import repair
+from mir_analysis.ide.folding.foldable import why_not_foldable
 from mir_analysis.regalloc.allocate import Allocation
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range

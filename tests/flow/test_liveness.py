@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mir_analysis.flow.pressure import Tracker
-from mir_analysis.ide.pressure_report import block_pressures
+from mir_analysis.ide.pressure.report import block_pressures
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.chunk import work_done
 from random_mir import random_function

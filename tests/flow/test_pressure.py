@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mir_analysis.flow.pressure import Tracker
-from mir_analysis.ide.pressure_report import llc_listing
+from mir_analysis.ide.pressure.report import llc_listing
 from mir_analysis.snapshot import Document
 from support import blocks_of, run_llc, wrap
 

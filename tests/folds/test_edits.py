@@ -4,7 +4,12 @@ import pytest
 from folding import folded
 
 from mir_analysis.folds.draft import Draft
-from mir_analysis.ide.folds import all_in_function, fold_function, fold_hints, folds_on_line
+from mir_analysis.ide.folding.actions import (
+    all_in_function,
+    fold_function,
+    fold_hints,
+    folds_on_line,
+)
 from mir_analysis.snapshot import Document
 from support import run_llc, wrap
 

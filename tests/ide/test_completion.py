@@ -1,7 +1,7 @@
 import pytest
 
 from mir_analysis.ide.completion import completions
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.opcodes import signature
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import Position

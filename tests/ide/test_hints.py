@@ -2,8 +2,8 @@
 
 import pytest
 
-from mir_analysis.ide.hints import pressure_hints
-from mir_analysis.ide.tooltips import hint_tooltip
+from mir_analysis.ide.pressure.hints import pressure_hints
+from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_analysis.snapshot import Document
 from support import check_hints, run_llc, wrap
 

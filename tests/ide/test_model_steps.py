@@ -13,8 +13,8 @@ from regalloc.lowering_programs import random_ssa
 
 from allocating import allocated
 from mir_analysis.folds.engine import RULES, WHY
-from mir_analysis.ide.allocation_report import figures, shortened
-from mir_analysis.ide.model_steps import Holding, Occupant, model_steps
+from mir_analysis.ide.allocation.report import figures, shortened
+from mir_analysis.ide.debugging.model_steps import Holding, Occupant, model_steps
 from mir_analysis.regalloc.allocate import Allocator
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
 from support import wrap
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hover import hover
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.targets import target_labels
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride

@@ -5,7 +5,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hints import pressure_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.snapshot import Options
 from mir_analysis.text import Position, Range
 from mir_ls.lsp.buffer import Buffer

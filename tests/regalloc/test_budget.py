@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from mir_analysis.regalloc.budget import NoBudget, budget_for
-from mir_analysis.regalloc.occupancy import Usage, occupancy, total_sgprs
+from mir_analysis.backends.amdgcn.allocation.budget import NoBudget, budget_for
+from mir_analysis.backends.amdgcn.allocation.occupancy import Usage, occupancy, total_sgprs
 from mir_analysis.snapshot import Document
 from mir_analysis.target.tables import Target
 from support import run_llc, wrap

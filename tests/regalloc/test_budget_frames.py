@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from mir_analysis.regalloc.frame import scratch_bytes
+from mir_analysis.backends.amdgcn.allocation.frame import scratch_bytes
 from mir_analysis.snapshot import Document
 from support import run_llc
 

@@ -4,8 +4,8 @@ import pytest
 from regalloc.lowering_programs import random_ssa
 from regalloc.lowering_replay import assert_same_values
 
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.regalloc.lowering import lower, needs_lowering
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.body import Body
@@ -14,10 +14,10 @@ from support import run_llc, wrap
 
 def lowered(source):
     [unit] = Document(wrap(source)).units
-    result = lower(unit.survey)
+    result = lower(unit.facts)
     after = Function(unit.context, Body(result.texts).chunks)
-    assert needs_lowering(unit.survey)
-    assert not needs_lowering(Survey(after))
+    assert needs_lowering(unit.facts)
+    assert not needs_lowering(FunctionFacts(after))
     assert_same_values(unit.function, after)
     return result
 

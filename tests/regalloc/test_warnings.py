@@ -1,7 +1,7 @@
 import pytest
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.tooltips import hint_tooltip
+from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.chunk import work_done
 from mir_analysis.text import Position, Range

@@ -4,10 +4,10 @@ import pytest
 
 from codes import example_file
 from mir_analysis.folds.engine import RULES
-from mir_analysis.ide.allocation_report import allocation_edits, allocation_of
+from mir_analysis.ide.allocation.report import allocation_edits, allocation_of
 from mir_analysis.ide.completion import completions
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.folds import fold_function
+from mir_analysis.ide.folding.actions import fold_function
 from mir_analysis.ir.types import parse_type
 from mir_analysis.releases import since
 from mir_analysis.releases.syntax import syntax_evidence

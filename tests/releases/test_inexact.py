@@ -3,8 +3,8 @@ import json
 import pytest
 
 from codes import all_codes
+from mir_analysis.backends.amdgcn.allocation.budget import budget_for
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.regalloc.budget import budget_for
 from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.spelling import is_one_slip_from

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mir_analysis.ide.picture import estimate_of, picture
+from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
 from mir_ls.report import page
 from support import wrap

@@ -6,7 +6,7 @@ format1/ has LLVM 22's Lanai with a few opcodes and intrinsics. Never generate i
 from pathlib import Path
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hints import pressure_hints
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.folders import folder_fault
 from mir_analysis.target.records import TargetSpec

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mir_analysis.target import amdgpu_encoding as encoding
-from mir_analysis.target.amdgpu_files import kind_of
+from mir_analysis.backends.amdgcn import encoding
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.target.records import TargetSpec, Uniformity
 from mir_analysis.target.storage import SHIPPED_FOLDER
 from mir_analysis.target.tables import load_target

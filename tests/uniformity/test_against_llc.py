@@ -5,7 +5,7 @@ import random
 import re
 
 from mir_analysis.flow.dominators import Dominators
-from mir_analysis.ide.uniformity_report import llc_listing
+from mir_analysis.ide.divergence.report import llc_listing
 from mir_analysis.snapshot import Document
 from support import GFX90A, run_llc
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.ide.hover import hover
-from mir_analysis.ide.uniformity import branch_hints
-from mir_analysis.ide.uniformity_report import reasons
+from mir_analysis.ide.divergence.marks import branch_hints
+from mir_analysis.ide.divergence.report import reasons
+from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 from mir_analysis.uniformity import joins

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mir_analysis.dump.amdgpu import function_info
+from mir_analysis.backends.amdgcn.dumps import function_info
 from mir_analysis.target.tables import Target
 
 _PROPERTIES = {

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
+from mir_analysis.backends.amdgcn import register_files
 from mir_analysis.flow.effects import Effects
 from mir_analysis.flow.scales import Counters, Load, Scale
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.target import amdgpu_files
 from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.pressure_sets import RegisterFiles
 from mir_analysis.target.records import RegisterClass, bits
@@ -46,7 +46,7 @@ class Model:
         self.usual: tuple[str, ...] = ()
         self.limits: dict[str, int] = {}
         self.counters = Counters([*files, *counters])
-        self.counted_registers: list[amdgpu_files.Numbered] = []
+        self.counted_registers: list[register_files.Numbered] = []
         self.physical = Scale.of((1 << len(target.units)) - 1 if target else 0, ())
         self.scales = _Scales(self._scale)
         self.effects = Effects(target)
@@ -70,27 +70,27 @@ class AmdgpuModel(Model):
 
     def __init__(self, target: Target) -> None:
         files = {"SGPR": "S", "VGPR": "V", "AGPR": "A", "unbanked": "?"}
-        physical = [f"physical_{file}" for file in amdgpu_files.FILES]
-        super().__init__(target, files, [*amdgpu_files.FILES, "av", *physical])
+        physical = [f"physical_{file}" for file in register_files.FILES]
+        super().__init__(target, files, [*register_files.FILES, "av", *physical])
         self.usual = ("SGPR", "VGPR")
         self._target = target
         one = self.counters.one
-        self.counted_registers = amdgpu_files.numbered_registers(target)
-        loads = {file: one(file.upper()) + one(f"physical_{file}") for file in amdgpu_files.FILES}
+        self.counted_registers = register_files.numbered_registers(target)
+        loads = {file: one(file.upper()) + one(f"physical_{file}") for file in register_files.FILES}
         groups = [(each.units, loads[each.file]) for each in self.counted_registers]
         self.physical = Scale.of(self.physical.lanes, groups)
-        self.effects = Effects(target, amdgpu_files.ambient_units(target))
+        self.effects = Effects(target, register_files.ambient_units(target))
 
     def report(self, load: Load) -> dict[str, int]:
         count = self.counters.count
-        counts = {file: count(load, file) for file in amdgpu_files.FILES}
+        counts = {file: count(load, file) for file in register_files.FILES}
         counts["vgpr"] += count(load, "av")
-        more = [*(f"physical_{file}" for file in amdgpu_files.FILES), "unbanked"]
+        more = [*(f"physical_{file}" for file in register_files.FILES), "unbanked"]
         return counts | {name: count(load, name) for name in more}
 
     def _scale(self, info: RegisterInfo) -> Scale:
         if register_class := _counted_class(info, self._target):
-            kind, lanes = amdgpu_files.kind_of(register_class), register_class.lane_mask
+            kind, lanes = register_files.kind_of(register_class), register_class.lane_mask
         elif info.bank and info.bank.name == "vcc":
             kind, lanes = "sgpr", 0x3 if self._target.has_feature("wavefrontsize32") else 0xF
         elif info.is_generic and info.size_bits and info.size_bits <= _WIDEST_TYPE:
@@ -129,7 +129,7 @@ class PressureSetModel(Model):
         self.physical = Scale.of(self.physical.lanes, groups)
 
     def report(self, load: Load) -> dict[str, int]:
-        counts = dict.fromkeys(amdgpu_files.FILES, 0) | super().report(load)
+        counts = dict.fromkeys(register_files.FILES, 0) | super().report(load)
         for name in self._files.units:
             counts[name] = self.counters.count(load, f"virtual_{name}")
             counts[f"physical_{name}"] = self.counters.count(load, f"physical_{name}")

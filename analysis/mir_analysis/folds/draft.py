@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.ir.survey import Survey
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.syntax.rewording import without_kills
@@ -34,14 +34,14 @@ class Draft:
 
     def __init__(
         self,
-        survey: Survey,
+        facts: FunctionFacts,
         code: DefUse,
         target: Target,
         uniformity: Callable[[], Uniformity | None],
     ) -> None:
         self.code, self.target, self.uniformity = code, target, uniformity
-        self.is_ssa = survey.properties.is_ssa
-        self.header = survey.function.header
+        self.is_ssa = facts.properties.is_ssa
+        self.header = facts.function.header
         self.lines: dict[int, str | None] = {}
         #: The registers that the body no longer mentions.
         self.removed: set[str] = set()

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from mir_analysis.backends.amdgcn import encoding
+from mir_analysis.backends.amdgcn.constant_bus import bus_limit, bus_use, literals
+from mir_analysis.backends.amdgcn.constants import accepts_literal, is_inline_constant
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.lanes import may_move
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand, wrapped
 from mir_analysis.syntax.rewording import spelt, with_operands, with_operation
-from mir_analysis.target import amdgpu_encoding as encoding
-from mir_analysis.target.amdgpu_bus import bus_limit, bus_use, literals
-from mir_analysis.target.amdgpu_constants import accepts_literal, is_inline_constant
 from mir_analysis.target.records import Opcode
 
 # By width, in the order in which they are tried as the new opcode of a copy.

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.lanes import may_move
 from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.syntax.rewording import reading, spelt, with_operands
-from mir_analysis.target.amdgpu_files import kind_of
 
 _MOST_RIVALS = 64
 

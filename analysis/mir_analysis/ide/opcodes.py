@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.ide.cursor import Cursor, cursor_at
-from mir_analysis.ide.hints import Hint
 from mir_analysis.ide.markdown import code, paragraphs, table
+from mir_analysis.ide.pressure.hints import Hint
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax import nodes
 from mir_analysis.target.records import Opcode, Operand

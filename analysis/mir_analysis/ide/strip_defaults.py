@@ -97,12 +97,12 @@ def strip_defaults(document: Document, unit: Unit) -> list[TextEdit]:
 
 def _computed(unit: Unit) -> dict[str, str]:
     """The properties that llc works out from the body when they are not given."""
-    survey = unit.survey
+    facts = unit.facts
     values = {
-        "noPhis": not survey.properties.has_phis,
-        "isSSA": survey.is_defined_once,
-        "noVRegs": not survey.properties.has_virtual_registers,
-        "hasFakeUses": "FAKE_USE" in survey.opcodes,
+        "noPhis": not facts.properties.has_phis,
+        "isSSA": facts.is_defined_once,
+        "noVRegs": not facts.properties.has_virtual_registers,
+        "hasFakeUses": "FAKE_USE" in facts.opcodes,
     }
     return {key: str(value).lower() for key, value in values.items()}
 

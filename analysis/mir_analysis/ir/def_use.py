@@ -4,8 +4,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from mir_analysis.ir.facts import Occurrence
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Occurrence
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.syntax.shapes import Sample

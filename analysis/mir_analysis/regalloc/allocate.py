@@ -8,18 +8,23 @@ from dataclasses import dataclass
 from sys import intern
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.allocation.budget import Budget, NoBudget, budget_for
+from mir_analysis.backends.amdgcn.allocation.frame import scratch_bytes
+from mir_analysis.backends.amdgcn.allocation.occupancy import (
+    Occupancy,
+    Usage,
+    occupancy,
+    total_sgprs,
+)
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.liveness import Liveness
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
-from mir_analysis.regalloc.budget import Budget, NoBudget, budget_for
 from mir_analysis.regalloc.events import Action, Event, Refusal
-from mir_analysis.regalloc.frame import scratch_bytes
 from mir_analysis.regalloc.greedy import Greedy
 from mir_analysis.regalloc.intervals import STACK, Intervals, Piece
 from mir_analysis.regalloc.journal import Journal
 from mir_analysis.regalloc.lowering import Lowered, lower, needs_lowering
-from mir_analysis.regalloc.occupancy import Occupancy, Usage, occupancy, total_sgprs
 from mir_analysis.regalloc.places import BASES, VCC, Places, name_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
@@ -86,14 +91,14 @@ class Allocator:
     """
 
     def __init__(self, function: Function, waves: int | None = None) -> None:
-        self._survey, self._waves = Survey(function), waves
-        survey, context = self._survey, function.context
-        target = _supported(survey)
+        self._facts, self._waves = FunctionFacts(function), waves
+        facts, context = self._facts, function.context
+        target = _supported(facts)
         try:
             self.places = Places(target, budget_for(context, waves))
         except NoBudget as error:
             raise Refusal(str(error)) from None
-        self.lowering = lower(survey) if needs_lowering(survey) else Lowered([], [], {})
+        self.lowering = lower(facts) if needs_lowering(facts) else Lowered([], [], {})
         texts = self.lowering.texts
         liveness = Liveness(Function(context, Body(texts).chunks) if texts else function)
         steps = [[step[0] for step in local.steps] for local in liveness.locals]
@@ -117,7 +122,7 @@ class Allocator:
         events = self.journal.events
         if self.lowering.rows:
             events = [event._replace(row=self._row(event.row)) for event in events]
-        usage = _usage(self._survey, intervals, places, transfers.slots)
+        usage = _usage(self._facts, intervals, places, transfers.slots)
         in_scratch = [(slot.size, min(4, slot.size)) for slot in transfers.slots if slot.is_vector]
         return Allocation(
             program.function,
@@ -157,13 +162,13 @@ class Allocator:
         )
 
 
-def _supported(survey: Survey) -> Target:
-    function = survey.function
+def _supported(facts: FunctionFacts) -> Target:
+    function = facts.function
     if function.target is None or function.target.backend != "amdgcn":
         raise Refusal("only amdgcn code is allocated")
     if not function.blocks:
         raise Refusal("it has no blocks")
-    for found in survey.mentions:
+    for found in facts.mentions:
         for name in sorted(n for n in found.names if not function.registers[n].register_class):
             info = function.registers[name]
             if info.class_name and not info.is_known:
@@ -199,7 +204,7 @@ def _best_attempt(program: Program, liveness: Liveness, places: Places) -> _Atte
     return min(finished, key=lambda each: each[0])[1] if finished else refused[-1]
 
 
-def _usage(survey: Survey, intervals: Intervals, places: Places, slots: list[Slot]) -> Usage:
+def _usage(facts: FunctionFacts, intervals: Intervals, places: Places, slots: list[Slot]) -> Usage:
     used = intervals.mentioned & ~places.reserved
     for value in intervals.values.values():
         for piece in value.pieces:
@@ -213,5 +218,5 @@ def _usage(survey: Survey, intervals: Intervals, places: Places, slots: list[Slo
     lanes = sum(slot.size // 4 for slot in slots if not slot.is_vector)
     room = max(0, places.budget.limits["vgpr"].registers - vgprs)
     vgprs += min(room, -(-lanes // places.target.fact("wavefront_size")))
-    has_calls = any("CALL" in name for name in survey.opcodes)
+    has_calls = any("CALL" in name for name in facts.opcodes)
     return Usage(count(0, VCC), vgprs, agprs, bool(used >> VCC & 0xF), has_calls)

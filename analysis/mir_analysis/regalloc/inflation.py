@@ -4,11 +4,11 @@ On a CPU with AGPRs, a value may wait in the other vector file, and stay there f
 that takes either.
 """
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.regalloc.intervals import Value
 from mir_analysis.regalloc.places import Order, Places
 from mir_analysis.regalloc.program import Program
 from mir_analysis.syntax.nodes import Instruction
-from mir_analysis.target.amdgpu_files import kind_of
 
 
 def order_at(program: Program, places: Places, value: Value, uses: list[int]) -> Order:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.effects import PHYSICAL, LaneMask, operand_lanes
 from mir_analysis.flow.liveness import Liveness
@@ -14,7 +15,6 @@ from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.regalloc.places import Order, Places, as_positions, width_of
 from mir_analysis.regalloc.program import Program
 from mir_analysis.syntax.nodes import Kind
-from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import RegisterClass
 
 #: The slots from the first up to the second, and the positions taken there from a start of 0.

@@ -7,9 +7,9 @@ the positions that those lanes take, so one integer operation tries every regist
 from functools import cache
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.allocation.budget import Budget
+from mir_analysis.backends.amdgcn.register_files import kind_of, numbered_registers
 from mir_analysis.flow.effects import LaneMask
-from mir_analysis.regalloc.budget import Budget
-from mir_analysis.target.amdgpu_files import kind_of, numbered_registers
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import Register, RegisterClass, bits
 from mir_analysis.target.tables import Target

@@ -8,12 +8,12 @@ Guarded by tests/regalloc/test_warnings.py.
 
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.allocation.budget import Budget, Limit, NoBudget, budget_for
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.pressure import Point, Pressure
 from mir_analysis.flow.scales import Counters, Load
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.registers import annotations
-from mir_analysis.regalloc.budget import Budget, Limit, NoBudget, budget_for
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target
 

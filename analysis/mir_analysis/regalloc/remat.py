@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 
+from mir_analysis.backends.amdgcn.encoding import SMRD
 from mir_analysis.cancel import checkpoint
 from mir_analysis.regalloc.intervals import Intervals, Value
 from mir_analysis.regalloc.program import Program
 from mir_analysis.syntax.nodes import Instruction, Kind
-from mir_analysis.target.amdgpu_encoding import SMRD
 
 _NOT_PURE = frozenset({"may_store", "has_side_effects", "is_call", "is_terminator"})
 

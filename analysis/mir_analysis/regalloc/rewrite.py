@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mir_analysis.backends.amdgcn.allocation.spill_code import spill_text
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.effects import is_early_clobber, operand_lanes
 from mir_analysis.ir.blocks import Block
@@ -13,7 +14,6 @@ from mir_analysis.regalloc.places import Places, file_at, name_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
 from mir_analysis.regalloc.spill import Gap, Slot, Transfers
-from mir_analysis.regalloc.spill_text import spill_text
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Operand, Successors
 from mir_analysis.syntax.rewording import with_operands
 from mir_analysis.target.records import bits

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.cancel import checkpoint
 from mir_analysis.regalloc.intervals import STACK, Intervals, Piece, Value
 from mir_analysis.regalloc.journal import Journal
@@ -17,7 +18,6 @@ from mir_analysis.regalloc.matrix import Grid
 from mir_analysis.regalloc.places import file_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
-from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import bits
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from itertools import chain
 
+from mir_analysis.backends.amdgcn.allocation.budget import budget_for
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.flow.distances import distances
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
@@ -15,11 +17,9 @@ from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ir.def_use import Node
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Note, Problem, Severity
-from mir_analysis.regalloc.budget import budget_for
 from mir_analysis.regalloc.extremes import Most, extremes
 from mir_analysis.regalloc.pools import Measure, Pool
 from mir_analysis.syntax.chunk import Chunk
-from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.text import Span
 
 OVER_BUDGET = Code(

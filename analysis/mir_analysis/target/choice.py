@@ -228,7 +228,7 @@ def _guess(
     if arch is None:
         return TargetChoice(None, "no target", release=tables.release)
     if arch == "amdgcn" and not cpu:
-        from mir_analysis.target.cpu_guess import fitted
+        from mir_analysis.backends.amdgcn.cpu_guess import fitted
 
         spec = fitted(spec, sample, tables.find(TargetSpec(arch)))
         cpu = _Given(spec.cpu, _NAMES, _TOP) if spec.cpu else None

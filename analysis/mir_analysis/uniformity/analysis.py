@@ -14,8 +14,8 @@ from typing import NamedTuple
 from mir_analysis.flow.cycles import Cycle
 from mir_analysis.flow.shape import shape_of
 from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.survey import Survey
 from mir_analysis.uniformity.joins import joins_of
 from mir_analysis.uniformity.verdicts import Stance, Verdict, is_scalar, verdicts
 
@@ -38,23 +38,23 @@ class Control(NamedTuple):
     register: str = ""
 
 
-def why_not_applicable(survey: Survey) -> str | None:
-    function = survey.function
+def why_not_applicable(facts: FunctionFacts) -> str | None:
+    function = facts.function
     if function.target is None:
         return "the function has no target"
     if function.target.backend != "amdgcn":
         return f"LLVM knows no divergence in {function.target.backend}'s machine code"
     if not function.blocks:
         return "the function has no blocks"
-    if not survey.properties.is_ssa:
+    if not facts.properties.is_ssa:
         return "the function is not in SSA form"
     return None
 
 
-def judge_all(survey: Survey) -> list[Verdict]:
-    function, found = survey.function, []
+def judge_all(facts: FunctionFacts) -> list[Verdict]:
+    function, found = facts.function, []
     for index, chunk in enumerate(function.chunks):
-        infos = survey.infos(index)
+        infos = facts.infos(index)
         found += (
             verdicts(chunk, function.target, function.context.ir, infos) if function.target else []
         )

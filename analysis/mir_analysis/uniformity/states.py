@@ -4,11 +4,11 @@ import re
 from enum import StrEnum
 from functools import cached_property
 
+from mir_analysis.backends.amdgcn.encoding import VALU
 from mir_analysis.ir.def_use import DefUse
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS, writes_exec
-from mir_analysis.ir.survey import Survey
 from mir_analysis.syntax.nodes import Instruction, Kind, Successors
-from mir_analysis.target.amdgpu_encoding import VALU
 from mir_analysis.uniformity.analysis import Divergence, judge_all
 from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
 
@@ -34,9 +34,9 @@ class State(StrEnum):
 class Uniformity:
     """Only for a function to which the analysis applies. `llvm` has LLVM's verdicts."""
 
-    def __init__(self, survey: Survey, code: DefUse) -> None:
+    def __init__(self, facts: FunctionFacts, code: DefUse) -> None:
         self.code = code
-        self.llvm = Divergence(code, judge_all(survey), _SOURCES)
+        self.llvm = Divergence(code, judge_all(facts), _SOURCES)
 
     def state(self, name: str) -> State:
         if name in self.llvm.values:

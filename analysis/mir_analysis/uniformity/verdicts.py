@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.types import Type
 from mir_analysis.syntax.chunk import Chunk, per_chunk
@@ -12,7 +13,6 @@ from mir_analysis.syntax.llvm_ir import IrFunction
 from mir_analysis.syntax.llvm_ir_text import key_of
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Phrase
 from mir_analysis.syntax.shapes import Sample
-from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import Uniformity
 from mir_analysis.target.tables import Target
 

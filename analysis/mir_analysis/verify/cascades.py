@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Note, Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.indentation import LOST
@@ -19,7 +19,7 @@ _CONFLICTS = (CLASS_CONFLICT, TYPE_CONFLICT)
 
 
 def without_cascades(
-    survey: Survey, unparsed: list[Problem], unverified: list[Problem]
+    facts: FunctionFacts, unparsed: list[Problem], unverified: list[Problem]
 ) -> list[Problem]:
     """The problems of llc's parser and of its verifier, in the order of the text."""
     if not unparsed and not unverified:
@@ -45,21 +45,21 @@ def without_cascades(
 
     kept: list[Problem] = []
     first: dict[str, int] = {}
-    for problem in sorted([*unparsed, *unverified], key=_order(survey)):
+    for problem in sorted([*unparsed, *unverified], key=_order(facts)):
         keys = [f"{problem.is_error}{name}" for name in problem.subjects]
         causes = [*keys, *(f"{problem.is_error}{name}" for name in problem.follows)]
         index = next((first[key] for key in causes if key in first), None)
         if index is None:
             first.update(dict.fromkeys(keys, len(kept)))
-            kept.append(_with_declaration(survey, problem))
+            kept.append(_with_declaration(facts, problem))
         elif len(kept[index].notes) < _MOST_NOTES:
             note = Note(problem.span, f"also here: {problem.message}")
             kept[index] = kept[index]._replace(notes=(*kept[index].notes, note))
     return kept
 
 
-def _order(survey: Survey) -> Callable[[Problem], tuple[int, int, int, str, str]]:
-    places: dict[Hashable, int] = {c: i for i, c in enumerate(survey.function.chunks)}
+def _order(facts: FunctionFacts) -> Callable[[Problem], tuple[int, int, int, str, str]]:
+    places: dict[Hashable, int] = {c: i for i, c in enumerate(facts.function.chunks)}
     return lambda p: (places.get(p.span.anchor, -1), *p.span[1:3], p.code.name, p.message)
 
 
@@ -68,21 +68,21 @@ def _names_on_line(span: Span) -> list[str]:
     return [name for row, names, _ in sketches if row == span.row for name in names]
 
 
-def _with_declaration(survey: Survey, problem: Problem) -> Problem:
+def _with_declaration(facts: FunctionFacts, problem: Problem) -> Problem:
     if problem.code not in (*_CONFLICTS, WRONG_CLASS) or not problem.subjects:
         return problem
     name = problem.subjects[0]
-    span = _declaration(survey, name, "TYPE" if problem.code is TYPE_CONFLICT else "CLASS")
+    span = _declaration(facts, name, "TYPE" if problem.code is TYPE_CONFLICT else "CLASS")
     if span is None or (span[:2] == problem.span[:2] and problem.code is WRONG_CLASS):
         return problem
     return problem._replace(notes=(Note(span, f"`{name}` is declared here"), *problem.notes))
 
 
-def _declaration(survey: Survey, name: str, role: str) -> Span | None:
-    declared = survey.function.header.registers
+def _declaration(facts: FunctionFacts, name: str, role: str) -> Span | None:
+    declared = facts.function.header.registers
     if role == "CLASS" and name in declared:
         return declared[name].class_span
-    for found in survey.occurrences(name):
+    for found in facts.occurrences(name):
         if found.operand.token(role):
             return token_span(found.operand, found.span, role)
     return None

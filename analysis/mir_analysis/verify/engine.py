@@ -9,7 +9,7 @@ from itertools import chain
 
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ir.blocks import Block
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Problem, Severity
 from mir_analysis.verify.cascades import without_cascades
 from mir_analysis.verify.families import rules_for
@@ -24,17 +24,17 @@ class Verification:
     """`liveness` is called only if a rule needs it."""
 
     def __init__(
-        self, survey: Survey, liveness: Callable[[], Liveness], earlier: "Verification | None"
+        self, facts: FunctionFacts, liveness: Callable[[], Liveness], earlier: "Verification | None"
     ) -> None:
-        function = survey.function
-        self._survey: Survey = survey
+        function = facts.function
+        self._facts: FunctionFacts = facts
         self._rules = rules_for(function.target)
         self._in_header: Findings
         self._in_chunks: dict[int, Findings]
         self._in_blocks: dict[int, Findings]
         stale = self._stale_chunks(earlier) if earlier else None
 
-        if earlier and earlier._survey.function.context is function.context:
+        if earlier and earlier._facts.function.context is function.context:
             self._in_header = earlier._in_header
         else:
             self._in_header = self._run(lambda stage: [r(function.context) for r in stage.header])
@@ -45,42 +45,42 @@ class Verification:
 
         blocks: Iterable[Block] = function.blocks
         self._in_blocks = {}
-        if earlier and stale is not None and function.blocks is earlier._survey.function.blocks:
+        if earlier and stale is not None and function.blocks is earlier._facts.function.blocks:
             self._in_blocks = dict(earlier._in_blocks)
             blocks = {block for index in stale if (block := function.block_of_chunk[index])}
         for block in blocks:
             _keep(self._in_blocks, block.index, self._check_block(block))
 
-        self._flow: VirtualFlow = VirtualFlow(survey, earlier._flow if earlier else None)
-        whole = self._run(lambda stage: [rule(survey) for rule in stage.function])
+        self._flow: VirtualFlow = VirtualFlow(facts, earlier._flow if earlier else None)
+        whole = self._run(lambda stage: [rule(facts) for rule in stage.function])
         whole.verifier.extend(self._flow.problems)
-        if survey.defines_a_part:
+        if facts.defines_a_part:
             whole.verifier.extend(check_unwritten_lanes(liveness()))
         self.problems = self._gather(whole)
 
     def _stale_chunks(self, earlier: "Verification") -> set[int] | None:
         """None if nothing can be kept."""
-        function, old = self._survey.function, earlier._survey.function
+        function, old = self._facts.function, earlier._facts.function
         changed = function.changed_since(old)
-        if changed is None or self._survey.properties != earlier._survey.properties:
+        if changed is None or self._facts.properties != earlier._facts.properties:
             return None
         names = function.redeclared_since(old, changed)
-        mentions = enumerate(self._survey.mentions if names else ())
+        mentions = enumerate(self._facts.mentions if names else ())
         return {*changed, *(i for i, found in mentions if not names.isdisjoint(found.names))}
 
     def _check_chunk(self, index: int) -> Findings:
-        function, infos = self._survey.function, self._survey.infos(index)
+        function, infos = self._facts.function, self._facts.infos(index)
         chunk = function.chunks[index]
-        return check_instructions(chunk, function.context, self._survey.properties, infos)
+        return check_instructions(chunk, function.context, self._facts.properties, infos)
 
     def _check_block(self, block: Block) -> Findings:
-        return self._run(lambda stage: [rule(self._survey, block) for rule in stage.block])
+        return self._run(lambda stage: [rule(self._facts, block) for rule in stage.block])
 
     def _run(self, run: Callable[[Stage], list[Iterable[Problem]]]) -> Findings:
         return Findings(*(list(chain.from_iterable(run(stage))) for stage in self._rules))
 
     def _gather(self, whole: Findings) -> list[Problem]:
-        function = self._survey.function
+        function = self._facts.function
         parts = [self._in_header, *self._in_chunks.values(), *self._in_blocks.values(), whole]
         unparsed = [*function.context.choice.problems, *function.header.problems]
         unparsed += [problem for part in parts for problem in part.parser]
@@ -90,7 +90,7 @@ class Verification:
             unverified = []
         elif function.header.flag("failsVerification"):
             unverified = [_expected(problem) for problem in unverified]
-        problems = without_cascades(self._survey, unparsed, unverified)
+        problems = without_cascades(self._facts, unparsed, unverified)
         if function.context.choice.is_exact:
             return problems
         return [softened(problem, function.context) for problem in problems]

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Edit, Fix, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.indentation import INDENTATION, too_far_left
 from mir_analysis.text import Span, has_content
 
 
-def check_indentation(survey: Survey) -> Iterator[Problem]:
+def check_indentation(facts: FunctionFacts) -> Iterator[Problem]:
     """Lost or tabbed indentation is one mistake, however many lines it touches."""
-    function = survey.function
+    function = facts.function
     texts = (text for chunk in function.chunks for text in chunk.texts)
     first = next((text for text in texts if has_content(text, "#")), None)
     if first is None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import Properties
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.ir.survey import Properties
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.caches import target_cache

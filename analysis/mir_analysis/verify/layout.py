@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Brace, LiveIns, Statement, Successors
@@ -32,15 +32,15 @@ def out_of_order(problem: Problem, block: Block) -> Problem:
     return problem._replace(subjects=(f"order in {block.index}",))
 
 
-def check_preamble(survey: Survey) -> Iterator[Problem]:
+def check_preamble(facts: FunctionFacts) -> Iterator[Problem]:
     """The lines above the first block."""
-    function = survey.function
+    function = facts.function
     for chunk in function.chunks[: function.blocks[0].chunks[0] if function.blocks else None]:
         yield from _own_problems(chunk)
 
 
-def check_repeated_labels(survey: Survey) -> Iterator[Problem]:
-    function = survey.function
+def check_repeated_labels(facts: FunctionFacts) -> Iterator[Problem]:
+    function = facts.function
     if len(function.block_numbered) == len(function.blocks):
         return
     for block in function.blocks:
@@ -54,12 +54,12 @@ def check_repeated_labels(survey: Survey) -> Iterator[Problem]:
             )
 
 
-def check_layout(survey: Survey, block: Block) -> Iterator[Problem]:
+def check_layout(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
     if block.label is None:
-        yield from _missing_label(survey.function)
+        yield from _missing_label(facts.function)
     is_begun = False
     for index in block.chunks:
-        chunk = survey.function.chunks[index]
+        chunk = facts.function.chunks[index]
         yield from _own_problems(chunk)
         yield from (out_of_order(problem, block) for problem in _late_lists(chunk, is_begun))
         is_begun = is_begun or _first_instruction(chunk) is not None

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import unquote
@@ -33,8 +33,8 @@ class _Names(NamedTuple):
     blocks: list[tuple[str, Span]]
 
 
-def check_names(survey: Survey, block: Block) -> Iterator[Problem]:
-    function = survey.function
+def check_names(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    function = facts.function
     for index in block.chunks:
         names = _look_up(function.chunks[index], function.context)
         yield from names.problems

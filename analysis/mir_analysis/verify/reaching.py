@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from mir_analysis.ir.facts import FunctionFacts, Occurrence, occurrences_in
 from mir_analysis.ir.opcodes import DEBUG, PHIS
-from mir_analysis.ir.survey import Occurrence, Survey, occurrences_in
 from mir_analysis.problems import Code, Fix, Note, Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.nodes import Kind, Operand
@@ -48,9 +48,9 @@ def is_read(operand: Operand) -> bool:
     return not (flags.is_undef or flags.is_internal) and (not flags.is_def or bool(operand.subreg))
 
 
-def explain(survey: Survey, name: str, chunks: Sequence[int]) -> Problem | None:
+def explain(facts: FunctionFacts, name: str, chunks: Sequence[int]) -> Problem | None:
     """The first thing wrong with the register, given the chunks that mention it."""
-    function = survey.function
+    function = facts.function
     found = [
         (block.index, occurrence)
         for index in chunks
@@ -63,14 +63,14 @@ def explain(survey: Survey, name: str, chunks: Sequence[int]) -> Problem | None:
         return None
     definitions = [occurrence for occurrence in everywhere if occurrence.operand.flags.is_def]
     if not definitions:
-        return _undefined(survey, [each for each in everywhere if is_read(each.operand)])
+        return _undefined(facts, [each for each in everywhere if is_read(each.operand)])
 
     passages: dict[int, _Passage] = {}
     for block, group in groupby(found, key=lambda pair: pair[0]):
         passage = passages[block] = _Passage()
-        if problem := _walk(survey, passage, [occurrence for _, occurrence in group]):
+        if problem := _walk(facts, passage, [occurrence for _, occurrence in group]):
             return problem
-    if problem := _across_blocks(survey, passages, list(_needs(survey, passages, found))):
+    if problem := _across_blocks(facts, passages, list(_needs(facts, passages, found))):
         notes = [
             Note(each.register_span, f"`{name}` is defined here")
             for each in definitions[:_MOST_NOTES]
@@ -78,17 +78,17 @@ def explain(survey: Survey, name: str, chunks: Sequence[int]) -> Problem | None:
         return problem._replace(notes=problem.notes or tuple(notes))
     entry = passages.get(0)
     if entry and entry.from_above:
-        return _before_definition(survey, entry.from_above, entry.after_dead, definitions[0])
+        return _before_definition(facts, entry.from_above, entry.after_dead, definitions[0])
     return None
 
 
-def _walk(survey: Survey, passage: _Passage, occurrences: list[Occurrence]) -> Problem | None:
+def _walk(facts: FunctionFacts, passage: _Passage, occurrences: list[Occurrence]) -> Problem | None:
     for _, group in groupby(occurrences, key=_bundle_of):
         members = list(group)
         reads = [each for each in members if is_read(each.operand)]
         if reads and not passage.is_live:
             if passage.is_killed:
-                return _killed(survey, reads[0], passage.ends)
+                return _killed(facts, reads[0], passage.ends)
             if reads[0].instruction.opcode not in PHIS and passage.from_above is None:
                 passage.from_above, passage.after_dead = reads[0], list(passage.ends)
         kills = [each for each in reads if each.operand.flags.is_killed]
@@ -112,10 +112,10 @@ def _bundle_of(occurrence: Occurrence) -> tuple[Chunk, int]:
 
 
 def _needs(
-    survey: Survey, passages: dict[int, _Passage], found: list[tuple[int, Occurrence]]
+    facts: FunctionFacts, passages: dict[int, _Passage], found: list[tuple[int, Occurrence]]
 ) -> Iterator[tuple[int, int, Occurrence]]:
     """The blocks at whose ends the register must be live, each with its successor and the read."""
-    function = survey.function
+    function = facts.function
     for index, passage in passages.items():
         for source in function.blocks[index].predecessors:
             if passage.from_above:
@@ -131,9 +131,9 @@ def _needs(
 
 
 def _across_blocks(
-    survey: Survey, passages: dict[int, _Passage], pending: list[tuple[int, int, Occurrence]]
+    facts: FunctionFacts, passages: dict[int, _Passage], pending: list[tuple[int, int, Occurrence]]
 ) -> Problem | None:
-    blocks = survey.function.blocks
+    blocks = facts.function.blocks
     toward: dict[int, tuple[int, Occurrence]] = {}
     ended = []
     for index, successor, read in pending:
@@ -148,14 +148,14 @@ def _across_blocks(
         if not (passage and passage.is_killed):
             pending += [(source, index, read) for source in blocks[index].predecessors]
     if any(passage.is_killed for passage, _ in ended) or (ended and 0 in toward):
-        return _killed(survey, ended[0][1], [end for passage, _ in ended for end in passage.ends])
+        return _killed(facts, ended[0][1], [end for passage, _ in ended for end in passage.ends])
     if 0 not in toward:
         return None
     read = toward[0][1]
     dead = next((p.after_dead for p in passages.values() if p.from_above is read), None)
     if dead:
-        return _killed(survey, read, dead)
-    if not survey.properties.tracks_liveness:
+        return _killed(facts, read, dead)
+    if not facts.properties.tracks_liveness:
         return None
     path = dict.fromkeys([0])
     while (last := next(reversed(path))) in toward and toward[last][0] not in path:
@@ -164,24 +164,24 @@ def _across_blocks(
     if len(names) > _MOST_BLOCKS_SHOWN:
         names[3:-3] = ["…"]
     message = f"{_reading(read)}, but is not defined on the path {' → '.join(names)}"
-    fixes = _undef(survey, [read])
+    fixes = _undef(facts, [read])
     return NOT_DOMINATED.at(read.register_span, message, fixes=fixes, subjects=[read.operand.name])
 
 
-def _undefined(survey: Survey, reads: list[Occurrence]) -> Problem | None:
+def _undefined(facts: FunctionFacts, reads: list[Occurrence]) -> Problem | None:
     if not reads:
         return None
     name = reads[0].operand.name
     notes = [Note(read.register_span, "it is also read here") for read in reads[1:_MOST_NOTES]]
-    code = UNDEFINED_VIRTUAL if survey.properties.tracks_liveness else UNWRITTEN
+    code = UNDEFINED_VIRTUAL if facts.properties.tracks_liveness else UNWRITTEN
     message = f"`{name}` is read, but nothing in this function defines it"
     return code.at(
-        reads[0].register_span, message, notes=notes, fixes=_undef(survey, reads), subjects=[name]
+        reads[0].register_span, message, notes=notes, fixes=_undef(facts, reads), subjects=[name]
     )
 
 
 def _before_definition(
-    survey: Survey, read: Occurrence, dead: list[Occurrence], definition: Occurrence
+    facts: FunctionFacts, read: Occurrence, dead: list[Occurrence], definition: Occurrence
 ) -> Problem:
     message = f"{_reading(read)}, but no path to here writes it"
     notes = (
@@ -189,9 +189,9 @@ def _before_definition(
     )
     if dead:
         message = f"{_reading(read)}, but its definition is marked `dead`"
-        problem = _killed(survey, read, dead)
+        problem = _killed(facts, read, dead)
         return UNWRITTEN.at(read.register_span, message, notes=problem.notes, fixes=problem.fixes)
-    return UNWRITTEN.at(read.register_span, message, notes=notes, fixes=_undef(survey, [read]))
+    return UNWRITTEN.at(read.register_span, message, notes=notes, fixes=_undef(facts, [read]))
 
 
 def _reading(read: Occurrence) -> str:
@@ -201,13 +201,13 @@ def _reading(read: Occurrence) -> str:
     return f"`{name}` is read here"
 
 
-def _killed(survey: Survey, read: Occurrence, ends: list[Occurrence]) -> Problem:
+def _killed(facts: FunctionFacts, read: Occurrence, ends: list[Occurrence]) -> Problem:
     flagged = [(end.operand, end.span) for end in ends]
-    is_tracked = survey.properties.tracks_liveness
+    is_tracked = facts.properties.tracks_liveness
     return use_after_kill(read.operand.name, read.register_span, flagged, is_tracked=is_tracked)
 
 
-def _undef(survey: Survey, reads: list[Occurrence]) -> list[Fix]:
+def _undef(facts: FunctionFacts, reads: list[Occurrence]) -> list[Fix]:
     """A generic register cannot be `undef`."""
-    has_class = survey.function.registers[reads[0].operand.name].register_class
+    has_class = facts.function.registers[reads[0].operand.name].register_class
     return [marking_undef(reads)] if has_class else []

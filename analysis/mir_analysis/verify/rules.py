@@ -7,7 +7,7 @@
   block, and the declarations of the registers there. Its spans lie in its block or the header. It
   runs again on every edit in the block, so it keeps what it learns of a chunk with `@per_chunk`.
 - A function rule may read anything. It runs on every edit, so it must soon find that it does not
-  apply, as from `Survey.opcodes`.
+  apply, as from `FunctionFacts.opcodes`.
 - A header rule sees only the context.
 
 Only instruction rules can count on a target. Block and function rules also meet broken lines and
@@ -19,15 +19,15 @@ from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Problem
 from mir_analysis.verify.site import Site
 
 
 class Stage(NamedTuple):
     instruction: Sequence[Callable[[Site], Iterable[Problem]]] = ()
-    block: Sequence[Callable[[Survey, Block], Iterable[Problem]]] = ()
-    function: Sequence[Callable[[Survey], Iterable[Problem]]] = ()
+    block: Sequence[Callable[[FunctionFacts, Block], Iterable[Problem]]] = ()
+    function: Sequence[Callable[[FunctionFacts], Iterable[Problem]]] = ()
     header: Sequence[Callable[[Context], Iterable[Problem]]] = ()
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import Properties
 from mir_analysis.ir.opcodes import as_in_release
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.ir.survey import Properties
 from mir_analysis.ir.types import Type
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Part, Phrase

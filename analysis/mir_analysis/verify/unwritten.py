@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.flow.effects import PHYSICAL, operand_lanes
 from mir_analysis.flow.liveness import Liveness, Local
-from mir_analysis.ir.survey import Occurrence, occurrences_in
+from mir_analysis.ir.facts import Occurrence, occurrences_in
 from mir_analysis.problems import Code, Fix, Problem, Severity, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target

@@ -11,8 +11,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from mir_analysis.flow.solver import ChunkGraph
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import DEBUG, PHIS
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind
@@ -36,20 +36,20 @@ class _Trace(NamedTuple):
 
 
 class VirtualFlow:
-    def __init__(self, survey: Survey, earlier: "VirtualFlow | None") -> None:
-        self._survey: Survey = survey
+    def __init__(self, facts: FunctionFacts, earlier: "VirtualFlow | None") -> None:
+        self._facts: FunctionFacts = facts
         self._found: dict[str, Problem] = {}
         suspects = self._touched(earlier) if earlier else None
         if earlier and suspects is not None:
             self._found = {n: p for n, p in earlier._found.items() if n not in suspects}
         else:
-            suspects = _suspects(survey)
+            suspects = _suspects(facts)
         places: dict[str, list[int]] = {name: [] for name in suspects}
-        for index, found in enumerate(survey.mentions if suspects else ()):
+        for index, found in enumerate(facts.mentions if suspects else ()):
             for name in suspects & found.names:
                 places[name].append(index)
         for name, indices in places.items():
-            if problem := explain(survey, name, indices):
+            if problem := explain(facts, name, indices):
                 self._found[name] = problem
 
     @property
@@ -57,7 +57,7 @@ class VirtualFlow:
         return self._found.values()
 
     def _touched(self, earlier: "VirtualFlow") -> set[str] | None:
-        function, old = self._survey.function, earlier._survey.function
+        function, old = self._facts.function, earlier._facts.function
         changed = function.changed_since(old)
         if changed is None or function.blocks is not old.blocks:
             return None
@@ -68,8 +68,8 @@ class VirtualFlow:
             names.update(name for name, _ in before.phi_inputs ^ after.phi_inputs)
             # A register on a broken line is not judged, so it must be once the line is mended.
             names |= _on_broken_lines(old.chunks[index])
-            names |= earlier._found.keys() & earlier._survey.mentions[index].names
-            names |= earlier._found.keys() & self._survey.mentions[index].names
+            names |= earlier._found.keys() & earlier._facts.mentions[index].names
+            names |= earlier._found.keys() & self._facts.mentions[index].names
         return names if len(names) <= _MOST_AT_ONCE + len(earlier._found) else None
 
 
@@ -78,10 +78,10 @@ def _on_broken_lines(chunk: Chunk) -> set[str]:
     return set(filter(None, chain.from_iterable(broken)))
 
 
-def _suspects(survey: Survey) -> set[str]:
-    if not survey.properties.has_virtual_registers:
+def _suspects(facts: FunctionFacts) -> set[str]:
+    if not facts.properties.has_virtual_registers:
         return set()
-    traces = [_trace(chunk) for chunk in survey.function.chunks]
+    traces = [_trace(chunk) for chunk in facts.function.chunks]
     inputs = (name for trace in traces for name, _ in trace.phi_inputs)
     crossing = list(dict.fromkeys(chain(inputs, *(trace.exposed for trace in traces))))
     bits = {name: bit for bit, name in enumerate(crossing)}
@@ -92,7 +92,7 @@ def _suspects(survey: Survey) -> set[str]:
             packed[bits[name] >> 3] |= 1 << (bits[name] & 7)
         return int.from_bytes(packed, "little")
 
-    graph = ChunkGraph(survey.function)
+    graph = ChunkGraph(facts.function)
     at_end: defaultdict[int, int] = defaultdict(int)
     wrong = 0
     for sources, trace in zip(graph.sources, traces, strict=True):

@@ -8,8 +8,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from mir_analysis.ide.allocation_report import refusal_for_errors
-from mir_analysis.ide.allocation_view import is_allocatable
+from mir_analysis.ide.allocation.report import refusal_for_errors
+from mir_analysis.ide.allocation.view import is_allocatable
 from mir_analysis.regalloc.allocate import Allocation, allocate
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit

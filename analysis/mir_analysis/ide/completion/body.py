@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, NO_WAIT
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.completion.opcodes import opcodes
 from mir_analysis.ide.cursor import Cursor, keywords
-from mir_analysis.ide.live_sets import declared_as
+from mir_analysis.ide.pressure.live_sets import declared_as
 from mir_analysis.releases import ALL
 from mir_analysis.releases.syntax import KEYWORDS, SYMBOLIC_WAITS
 from mir_analysis.syntax.prefixes import PREFIXES
-from mir_analysis.target.amdgpu_waits import COUNTERS, NO_WAIT
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.literals.keywords import PREDICATES
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from mir_analysis.backends.amdgcn.verify.function_info import INFO_SHAPE
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ir.header_schema import FUNCTION_FIELDS, ListOf, OrNone, Record, Scalar, Shape
@@ -12,7 +13,6 @@ from mir_analysis.snapshot import Document
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Position
 from mir_analysis.verify.fields.function_info import INFO_KEYS
-from mir_analysis.verify.targets.amdgcn.function_info import INFO_SHAPE
 
 _CURSOR = "\0"
 _WORD = re.compile(r"\$?[-\w]*$")

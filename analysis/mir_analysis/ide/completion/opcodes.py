@@ -16,7 +16,7 @@ _ENCODING = re.compile(r"_(?:gfx\d\w*|vi|si|ci)(?:_|$)")
 def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
     """Those that the function has come first, and AMDGPU's final encodings last."""
     seen = set()
-    for names in (sorted(cursor.unit.survey.opcodes), *_tiers(target)):
+    for names in (sorted(cursor.unit.facts.opcodes), *_tiers(target)):
         for name in matching(names, typed):
             if name not in seen and (opcode := cursor.unit.context.opcode(name)):
                 seen.add(name)

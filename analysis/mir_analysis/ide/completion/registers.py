@@ -7,7 +7,7 @@ from itertools import chain
 
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.cursor import Cursor
-from mir_analysis.ide.live_sets import declared_as
+from mir_analysis.ide.pressure.live_sets import declared_as
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import RegisterClass, SubRegIndex
 from mir_analysis.target.tables import Target

@@ -23,7 +23,7 @@ def origins(document: Document, position: Position) -> list[Range]:
     name, word = under_cursor(_NAME), under_cursor(WORD)
     there = None
     if name and not name["block"]:
-        mentions = unit.survey.occurrences(name[0])
+        mentions = unit.facts.occurrences(name[0])
         return [document.locate(each.span, unit) for each in mentions if each.operand.flags.is_def]
     if name and (index := unit.function.block_numbered.get(int(name["block"]))) is not None:
         there = unit.chunk_line(unit.function.blocks[index].chunks.start)

@@ -51,6 +51,6 @@ def explanations(document: Document, reports: Iterable[Placed]) -> Iterator[tupl
             reads[unit].update((line, name) for name in names if len(names) == 1)
     for unit, places in reads.items():
         lines = {line for line, _ in places}
-        for problem in explain_reported_reads(unit.survey, (name for _, name in places)):
+        for problem in explain_reported_reads(unit.facts, (name for _, name in places)):
             if document.locate(problem.span, unit).start.line in lines:
                 yield unit, problem

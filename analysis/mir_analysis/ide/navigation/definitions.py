@@ -48,7 +48,7 @@ def _of_register(unit: Unit, here: Mention, mentions: list[Mention]) -> list[Men
     writes = [mention for mention in mentions if mention.access is Access.WRITE]
     if not writes:
         return [mention for mention in mentions if mention.access is not Access.READ]
-    if here.operand is None or unit.survey.is_defined_once:
+    if here.operand is None or unit.facts.is_defined_once:
         return writes
     return _reaching(unit, here, writes)
 

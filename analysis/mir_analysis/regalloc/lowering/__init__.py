@@ -9,8 +9,8 @@ Guarded by tests/regalloc/test_lowering.py.
 
 from typing import NamedTuple
 
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.survey import Survey
 from mir_analysis.regalloc.lowering.cells import Cells, prune
 from mir_analysis.regalloc.lowering.coalescer import Coalescer
 from mir_analysis.regalloc.lowering.code import Listing, implied_ties, ties_of
@@ -34,14 +34,14 @@ class Lowered(NamedTuple):
     merged: dict[str, tuple[str, str]]
 
 
-def needs_lowering(survey: Survey) -> bool:
-    target = survey.function.target
-    if not survey.opcodes.isdisjoint(PHIS | ASSEMBLERS):
+def needs_lowering(facts: FunctionFacts) -> bool:
+    target = facts.function.target
+    if not facts.opcodes.isdisjoint(PHIS | ASSEMBLERS):
         return True
     if target is None:
         return False
-    tying = {name for name in survey.opcodes if implied_ties(name, target)}
-    for chunk in survey.function.chunks:
+    tying = {name for name in facts.opcodes if implied_ties(name, target)}
+    for chunk in facts.function.chunks:
         for place, (row, _, sample) in enumerate(chunk.sketches):
             if sample.instruction.opcode in tying or "tied-def" in chunk.texts[row]:
                 node = chunk.instruction(place)
@@ -52,9 +52,9 @@ def needs_lowering(survey: Survey) -> bool:
     return False
 
 
-def lower(survey: Survey) -> Lowered:
+def lower(facts: FunctionFacts) -> Lowered:
     """The function must be for amdgcn, with no errors and a class for every register."""
-    code = Listing(survey)
+    code = Listing(facts)
     expand(code)
     cells = Cells(code)
     coalescer = Coalescer(code, cells, live_ranges(code, cells, prune(code, cells)))

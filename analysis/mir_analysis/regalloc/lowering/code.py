@@ -6,8 +6,8 @@ from itertools import accumulate, chain, count
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import DEBUG, is_terminator
-from mir_analysis.ir.survey import Survey
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import RegisterClass
@@ -71,8 +71,8 @@ class Run:
 class Listing:
     """`classes` has every virtual register: those of the old text, then the new ones."""
 
-    def __init__(self, survey: Survey) -> None:
-        self.function = function = survey.function
+    def __init__(self, facts: FunctionFacts) -> None:
+        self.function = function = facts.function
         assert function.target is not None
         self.target = function.target
         self.texts = [text for chunk in function.chunks for text in chunk.texts]

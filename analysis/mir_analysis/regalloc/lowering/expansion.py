@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.ir.opcodes import PHIS, inserted_position, writes_exec
 from mir_analysis.regalloc.lowering.code import COPY, Listing, Ref, Run, Step, ref_of
-from mir_analysis.target.amdgpu_files import kind_of
 
 ASSEMBLERS = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"})
 _TERMINATOR_MOVES = {32: "S_MOV_B32_term", 64: "S_MOV_B64_term"}

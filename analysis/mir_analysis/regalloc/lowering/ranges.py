@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
+from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import Flow, postorder
 from mir_analysis.regalloc.lowering.cells import Cells
 from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Listing, Ref, Run, Step
-from mir_analysis.target.amdgpu_files import kind_of
 from mir_analysis.target.records import bits
 
 #: From a step's slot: where early-clobber results start, where reads end and other results start,

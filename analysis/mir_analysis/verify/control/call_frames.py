@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from mir_analysis.flow.dataflow import postorder
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.releases.rules import ADJUSTS_STACK_VERIFIED
 from mir_analysis.syntax.chunk import Chunk, per_chunk
@@ -41,20 +41,20 @@ class _Event(NamedTuple):
     place: Place
 
 
-def check_call_frames(survey: Survey) -> Iterator[Problem]:
-    function, target = survey.function, survey.function.target
+def check_call_frames(facts: FunctionFacts) -> Iterator[Problem]:
+    function, target = facts.function, facts.function.target
     if target is None:
         return
-    opcodes = filter(None, map(target.opcode, survey.opcodes))
+    opcodes = filter(None, map(target.opcode, facts.opcodes))
     names = {op.name for op in opcodes if op.is_call_frame_setup or op.is_call_frame_destroy}
     is_declared = bool(function.blocks) and _declares_a_size(function.chunks[0], function.blocks)
     if not names and not (is_declared and _has_call_frames(target)):
         return
     events: dict[int, list[_Event]] = {}
-    for index, found in enumerate(survey.mentions):
+    for index, found in enumerate(facts.mentions):
         if not names.isdisjoint(found.opcodes) and (block := function.block_of_chunk[index]):
             events.setdefault(block.index, []).extend(_events(function.chunks[index], target))
-    if not survey.properties.is_ssa and function.context.release in ADJUSTS_STACK_VERIFIED:
+    if not facts.properties.is_ssa and function.context.release in ADJUSTS_STACK_VERIFIED:
         yield from _check_adjusts_stack(function, events)
     if is_declared or any(_cross(None, each) != (None, None) for each in events.values()):
         problem = _first_problem(function, target, events)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from mir_analysis.flow.dataflow import postorder
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction
@@ -39,14 +39,12 @@ class _Operation(NamedTuple):
     made: str | None
 
 
-def check_convergence(survey: Survey) -> Iterator[Problem]:
-    function, target = survey.function, survey.function.target
-    if target is None or survey.opcodes.isdisjoint(_MAKERS):
+def check_convergence(facts: FunctionFacts) -> Iterator[Problem]:
+    function, target = facts.function, facts.function.target
+    if target is None or facts.opcodes.isdisjoint(_MAKERS):
         return
-    made = {_result(maker) for _, _, maker in survey.instructions(*_MAKERS)}
-    counts = Counter(
-        name for found in survey.mentions for name in found.definitions if name in made
-    )
+    made = {_result(maker) for _, _, maker in facts.instructions(*_MAKERS)}
+    counts = Counter(name for found in facts.mentions for name in found.definitions if name in made)
     tokens = frozenset(name for name, count in counts.items() if count == 1)
     operations = [
         [each for chunk in chunks_of(function, b) for each in _operations(chunk, target, tokens)]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Fix, Problem
 from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
 from mir_analysis.target.records import Register
@@ -41,11 +41,11 @@ _FOLLOWED = {
 }
 
 
-def check_live_ins(survey: Survey, block: Block) -> Iterator[Problem]:
-    machine = machine_of(survey.function.context)
-    if machine is None or not block.live_ins or not _bars_allocatable(survey, block):
+def check_live_ins(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    machine = machine_of(facts.function.context)
+    if machine is None or not block.live_ins or not _bars_allocatable(facts, block):
         return
-    for operand, span in listed(survey.function, block, LiveIns):
+    for operand, span in listed(facts.function, block, LiveIns):
         register = machine.target.register(operand.name[1:])
         if register and register.is_allocatable and not machine.reserved.perhaps(register):
             message = (
@@ -55,16 +55,18 @@ def check_live_ins(survey: Survey, block: Block) -> Iterator[Problem]:
             yield ALLOCATABLE_LIVE_IN.at(span, message, subjects=[f"live-in {operand.name}"])
 
 
-def may_be_live_in(survey: Survey, block: Block, machine: Machine, register: Register) -> bool:
+def may_be_live_in(
+    facts: FunctionFacts, block: Block, machine: Machine, register: Register
+) -> bool:
     """Whether llc is sure to accept it in the block's list."""
     if register.is_allocatable:
-        return not _bars_allocatable(survey, block)
+        return not _bars_allocatable(facts, block)
     return not block.predecessors or f"${register.name}" != _FOLLOWED.get(machine.target.backend)
 
 
-def _bars_allocatable(survey: Survey, block: Block) -> bool:
-    properties = survey.properties
-    may_have_phis = properties.has_phis or survey.function.header.flag("noPhis") is False
+def _bars_allocatable(facts: FunctionFacts, block: Block) -> bool:
+    properties = facts.properties
+    may_have_phis = properties.has_phis or facts.function.header.flag("noPhis") is False
     is_checked = may_have_phis and properties.tracks_liveness
     return is_checked and block.index > 0 and not is_entered_sideways(block)
 
@@ -83,7 +85,7 @@ def missing_live_outs(
 
 
 def not_live_out(
-    survey: Survey,
+    facts: FunctionFacts,
     block: Block,
     successor: Block,
     register: Register,
@@ -93,7 +95,7 @@ def not_live_out(
     message = f"`${register.name}` is live into {successor.name}, but "
     if not ends:
         message += f"its predecessor {block.name} neither defines it nor has it live in"
-        return NOT_LIVE_OUT.at(label_span(survey.function, block), message)
+        return NOT_LIVE_OUT.at(label_span(facts.function, block), message)
     operand, span = ends[0]
     if operand.kind is Kind.REGISTER_MASK:
         return NOT_LIVE_OUT.at(span, f"{message}this call does not preserve it")

@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts, mentions
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.survey import Survey, mentions
 from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.caches import target_cache
@@ -42,8 +42,8 @@ class Run(NamedTuple):
         return Place(self.chunk, self.heads[0])
 
 
-def check_order(survey: Survey, block: Block) -> Iterator[Problem]:
-    function = survey.function
+def check_order(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    function = facts.function
     other: Place | None = None
     terminator: Place | None = None
     problems: dict[Code, Problem] = {}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Problem, change_to
 from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.text import Span
@@ -63,10 +63,10 @@ def check_phi_operands(site: Site) -> Iterator[Problem]:
         yield PHI_OPERAND.at(inputs[-1].span, message)
 
 
-def check_phi_inputs(survey: Survey, block: Block) -> Iterator[Problem]:
-    if not survey.properties.has_phis:
+def check_phi_inputs(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    if not facts.properties.has_phis:
         return
-    function, sources = survey.function, set(block.predecessors)
+    function, sources = facts.function, set(block.predecessors)
     for chunk in chunks_of(function, block):
         for run in runs(chunk, function.target):
             for position in run.heads if run.kind == PHI else ():
@@ -106,12 +106,12 @@ def _mismatch(function: Function, block: Block, phi: Place, named: list[int]) ->
         yield PHI_INPUTS.at(phi.span, message, subjects=[f"edge {missing[0]} {block.index}"])
 
 
-def check_tracking(survey: Survey) -> Iterator[Problem]:
+def check_tracking(facts: FunctionFacts) -> Iterator[Problem]:
     """Without the property llc sees nothing as live, so no input is live out of its block."""
-    function, header = survey.function, survey.function.header
-    if survey.properties.tracks_liveness or not header.is_reliable(_TRACKS):
+    function, header = facts.function, facts.function.header
+    if facts.properties.tracks_liveness or not header.is_reliable(_TRACKS):
         return
-    for chunk, row, phi in survey.instructions(*PHIS):
+    for chunk, row, phi in facts.instructions(*PHIS):
         inputs = zip(phi.operands[1::2], _sources(function, phi) or ())
         if any(not op.flags.is_undef and is_reachable(function, index) for op, index in inputs):
             if header.flag(_TRACKS) is False:

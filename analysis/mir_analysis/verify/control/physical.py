@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Code, Fix, Note, Problem, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
@@ -35,27 +35,27 @@ class _Loss(NamedTuple):
     cause: tuple[Chunk, Sequence[int]] | None
 
 
-def check_physical_reads(survey: Survey, block: Block) -> Iterator[Problem]:
-    if machine := machine_of(survey.function.context):
-        yield from _check_reads(survey, block, machine)
+def check_physical_reads(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    if machine := machine_of(facts.function.context):
+        yield from _check_reads(facts, block, machine)
 
 
-def explain_reported_reads(survey: Survey, names: Iterable[str]) -> Iterator[Problem]:
+def explain_reported_reads(facts: FunctionFacts, names: Iterable[str]) -> Iterator[Problem]:
     """For registers, such as `$vgpr5`, that llc's verifier found to be read with no value."""
-    context = survey.function.context
+    context = facts.function.context
     if target := context.target:
         registers = {found for name in names if (found := target.register(name[1:]))}
         machine = Machine(context, target, registers)
-        for block in survey.function.blocks if registers else ():
-            yield from _check_reads(survey, block, machine)
+        for block in facts.function.blocks if registers else ():
+            yield from _check_reads(facts, block, machine)
 
 
-def _check_reads(survey: Survey, block: Block, machine: Machine) -> Iterator[Problem]:
+def _check_reads(facts: FunctionFacts, block: Block, machine: Machine) -> Iterator[Problem]:
     if block.label is None:
         return
-    chunks = chunks_of(survey.function, block)
+    chunks = chunks_of(facts.function, block)
     live = EVERYTHING
-    if survey.properties.tracks_liveness and not any(map(_has_broken_list, chunks)):
+    if facts.properties.tracks_liveness and not any(map(_has_broken_list, chunks)):
         live = machine.pristine | machine.ids([operand.name for operand in block.live_ins])
     losses: dict[_Loss, list[_Marked]] = {}
     enders: list[Chunk] = []
@@ -71,13 +71,13 @@ def _check_reads(survey: Survey, block: Block, machine: Machine) -> Iterator[Pro
     unlisted = [loss for loss in losses if loss.cause is None]
     if len(unlisted) > 1 and not block.live_ins:
         first_reads = {loss.register: losses.pop(loss)[0] for loss in unlisted}
-        yield _no_list(survey, block, machine, first_reads)
+        yield _no_list(facts, block, machine, first_reads)
     for loss, reads in losses.items():
-        yield from _explain(survey, block, machine, loss, reads[:_MOST_READS])
-    if survey.properties.tracks_liveness:
-        for register, successor in missing_live_outs(survey.function, block, machine, live):
+        yield from _explain(facts, block, machine, loss, reads[:_MOST_READS])
+    if facts.properties.tracks_liveness:
+        for register, successor in missing_live_outs(facts.function, block, machine, live):
             ends = _ends(machine, _Loss(register, _last_end(enders, machine, register)))
-            yield not_live_out(survey, block, successor, register, ends)
+            yield not_live_out(facts, block, successor, register, ends)
 
 
 @per_chunk
@@ -140,14 +140,14 @@ def _narrowed(read: _Marked) -> _Marked:
 
 
 def _no_list(
-    survey: Survey, block: Block, machine: Machine, reads: dict[Register, _Marked]
+    facts: FunctionFacts, block: Block, machine: Machine, reads: dict[Register, _Marked]
 ) -> Problem:
     """A forgotten `liveins:` line is one mistake, however many registers belong on it."""
     (first, span), *others = map(_narrowed, reads.values())
     fixes = []
-    if all(may_be_live_in(survey, block, machine, register) for register in reads):
+    if all(may_be_live_in(facts, block, machine, register) for register in reads):
         names = ", ".join(f"${register.name}" for register in reads)
-        edit = adding(survey.function, block, LiveIns, names)
+        edit = adding(facts.function, block, LiveIns, names)
         fixes.append(Fix(f"Add the live-ins of {block.name}", (edit,)))
     return UNDEFINED_PHYSICAL.at(
         span,
@@ -159,9 +159,9 @@ def _no_list(
 
 
 def _explain(
-    survey: Survey, block: Block, machine: Machine, loss: _Loss, reads: list[_Marked]
+    facts: FunctionFacts, block: Block, machine: Machine, loss: _Loss, reads: list[_Marked]
 ) -> Iterator[Problem]:
-    (first, span), is_tracked = _narrowed(reads[0]), survey.properties.tracks_liveness
+    (first, span), is_tracked = _narrowed(reads[0]), facts.properties.tracks_liveness
     name, ends = first.name, _ends(machine, loss)
     others = [Note(place, "it is also read here") for _, place in map(_narrowed, reads[1:])]
     if ends and ends[0][0].kind is Kind.REGISTER:
@@ -176,8 +176,8 @@ def _explain(
         notes = [Note(ends[0][1], "this mask clobbers it")]
     else:
         message = f"`{name}` is not live into {block.name}, and nothing above defines it there"
-        if may_be_live_in(survey, block, machine, loss.register):
-            edit = adding(survey.function, block, LiveIns, name)
+        if may_be_live_in(facts, block, machine, loss.register):
+            edit = adding(facts.function, block, LiveIns, name)
             fixes.append(Fix(f"Add `{name}` to the live-ins of {block.name}", (edit,)))
     if len(reads) < _MOST_READS:
         edits = tuple(with_flag(*read, "undef") for read in reads)

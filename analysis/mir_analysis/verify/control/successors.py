@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Successors
 from mir_analysis.target.branches import Exit, analyze_branch
@@ -36,8 +36,8 @@ _MANY_PADS = ("Handler", "_handler", "ProcessCLRException", "wasm_personality", 
 _Marked = tuple[Operand, Span]
 
 
-def check_successors(survey: Survey, block: Block) -> Iterator[Problem]:
-    function, target = survey.function, survey.function.target
+def check_successors(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    function, target = facts.function, facts.function.target
     chunks = places.chunks_of(function, block)
     if block.label is None or any(map(places.broken_rows, chunks)):
         return
@@ -46,7 +46,7 @@ def check_successors(survey: Survey, block: Block) -> Iterator[Problem]:
         return
     if len(entries) > 1:
         yield from _check_list(function, entries)
-    opcodes = [survey.mentions[index].opcodes for index in block.chunks]
+    opcodes = [facts.mentions[index].opcodes for index in block.chunks]
     if any("INLINEASM_BR" in names for names in opcodes):
         yield from _check_asm_targets(function, block)
     if target is None or (target.backend == "hexagon" and any("EH_LABEL" in o for o in opcodes)):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
 from mir_analysis.syntax.yaml_nodes import Kind, Node
 from mir_analysis.text import Span
@@ -57,10 +57,10 @@ def check_call_fields(context: Context) -> Iterator[Problem]:
         )
 
 
-def check_call_positions(survey: Survey) -> Iterator[Problem]:
-    header = survey.function.header
+def check_call_positions(facts: FunctionFacts) -> Iterator[Problem]:
+    header = facts.function.header
     for entry in header.field("callSites").items + header.field("calledGlobals").items:
-        yield from _check_position(survey.function, entry.get("bb"), entry.get("offset"))
+        yield from _check_position(facts.function, entry.get("bb"), entry.get("offset"))
 
 
 def _check_position(function: Function, bb: Node, offset: Node) -> Iterator[Problem]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header, StackObject
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.yaml_nodes import Node
 from mir_analysis.verify.fields.metadata import check_variable
@@ -78,8 +78,8 @@ def _check_stack_id(context: Context, entry: StackObject) -> Iterator[Problem]:
         yield BAD_STACK_OBJECT.at(entry.node.get("stack-id").text_span, message)
 
 
-def check_block_references(survey: Survey) -> Iterator[Problem]:
-    function = survey.function
+def check_block_references(facts: FunctionFacts) -> Iterator[Problem]:
+    function = facts.function
     nodes = [point.get("point") for point in _points(function.header)]
     nodes += [node for table in function.header.jump_tables.values() for node in table.blocks]
     for node in nodes:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.yaml_nodes import Node
 from mir_analysis.verify.fields.references import (
@@ -65,10 +65,10 @@ def check_register_flags(context: Context) -> Iterator[Problem]:
                 yield UNKNOWN_NAME.at(flag.text_span, message)
 
 
-def check_classes_given(survey: Survey) -> Iterator[Problem]:
+def check_classes_given(facts: FunctionFacts) -> Iterator[Problem]:
     """A virtual register that only the YAML mentions. The body's own are checked there."""
-    for name, node in _undeclared(survey.function.header):
-        if not any(name in found.names for found in survey.mentions):
+    for name, node in _undeclared(facts.function.header):
+        if not any(name in found.names for found in facts.mentions):
             message = f"`{name}` has no class: neither `registers:` nor the body gives it one"
             yield NO_CLASS.at(node.text_span, message, subjects=[name])
 

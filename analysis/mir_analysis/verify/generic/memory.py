@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.types import Type, parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.releases.syntax import VerifierRule
@@ -79,11 +79,11 @@ def check_effects(site: Site) -> Iterator[Problem]:
                 return
 
 
-def check_bundle_effects(survey: Survey) -> Iterator[Problem]:
-    target = survey.function.target
-    if target is None or "BUNDLE" not in survey.opcodes:
+def check_bundle_effects(facts: FunctionFacts) -> Iterator[Problem]:
+    target = facts.function.target
+    if target is None or "BUNDLE" not in facts.opcodes:
         return
-    for chunk, found in zip(survey.function.chunks, survey.mentions, strict=True):
+    for chunk, found in zip(facts.function.chunks, facts.mentions, strict=True):
         if "BUNDLE" in found.opcodes:
             yield from _bundle_effects(chunk, target)
 

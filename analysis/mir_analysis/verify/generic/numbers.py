@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.text import Span
@@ -23,12 +23,12 @@ DUPLICATE_NUMBER = Code(
 )
 
 
-def check_unique_numbers(survey: Survey) -> Iterator[Problem]:
-    context = survey.function.context
+def check_unique_numbers(facts: FunctionFacts) -> Iterator[Problem]:
+    context = facts.function.context
     if not (context.ir and context.ir.has_subprogram):
         return
     seen: dict[int, Span] = {}
-    for chunk in survey.function.chunks:
+    for chunk in facts.function.chunks:
         for number, span in _numbers(chunk):
             first = seen.setdefault(number, span)
             # Without this flag, llc drops the module's debug information.

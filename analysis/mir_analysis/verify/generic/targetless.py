@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts, Properties
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.ir.survey import Properties, Survey
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.records import TargetSpec
@@ -20,14 +20,14 @@ _SHARED = ("G_", "DBG_VALUE")
 _RULES = (check_count, check_kinds, check_marks, check_generic)
 
 
-def check_without_target(survey: Survey) -> Iterator[Problem]:
-    function = survey.function
+def check_without_target(facts: FunctionFacts) -> Iterator[Problem]:
+    function = facts.function
     if function.target:
         return
-    for index, found in enumerate(survey.mentions):
+    for index, found in enumerate(facts.mentions):
         if any(opcode.startswith(_SHARED) for opcode in found.opcodes):
-            chunk, infos = function.chunks[index], survey.infos(index)
-            yield from _check_chunk(chunk, function.context, survey.properties, infos)
+            chunk, infos = function.chunks[index], facts.infos(index)
+            yield from _check_chunk(chunk, function.context, facts.properties, infos)
 
 
 @per_chunk

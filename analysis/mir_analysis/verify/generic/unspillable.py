@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import DEBUG
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Note, Problem
 
 SECOND_USE = Code(
@@ -18,16 +18,16 @@ SECOND_USE = Code(
 _OPCODES = ("t2LoopEndDec", "t2DoLoopStartTP", "t2WhileLoopStartLR", "t2WhileLoopStartTP")
 
 
-def check_unspillable(survey: Survey) -> Iterator[Problem]:
+def check_unspillable(facts: FunctionFacts) -> Iterator[Problem]:
     """The limit ends once PHIs have been eliminated."""
-    for _, _, instruction in survey.instructions(*_OPCODES):
-        has_phis = survey.properties.has_phis or survey.function.header.flag("noPhis") is False
+    for _, _, instruction in facts.instructions(*_OPCODES):
+        has_phis = facts.properties.has_phis or facts.function.header.flag("noPhis") is False
         if not has_phis or instruction.is_broken or not instruction.layout.results:
             continue
         name = instruction.operands[0].name
         uses = [
             found.span
-            for found in survey.occurrences(name)
+            for found in facts.occurrences(name)
             if not found.operand.flags.is_def and found.instruction.opcode not in DEBUG
         ]
         if len(uses) > 1:

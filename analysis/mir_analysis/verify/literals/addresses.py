@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.llvm_ir_text import NAME, key_of
@@ -21,8 +21,8 @@ ADDRESS_NOT_TAKEN = Code(
 _ADDRESS = re.compile(rf"blockaddress\s*\(\s*@({NAME})\s*,\s*%(?:ir-block\.)?({NAME})")
 
 
-def check_addresses_taken(survey: Survey) -> Iterator[Problem]:
-    function = survey.function
+def check_addresses_taken(facts: FunctionFacts) -> Iterator[Problem]:
+    function = facts.function
     ir = function.context.ir
     for block in function.blocks if ir else ():
         label = block.label

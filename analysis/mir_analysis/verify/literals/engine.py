@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.survey import Survey
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Part, Statement, Token
@@ -27,8 +27,8 @@ _sound: WeakKeyDictionary[Context, set[str]] = WeakKeyDictionary()
 _plans: WeakKeyDictionary[Shape, _Plan] = WeakKeyDictionary()
 
 
-def check_literals(survey: Survey, block: Block) -> Iterator[Problem]:
-    function = survey.function
+def check_literals(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
+    function = facts.function
     for index in block.chunks:
         yield from _check_chunk(function.chunks[index], function.context)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.ir.survey import Survey
 from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem, change_to
 from mir_analysis.syntax.chunk import Chunk, per_chunk
@@ -93,13 +93,13 @@ def _no_class(site: Site, operand: Argument, info: RegisterInfo) -> Problem | No
     )
 
 
-def check_conflicts_without_target(survey: Survey) -> Iterator[Problem]:
+def check_conflicts_without_target(facts: FunctionFacts) -> Iterator[Problem]:
     """Two classes or two types conflict whatever their names mean."""
-    function = survey.function
+    function = facts.function
     if function.target:
         return
     for index, chunk in enumerate(function.chunks):
-        yield from _conflicts(chunk, survey.infos(index))
+        yield from _conflicts(chunk, facts.infos(index))
 
 
 @per_chunk

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.survey import Survey
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.text import Span
 from mir_analysis.verify.layout import head_span
@@ -21,49 +21,49 @@ FALSE_PROPERTY = Code(
 )
 
 
-def check_properties(survey: Survey) -> Iterator[Problem]:
-    header = survey.function.header
-    if header.flag("isSSA") and not survey.is_defined_once:
-        yield from _not_ssa(survey)
-    if header.flag("noPhis") and survey.properties.has_phis:
-        yield _false(survey, "noPhis", "a PHI", head_span(*next(survey.instructions(*PHIS))))
-    if header.flag("noVRegs") and survey.properties.has_virtual_registers:
-        names = next((found.names for found in survey.mentions if found.names), ())
-        spans = sorted((next(survey.occurrences(n)).span for n in names), key=lambda s: s[1:])
-        yield _false(survey, "noVRegs", "a virtual register", next(iter(spans), None))
-    if header.flag("hasFakeUses") is False and "FAKE_USE" in survey.opcodes:
-        span = head_span(*next(survey.instructions("FAKE_USE")))
-        yield _false(survey, "hasFakeUses", "a `FAKE_USE`", span)
+def check_properties(facts: FunctionFacts) -> Iterator[Problem]:
+    header = facts.function.header
+    if header.flag("isSSA") and not facts.is_defined_once:
+        yield from _not_ssa(facts)
+    if header.flag("noPhis") and facts.properties.has_phis:
+        yield _false(facts, "noPhis", "a PHI", head_span(*next(facts.instructions(*PHIS))))
+    if header.flag("noVRegs") and facts.properties.has_virtual_registers:
+        names = next((found.names for found in facts.mentions if found.names), ())
+        spans = sorted((next(facts.occurrences(n)).span for n in names), key=lambda s: s[1:])
+        yield _false(facts, "noVRegs", "a virtual register", next(iter(spans), None))
+    if header.flag("hasFakeUses") is False and "FAKE_USE" in facts.opcodes:
+        span = head_span(*next(facts.instructions("FAKE_USE")))
+        yield _false(facts, "hasFakeUses", "a `FAKE_USE`", span)
 
 
-def _false(survey: Survey, key: str, what: str, example: Span | None) -> Problem:
-    node = survey.function.header.field(key)
+def _false(facts: FunctionFacts, key: str, what: str, example: Span | None) -> Problem:
+    node = facts.function.header.field(key)
     return FALSE_PROPERTY.at(
         node.span,
         f"`{key}` is {str(node.boolean).lower()}, but the function has {what}",
         notes=[Note(example, "here is one")] if example else [],
-        fixes=[_flipping(survey, key)],
+        fixes=[_flipping(facts, key)],
     )
 
 
-def _flipping(survey: Survey, key: str) -> Fix:
-    node = survey.function.header.field(key)
+def _flipping(facts: FunctionFacts, key: str) -> Fix:
+    node = facts.function.header.field(key)
     value = str(not node.boolean).lower()
     return Fix(f"Set `{key}: {value}`", (Edit(node.span, value),))
 
 
-def _not_ssa(survey: Survey) -> Iterator[Problem]:
+def _not_ssa(facts: FunctionFacts) -> Iterator[Problem]:
     """Only the first such register is an error, since the property may be the mistake."""
-    claim = Note(survey.function.header.field("isSSA").span, "`isSSA` is set here")
-    fixes = [_flipping(survey, "isSSA")]
+    claim = Note(facts.function.header.field("isSSA").span, "`isSSA` is set here")
+    fixes = [_flipping(facts, "isSSA")]
     seen: set[str] = set()
-    for found in survey.mentions:
+    for found in facts.mentions:
         for name in found.definitions:
             if name not in seen and not found.defines_a_part:
                 seen.add(name)
                 continue
             seen.add(name)
-            results = [each for each in survey.occurrences(name) if each.operand.flags.is_def]
+            results = [each for each in facts.occurrences(name) if each.operand.flags.is_def]
             if part := next((each for each in results if each.operand.subreg), None):
                 message = f"in SSA form `{name}` is defined whole; build it with `REG_SEQUENCE`"
                 yield NOT_SSA.at(part.span, message, notes=[claim], fixes=fixes)

@@ -1,0 +1,21 @@
+"""The AArch64 backend."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mir_analysis.target.backend import Backend
+
+if TYPE_CHECKING:
+    from mir_analysis.target.tables import Target
+    from mir_analysis.verify.rules import Rules
+
+
+class AArch64Backend(Backend):
+    def rules(self, target: Target) -> Rules | None:
+        from mir_analysis.backends.aarch64.verify import RULES
+
+        return RULES
+
+
+BACKEND = AArch64Backend()

@@ -1,0 +1,1 @@
+"""Budgets, occupancy, frames and spill code."""

@@ -1,0 +1,1 @@
+"""What the immediates of AMDGPU's instructions mean."""

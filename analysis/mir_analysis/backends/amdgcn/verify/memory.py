@@ -1,0 +1,45 @@
+"""Ways of addressing memory that only some CPUs have."""
+
+from collections.abc import Iterator
+
+from mir_analysis.backends.amdgcn.encoding import DS, FLAT, SMRD, can_scale_offset
+from mir_analysis.backends.amdgcn.verify.reading import cpu, has, lacks, named, number
+from mir_analysis.problems import Code, Problem
+from mir_analysis.verify.site import Site
+
+ADDRESSING = Code(
+    "addressing-mode",
+    "This CPU or instruction cannot address memory in this way.",
+    "bb.0:\n  $vgpr0 = FLAT_LOAD_DWORD undef $vgpr0_vgpr1, 4, 0,"
+    " implicit $exec, implicit $flat_scr\n",
+    flags="-mtriple=amdgcn-amd-amdhsa -mcpu=gfx803",
+)
+
+# A kind of instruction, an operand that must be 0 without a feature, and what that feature gives.
+_OPTIONAL = (
+    (FLAT, "offset", "flat-inst-offsets", "offsets in flat instructions"),
+    (DS, "gds", "gds", "global data share"),
+)
+_SCALE_OFFSET = 1 << 11
+
+
+def check_memory(site: Site) -> Iterator[Problem]:
+    opcode = site.opcode
+    for kind, name, feature, what in _OPTIONAL:
+        operand = site.named(name) if opcode.ts_flags & kind else None
+        if operand and number(operand) and lacks(site, feature):
+            yield ADDRESSING.at(operand.span, f"`{name}` must be 0: {cpu(site)} has no {what}")
+
+    if opcode.ts_flags & SMRD and opcode.may_store and has(site, "volcanic-islands"):
+        for offset in named(site, "soffset"):
+            if offset.name != "$m0":
+                message = f"on {cpu(site)}, `soffset` of a scalar store must be `$m0`"
+                yield ADDRESSING.at(offset.span, message)
+
+    policy = site.named("cpol")
+    if policy and number(policy) & _SCALE_OFFSET:
+        asked = f"`cpol` has the bit {_SCALE_OFFSET}, which scales the offset"
+        if lacks(site, "gfx1250-insts"):
+            yield ADDRESSING.at(policy.span, f"{asked}, but {cpu(site)} cannot do that")
+        elif not can_scale_offset(opcode):
+            yield ADDRESSING.at(policy.span, f"{asked}, but `{opcode.name}` cannot do that")

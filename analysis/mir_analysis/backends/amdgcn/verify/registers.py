@@ -1,0 +1,115 @@
+"""Which register file an operand is in, and whether its tuple starts on an even register."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mir_analysis.backends.amdgcn.encoding import DS, MIMG, SPILL, VALU
+from mir_analysis.backends.amdgcn.register_files import kind_of
+from mir_analysis.backends.amdgcn.verify.reading import class_of, cpu, file_of, has, lacks, named
+from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.target.records import RegisterClass
+from mir_analysis.verify.site import Argument, Site
+
+VECTOR_TO_SCALAR = Code(
+    "vector-to-scalar-copy",
+    "Outside SSA form, a `COPY` moves a vector register to an SGPR.",
+    "---\nname: f\nisSSA: false\nbody: |\n  bb.0:\n    $sgpr0 = COPY $vgpr0\n...\n",
+)
+UNALIGNED = Code(
+    "register-alignment",
+    "This CPU needs a vector register to have an even number.",
+    "bb.0:\n  $vgpr0 = IMAGE_LOAD_V1_V1_gfx90a undef $vgpr1, undef %0:sgpr_256,"
+    " 1, 0, 0, 0, 0, 0, 0, implicit $exec :: (load (s32))\n",
+)
+WRONG_FILE = Code(
+    "register-file",
+    "This instruction cannot use an AGPR or SGPR here, or cannot mix AGPRs and VGPRs.",
+    "bb.0:\n  $agpr0 = V_ACCVGPR_WRITE_B32_e64 undef $sgpr0, implicit $exec\n",
+    flags="-mtriple=amdgcn-amd-amdhsa -mcpu=gfx908",
+)
+
+_CLASS_PREFIXES = {"vgpr": "vreg", "agpr": "areg", "av": "av"}
+_EVEN_DATA = frozenset({"DS_GWS_INIT", "DS_GWS_SEMA_BR", "DS_GWS_BARRIER"})
+
+
+def check_copy(site: Site) -> Iterator[Problem]:
+    if site.opcode.name != "COPY" or site.properties.is_ssa:
+        return
+    result, source = site.operands[:2]
+    if file_of(result) == "sgpr" and (file := file_of(source)) in ("vgpr", "agpr"):
+        yield VECTOR_TO_SCALAR.at(
+            source.span,
+            f"{source.shown} is in the {file.upper()}s and {result.shown} in the SGPRs; outside SSA"
+            " form `COPY` cannot do that, but `V_READFIRSTLANE_B32` can read one lane of a VGPR",
+        )
+
+
+def check_alignment(site: Site) -> Iterator[Problem]:
+    opcode = site.opcode
+    if not has(site, "vgpr-align2") or site.target.is_shared(opcode):
+        return
+    tuples = [] if opcode.name == "AV_MOV_B64_IMM_PSEUDO" else site.explicit
+    for operand in tuples:
+        if operand.expected and operand.expected.register_class and _is_odd_tuple(site, operand):
+            yield _unaligned(site, operand)
+            return
+    name = "data0" if opcode.name in _EVEN_DATA else "vaddr" if opcode.ts_flags & MIMG else None
+    if name and (single := site.named(name)) and not _is_even(site, single):
+        yield _unaligned(site, single)
+
+
+def _unaligned(site: Site, operand: Argument) -> Problem:
+    message = f"on {cpu(site)}, {operand.label} must start at an even register"
+    if operand.is_virtual:
+        message += f", so {operand.shown} must be an `_align2` tuple, or an even part of one"
+    return UNALIGNED.at(operand.span, message, subjects=[operand.name] * operand.is_virtual)
+
+
+def _is_odd_tuple(site: Site, operand: Argument) -> bool:
+    own = class_of(operand)
+    if own and operand.subreg:
+        own = site.target.subreg_class(own, operand.subreg)
+    return own is not None and not _is_aligned(site, own)
+
+
+def _is_aligned(site: Site, own: RegisterClass) -> bool:
+    prefix = _CLASS_PREFIXES.get(kind_of(own))
+    aligned = site.target.register_class(f"{prefix}_{own.size_bits}_align2") if prefix else None
+    return aligned is None or aligned.has_subclass_eq(own)
+
+
+def _is_even(site: Site, operand: Argument) -> bool:
+    """For an operand that must be even although it may be a single register."""
+    own = operand.register_class
+    if own is None:
+        return operand.register is None or operand.register.encoding % 2 == 0
+    offset = (operand.subreg and operand.subreg.offset) or 0
+    return own.size_bits > 32 and _is_aligned(site, own) and (offset + 31) // 32 % 2 == 0
+
+
+def check_files(site: Site) -> Iterator[Problem]:
+    opcode = site.opcode
+    if opcode.name == "V_ACCVGPR_WRITE_B32_e64" and lacks(site, "gfx90a-insts"):
+        for source in named(site, "src0"):
+            if file_of(source) == "sgpr":
+                message = f"{cpu(site)} cannot write an SGPR to an AGPR; go through a VGPR"
+                yield WRONG_FILE.at(source.span, message)
+    is_vector_spill = opcode.ts_flags & SPILL and opcode.ts_flags & VALU
+    if (opcode.may_load or opcode.may_store) and not is_vector_spill:
+        yield from _check_data(site, "data0" if opcode.ts_flags & DS else "vdata")
+
+
+def _check_data(site: Site, data: str) -> Iterator[Problem]:
+    operands = [each for each in named(site, "vdst", data, "data1") if each.is_register]
+    agprs = [each for each in operands if file_of(each) == "agpr"]
+    if agprs and lacks(site, "gfx90a-insts"):
+        message = f"{agprs[0].label} cannot be an AGPR: {cpu(site)} does not load or store them"
+        yield WRONG_FILE.at(agprs[0].span, message)
+        return
+    tied = {*site.ties, *site.ties.values()}
+    free = [each for each in operands if each.index not in tied]
+    for first, second in pairwise(free):
+        if (first in agprs) != (second in agprs):
+            message = f"{first.label} and {second.label} must both be AGPRs, or neither"
+            yield WRONG_FILE.at(second.span, message, notes=[Note(first.span, "the other operand")])
+            return

@@ -1,0 +1,77 @@
+"""Instructions that select a byte or a word of their operands."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from mir_analysis.backends.amdgcn.encoding import ABS, NEG, SDWA, sext_bit
+from mir_analysis.backends.amdgcn.verify.reading import cpu, file_of, lacks, named, number
+from mir_analysis.problems import Code, Problem, change_to
+from mir_analysis.verify.site import Site
+
+WRONG_SDWA = Code(
+    "sdwa",
+    "An SDWA instruction has an operand that its encoding, or this CPU, does not allow.",
+    "bb.0:\n  $vgpr0 = V_MOV_B32_sdwa 0, undef $vgpr1, 0, 7, 0, 6, implicit $exec\n",
+)
+
+_SELECTIONS = range(7)
+_PRESERVE = 2
+_UNMODIFIED = frozenset(
+    f"V_CVT_{result}_{source}_sdwa" for result in ("F32", "PK_F32") for source in ("FP8", "BF8")
+)
+
+
+def check_sdwa(site: Site) -> Iterator[Problem]:
+    if not site.opcode.ts_flags & SDWA:
+        return
+    if lacks(site, "sdwa"):
+        yield WRONG_SDWA.at(site.span, f"{cpu(site)} has no SDWA instructions")
+    else:
+        yield from islice(chain(_sources(site), _modifiers(site), _preserved(site)), 1)
+
+
+def _sources(site: Site) -> Iterator[Problem]:
+    for operand in named(site, "vdst", "src0", "src1", "src2"):
+        if not operand.is_register:
+            message = f"{operand.label} of an SDWA instruction must be a register"
+            yield WRONG_SDWA.at(operand.span, message)
+        elif file_of(operand) in ("sgpr", "agpr") and lacks(site, "sdwa-scalar"):
+            message = f"on {cpu(site)}, {operand.label} of an SDWA instruction must be a VGPR"
+            yield WRONG_SDWA.at(operand.span, message)
+
+
+def _modifiers(site: Site) -> Iterator[Problem]:
+    for operand in named(site, "dst_sel", "src0_sel", "src1_sel"):
+        if number(operand) not in _SELECTIONS:
+            message = f"{operand.label} must be 0 to 3 (a byte), 4 or 5 (a word), or 6 (all)"
+            yield WRONG_SDWA.at(operand.span, message)
+    refused = ["omod"] if lacks(site, "sdwa-omod") else []
+    if site.opcode.name.startswith("V_CMP") and lacks(site, "sdwa-out-mods-vopc"):
+        refused += ["clamp", "omod"]
+    for operand in named(site, *refused):
+        if number(operand) or not operand.is_immediate:
+            yield WRONG_SDWA.at(
+                operand.span,
+                f"on {cpu(site)}, {operand.label} of `{site.opcode.name}` must be 0",
+                fixes=[change_to(operand.span, "0")],
+            )
+    for operand in named(site, "src0_modifiers") if site.opcode.name in _UNMODIFIED else ():
+        if number(operand) & (NEG | ABS | sext_bit(site.release)):
+            message = f"`{site.opcode.name}` has no neg, abs or sext modifier"
+            yield WRONG_SDWA.at(operand.span, message)
+
+
+def _preserved(site: Site) -> Iterator[Problem]:
+    unused, result = site.named("dst_unused"), site.named("vdst")
+    if unused is None or result is None or number(unused) != _PRESERVE:
+        return
+    old = next((site.operands[use] for use, to in site.ties.items() if to == result.index), None)
+    if old is None or not old.flags.is_implicit:
+        yield WRONG_SDWA.at(
+            unused.span,
+            "`dst_unused` 2 keeps the rest of `vdst`, so the old value must be an operand,"
+            f" as in `implicit {result.name}(tied-def {result.index})`",
+        )
+    elif old.register and old.register is not result.register:
+        message = f"the preserved register must be `vdst` itself, {result.shown}"
+        yield WRONG_SDWA.at(old.span, message)

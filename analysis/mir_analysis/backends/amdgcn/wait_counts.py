@@ -1,0 +1,67 @@
+"""The names that AMDGPU's waits have for their immediates, as in `S_WAITCNT .Vmcnt_0_Lgkmcnt_1`.
+
+The counters and their limits are those of AMDGPUMIRFormatter in LLVM 24.
+"""
+
+import re
+from typing import NamedTuple
+
+from mir_analysis.backends.amdgcn.encoding import generation
+from mir_analysis.target.tables import Target
+
+NO_WAIT = ".AllOff"
+
+_PAIR = re.compile(r"([A-Za-z]+)_([0-9]+)_?")
+
+
+class Counter(NamedTuple):
+    """`largest` stands for no wait, and is that of the CPUs with the most bits for the counter."""
+
+    assembly_name: str
+    largest: int
+    counts: str
+
+
+_WAITCNT = {
+    "Vmcnt": Counter("vmcnt", 63, "vector memory operations"),
+    "Expcnt": Counter("expcnt", 7, "exports and GDS operations"),
+    "Lgkmcnt": Counter("lgkmcnt", 63, "LDS, GDS, scalar memory and message operations"),
+}
+COUNTERS = {
+    "S_WAITCNT": _WAITCNT,
+    "S_WAITCNT_soft": _WAITCNT,
+    "S_WAIT_LOADCNT_DSCNT": {
+        "Loadcnt": Counter("loadcnt", 63, "vector memory loads"),
+        "Dscnt": Counter("dscnt", 63, "LDS operations"),
+    },
+    "S_WAITCNT_DEPCTR": {
+        "VaVdst": Counter("depctr_va_vdst", 15, "VALU writes of VGPRs"),
+        "VaSdst": Counter("depctr_va_sdst", 7, "VALU writes of SGPRs"),
+        "VaSsrc": Counter("depctr_va_ssrc", 1, "VALU reads of SGPRs"),
+        "HoldCnt": Counter("depctr_hold_cnt", 1, ""),
+        "VmVsrc": Counter("depctr_vm_vsrc", 7, "vector memory reads of source registers"),
+        "VaVcc": Counter("depctr_va_vcc", 1, "VALU writes of VCC"),
+        "SaSdst": Counter("depctr_sa_sdst", 1, "SALU writes of SGPRs"),
+    },
+}
+
+
+def read_waits(word: str) -> list[tuple[str, int]] | None:
+    """Each counter's name and count. None if the word is not made of such pairs."""
+    if word == NO_WAIT:
+        return []
+    if not re.fullmatch(rf"\.(?:{_PAIR.pattern})+", word):
+        return None
+    return [(name, int(count)) for name, count in _PAIR.findall(word)]
+
+
+def largest_on(target: Target, name: str, counter: Counter) -> int:
+    """Older CPUs have fewer bits for some counters, or none."""
+    number = generation(target)
+    if (name == "Vmcnt" and number < 9) or (name == "Lgkmcnt" and number < 10):
+        return 15
+    if name in ("Loadcnt", "Dscnt") and number < 12:
+        return 0
+    if name == "HoldCnt" and not target.has_feature("gfx10-3-insts"):
+        return 0
+    return counter.largest

@@ -1,0 +1,1 @@
+"""An allocation as figures, as text and as an explanation."""

@@ -1,0 +1,87 @@
+"""A function's allocation as new text and as figures."""
+
+import re
+from collections.abc import Iterator
+
+from mir_analysis.dump.outline import NOT_MIR
+from mir_analysis.ide.diagnostics import TextEdit
+from mir_analysis.ide.edits import body_edit
+from mir_analysis.regalloc.allocate import Allocation, allocate
+from mir_analysis.regalloc.events import Action, Refusal
+from mir_analysis.regalloc.header import header_edits
+from mir_analysis.snapshot import Document
+from mir_analysis.unit import Unit
+from mir_analysis.words import counted
+
+LABEL = "mir-ls estimate"
+FIGURES = ("sgprs", "vgprs", "agprs", "spills", "reloads", "scratch_bytes", "occupancy")
+
+_TUPLE = re.compile(r"(\$[sva]gpr\d+)_\w*gpr(\d+)")
+
+
+def allocation_of(unit: Unit, waves: int | None = None) -> Allocation | Refusal:
+    try:
+        return refusal_for_errors(unit) or allocate(unit.function, waves)
+    except Refusal as refusal:
+        return refusal
+
+
+def refusal_for_errors(unit: Unit) -> Refusal | None:
+    if unit.section.is_dump:
+        return Refusal(NOT_MIR)
+    has_errors = any(problem.stops_analysis for problem in unit.problems)
+    return Refusal("it has errors") if has_errors else None
+
+
+def why_doubtful(unit: Unit) -> str | None:
+    """MIR does not spell out the ties that an opcode implies, so an unknown one's are missed."""
+    unknown = sorted(name for name in unit.facts.opcodes if not unit.context.opcode(name))
+    if not unknown:
+        return None
+    return f"the tables lack `{unknown[0]}`, so llc may refuse the result if it has tied operands"
+
+
+def summary(allocation: Allocation) -> str:
+    found, (waves, _, to_free) = figures(allocation), allocation.occupancy
+    files = ("vgpr", "agpr", "sgpr") if found["agprs"] else ("vgpr", "sgpr")
+    traffic = f"{counted(found['spills'], 'spill')}, {counted(found['reloads'], 'reload')}"
+    parts = [
+        ", ".join(counted(found[f"{file}s"], file.upper()) for file in files),
+        traffic if found["spills"] or found["reloads"] else "no spills",
+        f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch",
+        f"occupancy {waves}",
+    ]
+    # With spills, the registers that are freed first would go to the spilled values.
+    if to_free:
+        needed = " and ".join(counted(count, file.upper()) for file, count in to_free.items())
+        parts.append(
+            f"free {needed}{' beyond the spills' * bool(found['spills'])} for one more wave"
+        )
+    return " · ".join(parts)
+
+
+def shortened(text: str) -> str:
+    """With tuples as `$vgpr4…7`."""
+    return _TUPLE.sub(r"\1…\2", text)
+
+
+def figures(allocation: Allocation) -> dict[str, int]:
+    """Under the keys that the JSON gives them."""
+    return {
+        "sgprs": allocation.sgprs,
+        "vgprs": allocation.usage.vgprs,
+        "agprs": allocation.usage.agprs,
+        "spills": allocation.count(Action.SAVE),
+        "reloads": allocation.count(Action.RELOAD),
+        "scratch_bytes": allocation.scratch_bytes,
+        "occupancy": allocation.occupancy.waves,
+    }
+
+
+def allocation_edits(document: Document, unit: Unit, allocation: Allocation) -> Iterator[TextEdit]:
+    section = unit.section
+    if allocation.texts == section.body.texts:
+        return
+    for span, text in header_edits(unit.context.header, section.fields, allocation):
+        yield TextEdit(document.locate(span, unit), text)
+    yield body_edit(unit, allocation.texts)

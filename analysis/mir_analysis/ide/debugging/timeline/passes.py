@@ -1,0 +1,74 @@
+"""The steps of one llc run, from the dumps that it printed.
+
+A dump does not say which stack objects are spill slots. They are those that an allocator's pass
+brought, and those that the input declared so.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from mir_analysis.ide.debugging.timeline.steps import INPUT, State, Step
+from mir_analysis.ide.dumps.conversion import convert
+from mir_analysis.ir.context import Context
+from mir_analysis.snapshot import Document, Options
+from mir_analysis.target.choice import TargetOverride
+
+_FRAME_OBJECT = re.compile(r"\n  fi#(\d+):")
+STORE = re.compile(r" into %stack\.(\d+)")
+# The head of a bundle repeats the memory operands of its instructions.
+_BUNDLE = re.compile(r"\bBUNDLE .*")
+SPILL_TO_LANE = " SI_SPILL_S32_TO_VGPR "
+
+
+class Pass(NamedTuple):
+    """`dump` is None if the pass changed nothing."""
+
+    name: str
+    title: str
+    dump: str | None
+    remarks: str = ""
+    fault: str | None = None
+
+
+def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> Iterator[Step]:
+    """`context` is the function's in the program. Steps start with the first dump."""
+    state, spills, stores = None, 0, 0
+    # A step's text names its own target.
+    own_options = Options(tables=options.tables, release=options.release)
+    objects: set[int] = set()
+    slots: set[int] = set()
+    for name, title, dump, remarks, fault in passes:
+        if dump is not None:
+            earlier, objects = objects, set(map(int, _FRAME_OBJECT.findall(dump)))
+            allocates = title.lower().endswith("register allocator")
+            if name == INPUT:
+                # llc numbers them in the order of the text.
+                declared = enumerate(context.header.stack.values())
+                slots = {number for number, entry in declared if entry.type == "spill-slot"}
+            elif allocates:
+                slots |= objects - earlier
+            write = partial(_converted, dump, context, options)
+            state = State(context.header.name or "", write, own_options)
+            before, stores = stores, _spills(dump, slots)
+            # Later passes split a wide spill into several stores, which is no new spill.
+            added = max(0, stores - before) if allocates or name == INPUT else 0
+            spills = min(spills + added, stores)
+        if state:
+            yield Step(name, title, state, spills, dump is not None, remarks, fault)
+
+
+def _spills(dump: str, slots: set[int]) -> int:
+    """The stores to spill slots, and those that AMDGPU has turned into writes of a VGPR's lane."""
+    numbers = STORE.findall(_BUNDLE.sub("", dump)) if slots else []
+    return sum(int(number) in slots for number in numbers) + dump.count(SPILL_TO_LANE)
+
+
+def _converted(dump: str, context: Context, options: Options) -> str:
+    target = options.target
+    if context.target:
+        spec = context.target.spec
+        target = TargetOverride(spec.triple, spec.cpu or None, ",".join(spec.features) or None)
+    document = Document(dump, Options(target, tables=options.tables, release=options.release))
+    return convert(document, module=context.module, original=context.header).text

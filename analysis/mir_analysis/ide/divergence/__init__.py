@@ -1,0 +1,1 @@
+"""Uniformity as marks in the editor and as reports."""

@@ -1,0 +1,1 @@
+"""Peephole folds as hints and actions."""

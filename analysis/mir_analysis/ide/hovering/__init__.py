@@ -1,0 +1,1 @@
+"""What hover says of the token under the cursor."""

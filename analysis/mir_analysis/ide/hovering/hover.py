@@ -1,0 +1,107 @@
+"""Hover: a register's lanes, an index, a block, an opcode, a modifier, or the pressure there."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mir_analysis.backends.amdgcn.hover.mnemonics import describe_mnemonic
+from mir_analysis.backends.amdgcn.hover.modifiers import describe_modifier
+from mir_analysis.ide.divergence.marks import (
+    Linker,
+    describe_branch,
+    describe_control,
+    describe_value,
+)
+from mir_analysis.ide.dumps.hover import dump_hover
+from mir_analysis.ide.hovering.registers import describe_index, describe_register
+from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.opcodes import describe_opcode, named_inputs
+from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip
+from mir_analysis.snapshot import Document
+from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
+from mir_analysis.text import Position, Range, Span
+from mir_analysis.unit import Unit
+
+
+class Hover(NamedTuple):
+    range: Range
+    markdown: str
+
+
+def hover(
+    document: Document, position: Position, address: Callable[[Position], str] | None = None
+) -> Hover | None:
+    """`address` gives the URI of a place in the document. Without it there are no links."""
+    if document.is_dump and (found := dump_hover(document, position, address)):
+        return Hover(*found)
+    line, column = position
+    unit = document.unit_at(line)
+    indices = unit.chunks_between(line, line) if unit else None
+    if unit is None or not indices:
+        return None
+
+    def link(span: Span, text: str) -> str:
+        return f"[{text}]({address(document.locate(span, unit).start)})" if address else text
+
+    row = line - unit.chunk_line(indices[0])
+    statements = unit.function.chunks[indices[0]].line(row).statements
+    for statement in statements:
+        for token in statement.layout.tokens:
+            if token.start <= column < token.end and (
+                text := _describe(unit, indices[0], row, statement, token, link)
+            ):
+                return Hover(Range(Position(line, token.start), Position(line, token.end)), text)
+    if not statements or column < statements[0].layout.start:
+        return None
+    # Anywhere else on the line explains its hint, for editors whose hints have no tooltips.
+    branch = describe_branch(unit, indices[0], row, link)
+    text = paragraphs(branch, hint_tooltip(document, line) or "")
+    start, end = statements[0].layout.start, statements[-1].layout.end
+    for _, first, last in (each.layout.head for each in statements):
+        name = document.lines[line][first:last]
+        if first <= column < last and (opcode := unit.context.opcode(name)):
+            text, start, end = paragraphs(describe_opcode(opcode), text), first, last
+    return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
+
+
+def _describe(
+    unit: Unit, index: int, row: int, statement: Statement, token: Token, link: Linker
+) -> str | None:
+    function = unit.function
+    word = statement.line[token.start : token.end]
+    if token.role in ("LABEL", "BLOCK"):
+        found = function.block_numbered.get(int(word.split(".")[1]))
+        if found is None:
+            return None
+        block = function.blocks[found]
+        return paragraphs(describe_block(unit, block), describe_control(unit, block, link))
+    if not isinstance(statement, Instruction | LiveIns):
+        return None
+    parts = zip(statement.layout.operands, statement.operands, strict=True)
+    operand = next((op for part, op in parts if part.start <= token.start < part.end), None)
+    if operand is None:
+        return None
+    if token.role == "INTEGER" and isinstance(statement, Instruction):
+        return _describe_number(unit, statement, token)
+    if token.role == "MNEMONIC" and isinstance(statement, Instruction):
+        return describe_mnemonic(statement.opcode, word)
+    if token.role == "SUBREG_OPERAND":
+        return describe_index(function, word.removeprefix("%subreg."), None)
+    if token.role == "SUBREG":
+        return describe_index(function, word, operand.name)
+    if token.role in ("VIRTUAL", "PHYSICAL", "CLASS", "TYPE") and operand.token(
+        "VIRTUAL", "PHYSICAL"
+    ):
+        lanes = describe_register(unit.liveness, index, row, statement, operand) or ""
+        cause = describe_value(unit, operand.name, link) if operand.is_virtual else ""
+        return paragraphs(lanes, cause)
+    return None
+
+
+def _describe_number(unit: Unit, instruction: Instruction, token: Token) -> str | None:
+    target = unit.context.target
+    if target is None or (opcode := target.opcode(instruction.opcode)) is None:
+        return None
+    for part, node, name in named_inputs(target, instruction):
+        if part.start == token.start and node.value is not None:
+            return describe_modifier(unit.context, opcode, name, node.value)
+    return None

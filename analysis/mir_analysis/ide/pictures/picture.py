@@ -1,0 +1,166 @@
+"""What the pictures of a function show: its blocks, its pressure, its live ranges and its spills.
+
+A *step* is an instruction or a bundle, counted from 0 in the order of the text. Lines count from 0.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mir_analysis.backends.amdgcn.allocation.budget import NoBudget, budget_for
+from mir_analysis.flow.pressure import Tracker
+from mir_analysis.flow.scales import Load
+from mir_analysis.flow.summary import ENTRY
+from mir_analysis.ide.allocation.report import LABEL, refusal_for_errors
+from mir_analysis.ide.allocation.view import Estimate, is_allocatable, lens_title
+from mir_analysis.ide.divergence.marks import branch_label
+from mir_analysis.ide.dumps.problems import problems_in_dump
+from mir_analysis.ide.pictures.ranges import LiveRange, file_of, live_ranges
+from mir_analysis.ide.pressure.report import summary
+from mir_analysis.ir.blocks import Block
+from mir_analysis.regalloc.events import Action, Refusal
+from mir_analysis.regalloc.pools import Pool, has_budget, pool_for
+from mir_analysis.uniformity.analysis import why_not_applicable
+from mir_analysis.unit import Unit
+
+_TRAFFIC = (Action.SAVE, Action.RELOAD)
+
+
+class Node(NamedTuple):
+    """A block, with the steps from `start` up to `end`. `divergence` is a label, or None."""
+
+    name: str
+    line: int
+    start: int
+    end: int
+    successors: list[int]
+    divergence: str | None
+
+
+class Series(NamedTuple):
+    """A register file's pressure at each step. `budget` is how many registers values can have."""
+
+    file: str
+    counts: list[int]
+    budget: int | None
+    reason: str
+    is_over_budget: bool
+
+
+class Spill(NamedTuple):
+    """A save or a reload of `register`, in the estimate."""
+
+    action: str
+    register: str
+    file: str | None
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`lines` has the line of each step, and `source` the body's text, from `body_line` on."""
+
+    name: str
+    line: int
+    summary: str
+    estimate: str
+    has_errors: bool
+    why_no_divergence: str | None
+    lines: list[int]
+    blocks: list[Node]
+    series: list[Series]
+    ranges: list[LiveRange]
+    spills: list[Spill]
+    body_line: int
+    source: list[str]
+
+
+def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
+    """With no `estimate`, the picture says nothing of allocation."""
+    lines: list[int] = []
+    loads: list[Load] = []
+    blocks = []
+    for block in unit.function.blocks:
+        start = len(lines)
+        for index in block.chunks:
+            points = [point for point in unit.pressure.points(index) if point.row != ENTRY]
+            lines += [unit.chunk_line(index) + point.row for point in points]
+            loads += [point.at for point in points]
+        blocks.append(_node(unit, block, start, len(lines)))
+    section = unit.section
+    return Picture(
+        unit.name or "(no name)",
+        section.name_line,
+        summary(unit, Tracker.UPWARD),
+        lens_title(unit, estimate) if estimate else "",
+        _has_errors(unit),
+        _why_no_divergence(unit),
+        lines,
+        blocks,
+        [_series(unit, file, loads) for file in unit.pressure.peaks],
+        live_ranges(unit.liveness, [block.end for block in blocks]),
+        _spills(unit, estimate) if isinstance(estimate, Estimate) else [],
+        section.body_line,
+        [text.rstrip() for text in section.body.texts],
+    )
+
+
+def estimate_of(unit: Unit) -> Estimate | Refusal | None:
+    """Allocates the function now. None if it has nothing to allocate."""
+    if not is_allocatable(unit):
+        return None
+    try:
+        return refusal_for_errors(unit) or Estimate(unit.function)
+    except Refusal as refusal:
+        return refusal
+
+
+def _has_errors(unit: Unit) -> bool:
+    problems = problems_in_dump(unit) if unit.section.is_dump else unit.problems
+    return any(problem.stops_analysis for problem in problems)
+
+
+def _node(unit: Unit, block: Block, start: int, end: int) -> Node:
+    uniformity = unit.uniformity if block.successors[1:] else None
+    divergence = branch_label(uniformity, block) if uniformity else None
+    line = unit.chunk_line(block.chunks[0])
+    return Node(block.name, line, start, end, list(block.successors), divergence)
+
+
+def _why_no_divergence(unit: Unit) -> str | None:
+    """Only where a reader might take an unmarked branch for a uniform one."""
+    target, blocks = unit.function.target, unit.function.blocks
+    if target and target.backend == "amdgcn" and any(block.successors[1:] for block in blocks):
+        return why_not_applicable(unit.facts)
+    return None
+
+
+def _series(unit: Unit, file: str, loads: list[Load]) -> Series:
+    counters = unit.pressure.model.counters
+    counts = [counters.count(load, file) for load in loads]
+    if has_budget(unit.function):
+        with suppress(NoBudget):
+            if file.lower() in (budget := budget_for(unit.context)).limits:
+                pool = pool_for(unit.pressure, budget, file)
+                # Values of `av_*` classes count as VGPRs, but may go to AGPRs.
+                is_over = any(tight.measure == pool.measure for tight in unit.tight_pools)
+                return Series(file, counts, pool.capacity, _reason(pool), is_over)
+    return Series(file, counts, None, "", is_over_budget=False)
+
+
+def _reason(pool: Pool) -> str:
+    extra = pool.capacity - (pool.limit.registers - pool.reserved)
+    return pool.budget_in_words + f". Registers outside it, such as VCC, add {extra}" * bool(extra)
+
+
+def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:
+    model, registers = unit.pressure.model, estimate.allocation.lowered.registers
+    first = unit.section.body_line
+    return [
+        Spill(
+            action, name, file_of(model, registers[name]), first + row, f"{name} {text} ({LABEL})"
+        )
+        for action, name, row, text, _ in estimate.allocation.events
+        if action in _TRAFFIC
+    ]

@@ -1,0 +1,1 @@
+"""Liveness and register pressure as hints, tooltips and reports."""

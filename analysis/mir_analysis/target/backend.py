@@ -1,0 +1,50 @@
+"""What the analyses ask of a backend, beyond the facts in its tables.
+
+`Backend` gives the answers for a backend of which only the tables are known. One that knows more
+overrides them in `backends/NAME/`. A method there imports what it needs when it is first called,
+so that a command pays only for the parts that it uses.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mir_analysis.target.tables import Target
+    from mir_analysis.verify.rules import Rules
+
+
+class Backend:
+    # The target, and reading text
+
+    # Verifying
+
+    def rules(self, target: Target) -> Rules | None:
+        """Its own checks, as in its `verifyInstruction`."""
+        return None
+
+    # Pressure
+
+    # Uniformity
+
+    # Folds
+
+    # Allocation
+
+    # The editor
+
+
+def backend_of(target: Target | None) -> Backend:
+    return _backend_named(target.backend if target else "")
+
+
+@cache
+def _backend_named(name: str) -> Backend:
+    module = f"mir_analysis.backends.{name}"
+    if not name.isidentifier() or not find_spec(module):
+        return Backend()
+    backend: Backend = import_module(module).BACKEND
+    return backend

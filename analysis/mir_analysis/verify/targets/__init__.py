@@ -1,1 +1,0 @@
-"""What backends check of their own. Each is named as its table is, and exports `RULES`."""
