@@ -51,7 +51,7 @@ class Output(NamedTuple):
 Report = Callable[[str, Document, list[Diagnostic], argparse.Namespace], Output]
 
 
-class _Outcome(NamedTuple):
+class _FileOutcome(NamedTuple):
     output: Output
     counts: Counter[str]
 
@@ -90,8 +90,8 @@ def document_options(options: argparse.Namespace) -> Options:
 
 
 def _outcomes(
-    work: Callable[[Source], _Outcome], files: Sequence[Source], jobs: int | None
-) -> Generator[_Outcome, None, None]:
+    work: Callable[[Source], _FileOutcome], files: Sequence[Source], jobs: int | None
+) -> Generator[_FileOutcome, None, None]:
     worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
     workers = min(jobs or _cores(), len(files), worthwhile)
     if workers < 2:
@@ -110,7 +110,7 @@ def _cores() -> int:
 
 def _process(
     report: Report, options: argparse.Namespace, settings: Options, file: Source
-) -> _Outcome:
+) -> _FileOutcome:
     try:
         return _analyse(report, options, settings, file)
     except MemoryError:
@@ -122,7 +122,7 @@ def _process(
 
 def _analyse(
     report: Report, options: argparse.Namespace, settings: Options, file: Source
-) -> _Outcome:
+) -> _FileOutcome:
     faults: list[Exception] = []
 
     def note(fault: Exception) -> None:
@@ -153,11 +153,11 @@ def _analyse(
     if faults:
         stderr += complaint(file.name, internal_error(faults[0]))
         counts["failed"] = 1
-    return _Outcome(Output(stdout, skipped + stderr), counts)
+    return _FileOutcome(Output(stdout, skipped + stderr), counts)
 
 
-def _failed(file: Source, why: str) -> _Outcome:
-    return _Outcome(Output(stderr=complaint(file.name, why)), Counter(failed=1))
+def _failed(file: Source, why: str) -> _FileOutcome:
+    return _FileOutcome(Output(stderr=complaint(file.name, why)), Counter(failed=1))
 
 
 def _print(output: Output) -> None:

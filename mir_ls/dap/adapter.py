@@ -17,7 +17,7 @@ from mir_analysis.ide.debugging.timeline.breakpoints import (
 from mir_analysis.ide.debugging.timeline.conditions import SPILL, VERIFIER
 from mir_analysis.ide.debugging.timeline.replay import BACK, FORWARD
 from mir_analysis.ide.debugging.timeline.steps import Variable
-from mir_ls.dap.arguments import Json, Refusal, each, optional, required
+from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
 from mir_ls.dap.breakpoints import Breakpoints, Wish
 from mir_ls.dap.files import Files, identity
 from mir_ls.dap.launch import launched, program_of
@@ -86,12 +86,12 @@ class Adapter:
     @property
     def _session(self) -> Session:
         if self._launched is None:
-            raise Refusal("nothing has been launched")
+            raise BadRequest("nothing has been launched")
         return self._launched
 
     def _initialize(self, arguments: Json) -> Json:
         if optional(arguments, "pathFormat", str) == "uri":
-            raise Refusal("mir-ls takes paths, not URIs")
+            raise BadRequest("mir-ls takes paths, not URIs")
         self._first_line = int(optional(arguments, "linesStartAt1", bool) is not False)
         self._first_column = int(optional(arguments, "columnsStartAt1", bool) is not False)
         self._connection.shows_progress = bool(arguments.get("supportsProgressReporting"))
@@ -100,12 +100,12 @@ class Adapter:
 
     def _launch(self, arguments: Json) -> None:
         if self._launched:
-            raise Refusal("this session has been launched already")
+            raise BadRequest("this session has been launched already")
         self._record(arguments)
 
     def _restart(self, arguments: Json) -> None:
         if self._launched is None:
-            raise Refusal("nothing has been launched")
+            raise BadRequest("nothing has been launched")
         self._record(optional(arguments, "arguments", dict) or self._arguments)
 
     def _record(self, arguments: Json) -> None:
@@ -198,7 +198,7 @@ class Adapter:
         seen, reference = self._session.variables, required(arguments, "variablesReference", int)
         children = seen[reference - 1].children if 0 < reference <= len(seen) else None
         if children is None:
-            raise Refusal(f"this stop has no variable {reference}")
+            raise BadRequest(f"this stop has no variable {reference}")
         return {
             "variables": [
                 {"name": one.name, "value": one.value, "variablesReference": self._reference(one)}
@@ -221,7 +221,7 @@ class Adapter:
         path = required(required(arguments, "source", dict), "path", str)
         step = self._session.files.step_of(path)
         if step is None:
-            raise Refusal(f"{path} is no step of this session")
+            raise BadRequest(f"{path} is no step of this session")
         return {"content": self._session.timeline.steps[step].state.text}
 
     def _exception_info(self, _: Json) -> Json:

@@ -15,7 +15,7 @@ _NOUNS = {
 }
 
 
-class Refusal(Exception):
+class BadRequest(Exception):
     """A request cannot be met. The text is a sentence for the user."""
 
 
@@ -35,6 +35,6 @@ def each(arguments: Json, name: str, kind: type[_Value]) -> list[_Value]:
 
 def _checked(value: Any, kind: type[_Value], what: str) -> _Value:
     if type(value) is not kind and (type(value), kind) != (int, float):
-        raise Refusal(f"{what} must be {_NOUNS[kind]}")
+        raise BadRequest(f"{what} must be {_NOUNS[kind]}")
     checked: _Value = value
     return checked

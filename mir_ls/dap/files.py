@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mir_analysis.ide.debugging.timeline.steps import State, Step, Timeline
+from mir_analysis.ide.debugging.timeline.steps import FunctionVersion, Timeline, TimelineStep
 
 
 class Files:
@@ -19,8 +19,8 @@ class Files:
     def __init__(self) -> None:
         # The editors know a step's file by this prefix.
         self._folder = TemporaryDirectory(prefix="mir-ls-steps-", ignore_cleanup_errors=True)
-        self._steps: Sequence[Step] = ()
-        self._makers: dict[State, int] = {}
+        self._steps: Sequence[TimelineStep] = ()
+        self._makers: dict[FunctionVersion, int] = {}
         self._written: dict[str, int] = {}
 
     def show(self, timeline: Timeline) -> None:

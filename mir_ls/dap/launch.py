@@ -13,7 +13,7 @@ from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
 from mir_analysis.target.folders import folder_fault
-from mir_ls.dap.arguments import Json, Refusal, each, optional, required
+from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
 from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
@@ -27,10 +27,10 @@ def program_of(arguments: Json) -> Path:
 def launched(arguments: Json, show: Callable[[str], None]) -> Timeline:
     path, llc = program_of(arguments), arguments.get("llc")
     if not isinstance(llc, str | bool | None):
-        raise Refusal("`llc` must be the path or name of llc, or false")
+        raise BadRequest("`llc` must be the path or name of llc, or false")
     seconds = optional(arguments, "timeLimit", float)
     if seconds is not None and not 0 < seconds < 1e9:
-        raise Refusal("`timeLimit` must be a number of seconds above 0")
+        raise BadRequest("`timeLimit` must be a number of seconds above 0")
     words, function = each(arguments, "args", str), optional(arguments, "function", str)
     return timeline_of(
         read_program(path.name, _text(path), function or None, _options(arguments)),
@@ -45,7 +45,7 @@ def _options(arguments: Json) -> Options:
     llc = arguments.get("llc")
     run = optional(arguments, "run", int)
     if run is not None and run < 1:
-        raise Refusal("`run` must be the number of a RUN line that calls llc, from 1")
+        raise BadRequest("`run` must be the number of a RUN line that calls llc, from 1")
     return Options(
         target=_target(arguments),
         run=run,
@@ -67,7 +67,7 @@ def _tables(given: str | None) -> Path | None:
         return None
     folder = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111
     if fault := folder_fault(folder):
-        raise Refusal(f"`tables` cannot be used: {fault}")
+        raise BadRequest(f"`tables` cannot be used: {fault}")
     return folder
 
 
@@ -76,11 +76,11 @@ def _release(given: object) -> int | None:
         return None
     if release := named_release(str(given)):
         return release
-    raise Refusal(f"`llvmRelease` must be {EXPECTED_RELEASE}")
+    raise BadRequest(f"`llvmRelease` must be {EXPECTED_RELEASE}")
 
 
 def _text(path: Path) -> str:
     try:
         return read_file(path)
     except Unreadable as why:
-        raise Refusal(f"{path}: {why}") from None
+        raise BadRequest(f"{path}: {why}") from None

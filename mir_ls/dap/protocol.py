@@ -21,7 +21,7 @@ from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.faults import internal_error
 from mir_analysis.ide.debugging.timeline.conditions import BadCondition
 from mir_analysis.ide.debugging.timeline.steps import Unreadable
-from mir_ls.dap.arguments import Json, Refusal, optional
+from mir_ls.dap.arguments import BadRequest, Json, optional
 from mir_ls.llvm.process import Failure
 
 Handler = Callable[[Json], Json | None]
@@ -103,7 +103,7 @@ class Connection:
         response = {"type": "response", "request_seq": self._current, "command": command}
         try:
             if command not in handlers:
-                raise Refusal(f"mir-ls does not know the request {command!r}")
+                raise BadRequest(f"mir-ls does not know the request {command!r}")
             body = handlers[command](optional(request, "arguments", dict) or {})
         except Cancelled:
             self._send(response | {"success": False, "message": "cancelled", "body": {}})
@@ -173,6 +173,6 @@ class Connection:
 
 
 def explained(error: Exception) -> str:
-    if isinstance(error, Refusal | Failure | BadCondition | Unreadable):
+    if isinstance(error, BadRequest | Failure | BadCondition | Unreadable):
         return str(error)
     return internal_error(error)

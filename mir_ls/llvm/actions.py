@@ -38,7 +38,7 @@ _VIRTUAL = ("register-coalescer", "machine-scheduler", "greedy,virtregrewriter")
 _PHYSICAL = ("machine-cp", "prologepilog", "postrapseudos", "branch-folder")
 
 
-class View(NamedTuple):
+class LlcView(NamedTuple):
     """A run whose output is shown: the function before or after some passes, as `side` says.
 
     `target` goes on the result's RUN line. `triple` is the flag for a triple that the text names.
@@ -124,16 +124,16 @@ def pass_choices(document: Document, unit: Unit) -> PassChoices:
     return PassChoices(tested, usual, facts.has_generic_opcodes, flags)
 
 
-def after_pass(document: Document, unit: Unit, passes: str) -> View:
+def after_pass(document: Document, unit: Unit, passes: str) -> LlcView:
     document, unit = compilable(document, unit)
     arguments = [*compile_flags(document), "-x=mir", f"-run-pass={_checked(passes)}", "-o=-"]
     call, target = Call(arguments, text_for(document, unit)), target_flags(document)
-    return View(
+    return LlcView(
         call, "after", passes, target, triple_flag(document), document.release, ("before", passes)
     )
 
 
-def at_stage(ir: str, stage: str, options: Options) -> View:
+def at_stage(ir: str, stage: str, options: Options) -> LlcView:
     """`stage` is `PASS`, for after that pass, or `before PASS`."""
     side, name = _side_and_pass(stage)
     lines = split_lines(ir.removeprefix(BOM))
@@ -142,7 +142,7 @@ def at_stage(ir: str, stage: str, options: Options) -> View:
     telling = (line for line in lines if "RUN:" in line or line.lstrip().startswith("target "))
     module = embedding("\n".join(telling), "f", options)
     call = Call([*compile_flags(header), f"-stop-{side}={name}", "-o=-"], "\n".join(lines))
-    return View(
+    return LlcView(
         call,
         side,
         name,

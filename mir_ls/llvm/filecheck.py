@@ -19,7 +19,7 @@ _MESSAGE = re.compile(r"(?:(.*):(\d{1,9}):(\d{1,9}): )?(error|note): (.*)")
 _WORD = re.compile(r"[-\w.$]+")
 
 
-class Mismatch(NamedTuple):
+class FileCheckMismatch(NamedTuple):
     """`line` is None for a check that is not in the file, such as `--implicit-check-not`."""
 
     line: int | None
@@ -36,15 +36,15 @@ def find_filecheck(llc: Llc) -> str:
     raise Failure(f"there is no FileCheck beside {llc.path}, or on the PATH")
 
 
-def mismatches(report: str, check_file: Path, checked: str) -> list[Mismatch]:
+def mismatches(report: str, check_file: Path, checked: str) -> list[FileCheckMismatch]:
     """From what FileCheck printed when it was given the text `checked`."""
-    found: list[Mismatch] = []
+    found: list[FileCheckMismatch] = []
     output = split_lines(checked)
     for text, echo in pairwise([*split_lines(report), ""]):
         said = _MESSAGE.fullmatch(text.replace("FileCheck error: ", "error: "))
         if said and said[4] == "error":
             line = int(said[2]) - 1 if said[1] == str(check_file) else None
-            found.append(Mismatch(line, said[5]))
+            found.append(FileCheckMismatch(line, said[5]))
         elif said and found and said[1] == "<stdin>":
             note = _note(said[5], echo, int(said[3]) - 1, output[int(said[2]) :])
             found[-1] = found[-1]._replace(message=f"{found[-1].message}\n{note}")

@@ -21,27 +21,27 @@ from mir_analysis.unit import Unit
 from mir_ls.llvm import process
 from mir_ls.llvm.directives import Directives, read_directives
 from mir_ls.llvm.errors import complaints, on_line, unexpected
-from mir_ls.llvm.filecheck import Mismatch, find_filecheck, labels, lines_for, mismatches
+from mir_ls.llvm.filecheck import FileCheckMismatch, find_filecheck, labels, lines_for, mismatches
 from mir_ls.llvm.inputs import text_for
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.process import Failure, Finished
-from mir_ls.llvm.scripts import Check, Test, read_test
+from mir_ls.llvm.scripts import Check, RunScript, read_test
 
 CODE = "FileCheck"
 
 
-class Outcome(NamedTuple):
+class LitOutcome(NamedTuple):
     """`surprise` is llc's run, if it did not end as the RUN line expects."""
 
     surprise: Finished | None
-    mismatches: list[Mismatch]
+    mismatches: list[FileCheckMismatch]
 
     @property
     def passes(self) -> bool:
         return not self.surprise and not self.mismatches
 
 
-class _Part(NamedTuple):
+class _FunctionChecks(NamedTuple):
     """A function's text, and for each call of FileCheck the lines that are the function's."""
 
     text: str
@@ -49,16 +49,16 @@ class _Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class LitPlan:
     """All that a run needs, so that any thread may do it."""
 
-    test: Test
+    test: RunScript
     directives: Directives
     file_name: str
     lines: list[str]
-    part: _Part | None = None
+    part: _FunctionChecks | None = None
 
-    def run(self, llc: Llc, seconds: float) -> Outcome:
+    def run(self, llc: Llc, seconds: float) -> LitOutcome:
         required = (d.terms for d in self.directives.conditions if d.keyword == "REQUIRES:")
         if llc.has_assertions is False and any("asserts" in terms for terms in required):
             raise Failure(
@@ -78,15 +78,15 @@ class Plan:
     def is_whole_test(self) -> bool:
         return self.part is None and len(self.directives.scripts) == 1 + len(self.test.later_lines)
 
-    def _share(self, whole: Outcome, part: _Part) -> Outcome | None:
+    def _share(self, whole: LitOutcome, part: _FunctionChecks) -> LitOutcome | None:
         """The function's, unless some failure leaves it open. A missing label stops FileCheck."""
         own = set[int]().union(*part.lines)
         stops = {n for check in self.test.checks for n, _ in labels(self.lines, check.arguments)}
         if whole.surprise or any(m.line is None or m.line in stops - own for m in whole.mismatches):
             return None
-        return Outcome(None, [mismatch for mismatch in whole.mismatches if mismatch.line in own])
+        return LitOutcome(None, [mismatch for mismatch in whole.mismatches if mismatch.line in own])
 
-    def diagnostics(self, llc: Llc, outcome: Outcome, document: Document) -> list[Diagnostic]:
+    def diagnostics(self, llc: Llc, outcome: LitOutcome, document: Document) -> list[Diagnostic]:
         """Raises `Failure` if llc crashed or printed nonsense."""
         line, ended = self.test.line, outcome.surprise
         if ended is None:
@@ -101,12 +101,12 @@ class Plan:
         return [on_line(document, line, f"this RUN line expects llc to {wanted}, but it {did}")]
 
 
-def plan(document: Document, line: int, file_name: str, unit: Unit | None = None) -> Plan:
+def plan(document: Document, line: int, file_name: str, unit: Unit | None = None) -> LitPlan:
     """For the RUN line at `line`. Raises `Failure` if it cannot be run."""
     directives = read_directives(document.lines)
     test = read_test(directives.scripts, line)
     file_name = file_name if file_name.endswith(".mir") else "test.mir"
-    whole = Plan(test, directives, file_name, [*document.lines])
+    whole = LitPlan(test, directives, file_name, [*document.lines])
     if unit is None or len(document.units) == 1:
         return whole
     name, names = unit.name or "", {other.name or "" for other in document.units}
@@ -115,7 +115,7 @@ def plan(document: Document, line: int, file_name: str, unit: Unit | None = None
         raise Failure(
             f"no -LABEL check of this RUN line names {name}, so it can only run for the whole file"
         )
-    return replace(whole, part=_Part(text_for(document, unit), own))
+    return replace(whole, part=_FunctionChecks(text_for(document, unit), own))
 
 
 def runnable_lines(directives: Directives) -> list[int]:
@@ -128,25 +128,25 @@ def runnable_lines(directives: Directives) -> list[int]:
 
 
 class _Runner(NamedTuple):
-    plan: Plan
+    plan: LitPlan
     llc: Llc
     filecheck: str
     seconds: float
     path: Path
 
-    def run(self, text: str, own: list[set[int]] | None = None) -> Outcome:
+    def run(self, text: str, own: list[set[int]] | None = None) -> LitOutcome:
         test = self.plan.test
         ended = self._llc(text)
         if ended.stopped:
             raise Failure(ended.stopped)
         if ("crash" if ended.crash else "failure" if ended.status else "success") != test.expects:
-            return Outcome(ended, [])
-        found: list[Mismatch] = []
+            return LitOutcome(ended, [])
+        found: list[FileCheckMismatch] = []
         for index, check in enumerate(test.checks):
             checked = ended.stderr if check.source == test.errors else ended.stdout
             lines = own[index] if own else range(len(self.plan.lines))
             found += self._check(check, lines, checked) if lines else []
-        return Outcome(None, found)
+        return LitOutcome(None, found)
 
     def _llc(self, text: str) -> Finished:
         test = self.plan.test
@@ -160,7 +160,7 @@ class _Runner(NamedTuple):
             merged=test.output == test.errors,
         )
 
-    def _check(self, check: Check, lines: Collection[int], checked: str) -> list[Mismatch]:
+    def _check(self, check: Check, lines: Collection[int], checked: str) -> list[FileCheckMismatch]:
         self._write("\n".join(t if n in lines else "" for n, t in enumerate(self.plan.lines)))
         arguments = [word.replace("%s", str(self.path)) for word in check.arguments]
         if len(lines) < len(self.plan.lines):

@@ -25,7 +25,7 @@ _RUN_LINE = re.compile(r"RUN: at line (\d{1,9})")
 _SHOWN_LINES = 20
 
 
-class Report(NamedTuple):
+class LitReport(NamedTuple):
     """`code` is lit's word for the result, such as `XPASS`."""
 
     code: str
@@ -39,21 +39,21 @@ def find_lit(llc_name: str | None) -> str | None:
     return next(filter(None, (shutil.which(NAME, path=folder) for folder in folders)), None)
 
 
-def run_lit(lit: str, test: Path, seconds: float) -> Report:
+def run_lit(lit: str, test: Path, seconds: float) -> LitReport:
     """Raises `Failure` if lit gives no result, as for a file that is in no test suite."""
     with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
         results = Path(folder, "results.json")
         ended = process.run([lit, f"--output={results}", str(test.absolute())], seconds=seconds)
         try:
             [result] = json.loads(results.read_bytes())["tests"]
-            return Report(result["code"], result["output"])
+            return LitReport(result["code"], result["output"])
         except (OSError, ValueError, KeyError):
             if ended.status and not ended.stopped and (said := ended.stderr.strip()):
                 raise process.Failure(f"{NAME} ran no test: {quoted(said)}") from None
             raise unexpected(NAME, ended) from None
 
 
-def result_of(report: Report, test: Path, document: Document) -> Result:
+def result_of(report: LitReport, test: Path, document: Document) -> Result:
     match report.code:
         case "PASS" | "FLAKYPASS":
             return Result(f"passes with {NAME}", [], is_good=True)

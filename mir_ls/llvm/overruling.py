@@ -24,7 +24,7 @@ from mir_analysis.verify.literals.releases import OTHER_RELEASE
 _RESTING_ON_THE_RELEASE = (OTHER_RELEASE.name, YAML_OUTDATED.name)
 
 
-class _Subject(NamedTuple):
+class _ErrorSubject(NamedTuple):
     """What an error is about. `instructions` has the opcode and operand count of its line's."""
 
     code: str
@@ -38,7 +38,7 @@ class _Subject(NamedTuple):
 class Overruling:
     """For each error, the name of the llc that loaded it."""
 
-    _loaded_by: Mapping[_Subject, str] = field(default_factory=dict)
+    _loaded_by: Mapping[_ErrorSubject, str] = field(default_factory=dict)
 
     def __or__(self, other: "Overruling") -> "Overruling":
         return Overruling({**other._loaded_by, **self._loaded_by})
@@ -72,7 +72,7 @@ def _is_open(entry: Diagnostic) -> bool:
     return may_differ and entry.severity in (Severity.ERROR, Severity.WARNING)
 
 
-def _subject(document: Document, entry: Diagnostic) -> _Subject:
+def _subject(document: Document, entry: Diagnostic) -> _ErrorSubject:
     start, end = entry.range
     text, unit = document.lines[start.line], document.unit_at(start.line)
     marked = text[start.column : end.column if end.line == start.line else None]
@@ -83,6 +83,6 @@ def _subject(document: Document, entry: Diagnostic) -> _Subject:
         (node.opcode, len(node.operands)) for node in statements if isinstance(node, Instruction)
     )
     target = unit.context.target if unit else None
-    return _Subject(
+    return _ErrorSubject(
         entry.code, entry.message, marked, instructions, target.spec if target else None
     )

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from mir_analysis.ir.context import Context
-from mir_analysis.syntax.run_lines import Argument, RunLine
+from mir_analysis.syntax.run_lines import RunArgument, RunLine
 from mir_analysis.target.choice import TargetOverride, choose_target
 from mir_analysis.text import Span
 from mir_ls.llvm.arguments import joined, only, option_of, safe_arguments, without
 from mir_ls.llvm.llc import Llc, target_flags, triple_flag
 from mir_ls.llvm.pipeline import LEGACY_MANAGER, STARTS, STOPS, ask_pipeline
 from mir_ls.llvm.process import Failure
-from mir_ls.llvm.program import Program
+from mir_ls.llvm.program import DebuggedProgram
 from mir_ls.llvm.start import start_arguments
 
 #: Completes a sentence that names the new pass manager.
@@ -28,7 +28,7 @@ _NOWHERE = Span(None, 0, 0, 0)
 
 
 @dataclass(frozen=True)
-class Plan:
+class RecordingPlan:
     """`context` is the function's, with the target that these arguments give it."""
 
     arguments: Sequence[str]
@@ -36,7 +36,7 @@ class Plan:
     notes: Sequence[str]
 
 
-def plan(program: Program, llc: Llc, own: Sequence[str], seconds: float) -> Plan:
+def plan(program: DebuggedProgram, llc: Llc, own: Sequence[str], seconds: float) -> RecordingPlan:
     """`own` are the user's arguments, which come last and pass as they are."""
     if chosen := _choosing_new_manager(joined(own)):
         raise Failure(
@@ -82,10 +82,10 @@ def plan(program: Program, llc: Llc, own: Sequence[str], seconds: float) -> Plan
         notes.append(f"llc starts with {' '.join(start)}, because {reason}")
     language = [] if program.is_ir else ["-x=mir"]
     arguments = [*language, *target, *written, *own]
-    return Plan(arguments, _context(program, arguments), notes)
+    return RecordingPlan(arguments, _context(program, arguments), notes)
 
 
-def _target(program: Program) -> list[str]:
+def _target(program: DebuggedProgram) -> list[str]:
     """With the CPU that the editor shows, even if only the names in the text suggest it."""
     flags, choice = target_flags(program.document), program.unit.context.choice
     cpu = choice.target.spec.cpu if choice.target and choice.is_from_names else None
@@ -98,8 +98,8 @@ def _choosing_new_manager(arguments: Iterable[str]) -> str:
     return " ".join(word for word in chosen if word.partition("=")[2].lower() not in ("0", "false"))
 
 
-def _context(program: Program, arguments: Sequence[str]) -> Context:
-    command = RunLine(_NOWHERE, tuple(Argument(word, _NOWHERE) for word in arguments), False)
+def _context(program: DebuggedProgram, arguments: Sequence[str]) -> Context:
+    command = RunLine(_NOWHERE, tuple(RunArgument(word, _NOWHERE) for word in arguments), False)
     context, tables = program.unit.context, program.document.options.tables
     release = context.choice.release
     choice = choose_target(

@@ -18,7 +18,7 @@ _TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 
 
 @dataclass(frozen=True)
-class Program:
+class DebuggedProgram:
     """For LLVM IR, `document` is a `.mir` file that embeds it, and `unit` has no body."""
 
     text: str
@@ -32,7 +32,7 @@ class Program:
         return self.unit.name or ""
 
 
-def read_program(name: str, text: str, function: str | None, options: Options) -> Program:
+def read_program(name: str, text: str, function: str | None, options: Options) -> DebuggedProgram:
     """By default the function is the first that llc compiles."""
     text = "\n".join(split_lines(text.removeprefix(BOM)))
     if cpu := options.target.cpu:
@@ -57,7 +57,9 @@ def read_program(name: str, text: str, function: str | None, options: Options) -
     if unit is None:
         raise Failure("this file is too large")
     document, unit = compilable(document, unit)
-    return Program(text if is_ir else whole_text(document), is_ir, document, unit, [*functions])
+    return DebuggedProgram(
+        text if is_ir else whole_text(document), is_ir, document, unit, [*functions]
+    )
 
 
 def embedding(ir: str, function: str, options: Options) -> Document:

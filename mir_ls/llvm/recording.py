@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 from mir_analysis.ide.debugging.timeline.model import model_timeline
 from mir_analysis.ide.debugging.timeline.passes import Pass, pass_steps
-from mir_analysis.ide.debugging.timeline.steps import INPUT, Complaint, Step, Timeline
+from mir_analysis.ide.debugging.timeline.steps import INPUT, Complaint, Timeline, TimelineStep
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import pass_log
@@ -22,9 +22,9 @@ from mir_ls.llvm.arguments import joined, only, without
 from mir_ls.llvm.errors import refusal
 from mir_ls.llvm.llc import Llc, Missing, find_llc, triple_flag
 from mir_ls.llvm.pipeline import STARTS, STOPS
-from mir_ls.llvm.plan import WHY_NOT_RECORDED, Plan, plan
+from mir_ls.llvm.plan import WHY_NOT_RECORDED, RecordingPlan, plan
 from mir_ls.llvm.process import Failure, Finished
-from mir_ls.llvm.program import Program
+from mir_ls.llvm.program import DebuggedProgram
 
 #: `-print-after-all` would take 20 times as long, and print each function that has not changed.
 PRINTING = ("-print-changed", "-debug-pass=Executions", "-print-regmask-num-regs=-1")
@@ -37,7 +37,7 @@ _EMPTY_MIR = "---\nname: f\nbody: |\n  bb.0:\n...\n"
 
 
 def timeline_of(
-    program: Program,
+    program: DebuggedProgram,
     llc: str | bool = True,
     arguments: Sequence[str] = (),
     seconds: float = LLC_SECONDS,
@@ -61,7 +61,7 @@ def timeline_of(
         raise found.explained(failure, release) from None
 
 
-def _model(program: Program, why: str, arguments: Sequence[str]) -> Timeline:
+def _model(program: DebuggedProgram, why: str, arguments: Sequence[str]) -> Timeline:
     if program.is_ir:
         raise Failure(f"only llc can turn LLVM IR into machine IR, and {why}")
     notes = [f"These are the steps of mir-ls's own model, not LLVM's, because {why}"]
@@ -73,8 +73,8 @@ def _model(program: Program, why: str, arguments: Sequence[str]) -> Timeline:
 @dataclass(frozen=True)
 class _Recorder:
     llc: Llc
-    program: Program
-    plan: Plan
+    program: DebuggedProgram
+    plan: RecordingPlan
     seconds: float
     progress: Callable[[int], object]
 
@@ -170,7 +170,7 @@ class _Recorder:
         named = re.search(rf"IR Dump Before {re.escape(title)} \(([\w.-]+)\)", log)
         return named[1] if named else title
 
-    def _verified(self, steps: Sequence[Step]) -> Complaint | None:
+    def _verified(self, steps: Sequence[TimelineStep]) -> Complaint | None:
         # With no pass chosen for printing, llc only names each one.
         naming = ["-verify-machineinstrs", "-print-changed", "-filter-passes=none"]
         finished, function = self._run([*self.plan.arguments, *naming]), self.program.function
@@ -183,7 +183,7 @@ class _Recorder:
         return None
 
 
-def _complaint(steps: Sequence[Step], passes: Sequence[Pass], ending: str) -> Complaint:
+def _complaint(steps: Sequence[TimelineStep], passes: Sequence[Pass], ending: str) -> Complaint:
     """Places the verifier's report, given the passes that ran before it."""
     titles = [each.title for each in passes if each.name != _VERIFIER]
     blamed = pass_log.blamed(ending)

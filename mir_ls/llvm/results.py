@@ -10,7 +10,7 @@ from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
 from mir_ls.llvm.errors import on_line
-from mir_ls.llvm.lit import Outcome, Plan
+from mir_ls.llvm.lit import LitOutcome, LitPlan
 from mir_ls.llvm.llc import Llc
 
 CODE = "lit"
@@ -30,7 +30,7 @@ def failure(program: object, found: list[Diagnostic]) -> Result:
     return Result(f"fails with {program}, at line {line}: {why}", found, is_good=False)
 
 
-def result_of(plan: Plan, llc: Llc, outcome: Outcome, document: Document) -> Result:
+def result_of(plan: LitPlan, llc: Llc, outcome: LitOutcome, document: Document) -> Result:
     """Raises `Failure` if llc crashed or printed nonsense."""
     found = plan.diagnostics(llc, outcome, document)
     result = _failed(plan, llc, found) if found else _not_failed(plan, llc, document)
@@ -42,7 +42,7 @@ def result_of(plan: Plan, llc: Llc, outcome: Outcome, document: Document) -> Res
     return result
 
 
-def _failed(plan: Plan, llc: Llc, found: list[Diagnostic]) -> Result:
+def _failed(plan: LitPlan, llc: Llc, found: list[Diagnostic]) -> Result:
     result, xfails = failure(llc, found), plan.directives.xfails
     if any("*" in xfail.terms for xfail in xfails):
         expected = [replace(entry, severity=Severity.INFORMATION) for entry in found]
@@ -52,7 +52,7 @@ def _failed(plan: Plan, llc: Llc, found: list[Diagnostic]) -> Result:
     return result
 
 
-def _not_failed(plan: Plan, llc: Llc, document: Document) -> Result:
+def _not_failed(plan: LitPlan, llc: Llc, document: Document) -> Result:
     ran = f"runs with {llc}"
     if skipped := plan.test.skipped_lines:
         why = f"mir-ls cannot run line {skipped[0] + 1}, which reads its output"

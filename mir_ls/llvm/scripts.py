@@ -39,7 +39,7 @@ class Check:
 
 
 @dataclass
-class Test:
+class RunScript:
     """`output` and `errors` are where llc's result and its standard error are sent."""
 
     line: int
@@ -57,7 +57,7 @@ class Test:
     skipped_lines: list[int] = field(default_factory=list)
 
 
-def read_test(scripts: Sequence[Script], line: int) -> Test:
+def read_test(scripts: Sequence[Script], line: int) -> RunScript:
     """The one whose RUN line has this line of the file. Raises `Failure` if it cannot be run."""
     index = next((n for n, script in enumerate(scripts) if line in script.lines), None)
     if index is None:
@@ -75,7 +75,7 @@ def read_test(scripts: Sequence[Script], line: int) -> Test:
     return test
 
 
-def _add_later_checks(test: Test, files: set[str], scripts: Sequence[Script]) -> None:
+def _add_later_checks(test: RunScript, files: set[str], scripts: Sequence[Script]) -> None:
     """Follows the `%t` files that the test wrote, until another RUN line writes them anew."""
     for script in scripts:
         read, written = _temporaries(script)
@@ -129,7 +129,7 @@ def _commands(script: Script) -> list[tuple[str, list[str]]]:
     return commands
 
 
-def _llc(line: int, words: list[str], *, is_piped: bool) -> Test:
+def _llc(line: int, words: list[str], *, is_piped: bool) -> RunScript:
     expects: Literal["success", "failure", "crash"] = "success"
     if words[:2] == ["not", "--crash"]:
         expects, words = "crash", words[2:]
@@ -150,7 +150,7 @@ def _llc(line: int, words: list[str], *, is_piped: bool) -> Test:
     # With no `-o`, llc writes a file beside its input.
     output = named[-1] if named else "-" if reads_stdin else _NOWHERE
     sink = stdout if output in ("-", _NOWHERE) else _sink(output)
-    return Test(line, expects, kept, reads_stdin, sink, stderr, output == _NOWHERE)
+    return RunScript(line, expects, kept, reads_stdin, sink, stderr, output == _NOWHERE)
 
 
 def _streams(words: list[str], stdout: str) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from mir_ls.llvm.overruling import Overruling, overruling
 from mir_ls.llvm.process import Finished
 
 
-class Verdict(NamedTuple):
+class LlcVerdict(NamedTuple):
     """`diagnostics` are llc's. `overruled` has those of our errors that it has shown to be none."""
 
     loads: bool
@@ -39,7 +39,7 @@ def verdict_calls(document: Document) -> list[Call]:
 
 def verdict(
     llc: Llc, runs: Sequence[Finished], document: Document, earlier: Overruling | None = None
-) -> Verdict:
+) -> LlcVerdict:
     """Given the runs of `verdict_calls`. Raises `Failure` if one gave none.
 
     `earlier` is what was overruled in an earlier text. A new slip that llc stops at leaves that be.
@@ -57,7 +57,7 @@ def verdict(
     if refusals and earlier:
         overruled |= earlier.without_lines(document, {e.range.start.line for e in refusals})
     found = [] if CODE in document.options.disabled else refusals + _disagreement(remaining)
-    return Verdict(not refusals, found, overruled)
+    return LlcVerdict(not refusals, found, overruled)
 
 
 def _may_overrule(llc: Llc, document: Document) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mir_analysis.syntax import yaml_parser, yaml_tokens
-from mir_analysis.syntax.yaml_nodes import Kind
+from mir_analysis.syntax.yaml_nodes import YamlKind
 from mir_analysis.syntax.yaml_parser import parse_field
 
 
@@ -20,11 +20,11 @@ def either_scanner(request, monkeypatch):
 
 
 def plain(node):
-    if node.kind is Kind.SEQUENCE:
+    if node.kind is YamlKind.SEQUENCE:
         return [plain(item) for item in node.items]
-    if node.kind is Kind.MAPPING:
+    if node.kind is YamlKind.MAPPING:
         return {key: plain(value) for key, value in node.entries.items()}
-    return node.text if node.kind is Kind.SCALAR else None
+    return node.text if node.kind is YamlKind.SCALAR else None
 
 
 def under(text, span):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.shapes import Shape
+from mir_analysis.syntax.shapes import LineShape
 
 _ROLES = {
     "variable": "VIRTUAL",
@@ -43,6 +43,6 @@ def coloured_lines(
 
 
 @lru_cache(maxsize=4096)
-def _coloured(shape: Shape) -> list[Coloured]:
+def _coloured(shape: LineShape) -> list[Coloured]:
     keyword = len(KINDS) - 1
     return [(start, end, _KIND_OF.get(role, keyword)) for role, start, end in shape.tokens]

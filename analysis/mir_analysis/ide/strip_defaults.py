@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.ir.header_schema import BOOLEAN, FUNCTION_FIELDS, ListOf, Record, Shape
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
 
@@ -112,7 +112,7 @@ class _Stripper:
         self._document, self._unit, self._lines = document, unit, document.lines
 
     def entry(
-        self, key: Position, node: Node, default: "str | _Defaults"
+        self, key: Position, node: YamlNode, default: "str | _Defaults"
     ) -> tuple[list[Range], bool]:
         """What to delete of the entry whose key is at this place, and whether that is all of it."""
         if end := self._end_if_default(node, default):
@@ -128,7 +128,7 @@ class _Stripper:
                 return [place, *places], True
         return places, False
 
-    def _entries(self, node: Node, defaults: _Defaults) -> Iterator[tuple[list[Range], bool]]:
+    def _entries(self, node: YamlNode, defaults: _Defaults) -> Iterator[tuple[list[Range], bool]]:
         for key, value in node.entries.items():
             if key in defaults and value.key_span:
                 start = self._document.locate(value.key_span, self._unit).start
@@ -136,10 +136,10 @@ class _Stripper:
             else:
                 yield [], False
 
-    def _end_if_default(self, node: Node, default: "str | _Defaults") -> Position | None:
+    def _end_if_default(self, node: YamlNode, default: "str | _Defaults") -> Position | None:
         start, end = self._document.locate(node.span, self._unit)
         if isinstance(default, str):
-            return end if node.kind is Kind.SCALAR and node.text == default else None
+            return end if node.kind is YamlKind.SCALAR and node.text == default else None
         empty = _EMPTY_COLLECTION.match(self._lines[start.line], start.column)
         return Position(start.line, empty.end()) if empty and not node.items else None
 

@@ -24,7 +24,7 @@ from mir_analysis.ir.header_schema import (
 from mir_analysis.problems import Code, Note, Problem, Severity
 from mir_analysis.releases.keys import KEYS
 from mir_analysis.spelling import nearest
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.syntax.yaml_parser import Parsed, parse_field
 from mir_analysis.text import Span
 
@@ -50,8 +50,8 @@ _ABOVE_DATED_KEYS = {path.rpartition(".")[0] for path in KEYS}
 class LiveIn(NamedTuple):
     """`virtual_reg.text` is empty if none is given."""
 
-    reg: Node
-    virtual_reg: Node
+    reg: YamlNode
+    virtual_reg: YamlNode
 
 
 class StackObject(NamedTuple):
@@ -62,20 +62,20 @@ class StackObject(NamedTuple):
     offset: int
     stack_id: str
     span: Span
-    node: Node
+    node: YamlNode
 
 
 class Constant(NamedTuple):
     value: str
     alignment: int | None
     span: Span
-    node: Node
+    node: YamlNode
 
 
 class JumpTable(NamedTuple):
-    blocks: tuple[Node, ...]
+    blocks: tuple[YamlNode, ...]
     span: Span
-    node: Node
+    node: YamlNode
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +86,10 @@ class Header:
     registers: Registers
     problems: tuple[Problem, ...]
 
-    def field(self, key: str) -> Node:
+    def field(self, key: str) -> YamlNode:
         """The tree of any field but `registers`; an empty node if it is absent."""
         parsed = self._fields.get(key)
-        return parsed.node if parsed else Node(Kind.EMPTY, Span(key, 0, 0, 0))
+        return parsed.node if parsed else YamlNode(YamlKind.EMPTY, Span(key, 0, 0, 0))
 
     def flag(self, key: str) -> bool | None:
         """A boolean property, or None if the text does not give it."""
@@ -102,7 +102,7 @@ class Header:
     @property
     def name(self) -> str | None:
         node = self.field("name")
-        return node.text if node.kind is Kind.SCALAR else None
+        return node.text if node.kind is YamlKind.SCALAR else None
 
     @property
     def name_span(self) -> Span | None:
@@ -113,18 +113,18 @@ class Header:
         return bool(self.flag("tracksRegLiveness"))
 
     @property
-    def frame_info(self) -> Node:
+    def frame_info(self) -> YamlNode:
         return self.field("frameInfo")
 
     @property
-    def machine_function_info(self) -> Node:
+    def machine_function_info(self) -> YamlNode:
         return self.field("machineFunctionInfo")
 
     @cached_property
     def live_ins(self) -> tuple[LiveIn, ...]:
         items = self.field("liveins").items
         entries = (LiveIn(item.get("reg"), item.get("virtual-reg")) for item in items)
-        return tuple(entry for entry in entries if entry.reg.kind is Kind.SCALAR)
+        return tuple(entry for entry in entries if entry.reg.kind is YamlKind.SCALAR)
 
     @cached_property
     def stack(self) -> dict[int, StackObject]:
@@ -149,7 +149,7 @@ class Header:
         }
 
     @cached_property
-    def machine_metadata(self) -> dict[int, Node]:
+    def machine_metadata(self) -> dict[int, YamlNode]:
         """The strings of `machineMetadataNodes`, by the number that each defines."""
         return dict(self._by_id("machineMetadataNodes"))
 
@@ -165,8 +165,8 @@ class Header:
                     found.setdefault(path, []).append(span)
         return found
 
-    def _by_id(self, key: str) -> Iterable[tuple[int, Node]]:
-        first: dict[int, Node] = {}
+    def _by_id(self, key: str) -> Iterable[tuple[int, YamlNode]]:
+        first: dict[int, YamlNode] = {}
         for number, node in _numbered(_definitions(key, self.field(key))):
             first.setdefault(number, node)
         return first.items()
@@ -191,7 +191,7 @@ def read_header(fields: Mapping[str, str]) -> Header:
     return Header(parsed, registers, tuple(problems))
 
 
-def _dated_keys_under(path: str, node: Node) -> Iterator[tuple[str, Span]]:
+def _dated_keys_under(path: str, node: YamlNode) -> Iterator[tuple[str, Span]]:
     for mapping in node.items or (node,):
         for key, value in mapping.entries.items():
             inner = f"{path}.{key}"
@@ -219,7 +219,7 @@ def _read_any_field(key: str, text: str) -> Parsed:
     if key not in FUNCTION_FIELDS:
         span = Span(key, 0, 0, len(key))
         problem = unknown_key(key, span, "a function", FUNCTION_FIELDS)
-        return Parsed(Node(Kind.EMPTY, span), (problem,))
+        return Parsed(YamlNode(YamlKind.EMPTY, span), (problem,))
     parsed = parse_field(key, text)
     return _checked(key, parsed, _definitions(key, parsed.node))
 
@@ -235,7 +235,7 @@ def _read_registers(text: str) -> tuple[Registers, Parsed]:
     return registers, _checked("registers", registers.parsed, registers.repeated())
 
 
-def _checked(key: str, parsed: Parsed, definitions: Iterable[Node]) -> Parsed:
+def _checked(key: str, parsed: Parsed, definitions: Iterable[YamlNode]) -> Parsed:
     wrong_shapes = [
         problem
         for problem in check(key, parsed.node, FUNCTION_FIELDS[key])
@@ -246,13 +246,13 @@ def _checked(key: str, parsed: Parsed, definitions: Iterable[Node]) -> Parsed:
     return parsed._replace(problems=problems)
 
 
-def _definitions(key: str, node: Node) -> tuple[Node, ...]:
+def _definitions(key: str, node: YamlNode) -> tuple[YamlNode, ...]:
     if key not in _ID_PREFIXES:
         return ()
     return node.get("entries").items if key == "jumpTable" else node.items
 
 
-def _numbered(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
+def _numbered(nodes: Iterable[YamlNode]) -> Iterator[tuple[int, YamlNode]]:
     for node in nodes:
         match = _METADATA_ID.match(node.text)
         number = int(match[1]) if match else node.get("id").integer
@@ -260,8 +260,8 @@ def _numbered(nodes: Iterable[Node]) -> Iterator[tuple[int, Node]]:
             yield number, node
 
 
-def _redefinitions(key: str, definitions: Iterable[Node]) -> Iterator[Problem]:
-    seen: dict[int, Node] = {}
+def _redefinitions(key: str, definitions: Iterable[YamlNode]) -> Iterator[Problem]:
+    seen: dict[int, YamlNode] = {}
     for number, node in _numbered(definitions):
         first = seen.setdefault(number, node)
         if first is not node:
@@ -270,15 +270,15 @@ def _redefinitions(key: str, definitions: Iterable[Node]) -> Iterator[Problem]:
             yield DUPLICATE_ID.at(_id_span(node), message, notes=[note])
 
 
-def _id_span(node: Node) -> Span:
+def _id_span(node: YamlNode) -> Span:
     return node.get("id").text_span
 
 
-def _alignment(node: Node) -> int | None:
+def _alignment(node: YamlNode) -> int | None:
     return alignment_of(node.get("alignment")) or None
 
 
-def _stack_object(node: Node) -> StackObject:
+def _stack_object(node: YamlNode) -> StackObject:
     return StackObject(
         name=node.get("name").text,
         type=node.get("type").text or "default",

@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.syntax.yaml_parser import YAML_SYNTAX, Parsed, join_parts, parse_field
 from mir_analysis.text import Span
 
@@ -34,7 +34,7 @@ class VirtualRegister(NamedTuple):
     table: "Registers"
 
     @property
-    def node(self) -> Node:
+    def node(self) -> YamlNode:
         return self.table.node(self.name)
 
     @property
@@ -63,8 +63,8 @@ class Registers(Mapping[str, VirtualRegister]):
         self.classes = dict(zip(self._names, map(sys.intern, pieces[2::4]), strict=True))
         hints = pieces[3::4]
         self.preferred = dict(zip(compress(self._names, hints), filter(None, hints), strict=True))
-        self.flags: dict[str, tuple[Node, ...]] = {}
-        self._nodes: dict[str, Node] = {}
+        self.flags: dict[str, tuple[YamlNode, ...]] = {}
+        self._nodes: dict[str, YamlNode] = {}
         self.parsed = join_parts(list(self._parse_gaps(len(start[1]) if start else 0)))
         self._repeats = len(self._names) - len(self.classes)
         for node in self.parsed.node.items:
@@ -82,7 +82,7 @@ class Registers(Mapping[str, VirtualRegister]):
     def __len__(self) -> int:
         return len(self.classes)
 
-    def node(self, name: str) -> Node:
+    def node(self, name: str) -> YamlNode:
         return self._nodes.get(name) or self._node_at(self._rows[name][0])
 
     def line_span(self, name: str) -> Span | None:
@@ -96,7 +96,7 @@ class Registers(Mapping[str, VirtualRegister]):
         name = self._names_by_row.get(row)
         return self[name] if name else None
 
-    def repeated(self) -> list[Node]:
+    def repeated(self) -> list[YamlNode]:
         """Entries, in order, among which are all that share an id."""
         if not self._repeats:
             return []
@@ -114,9 +114,9 @@ class Registers(Mapping[str, VirtualRegister]):
             yield _as_continuation(parsed, column)
             extra_rows += gap.count("\n")
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: YamlNode) -> None:
         number, class_name = node.get("id").integer, node.get("class")
-        if number is None or class_name.kind is not Kind.SCALAR:
+        if number is None or class_name.kind is not YamlKind.SCALAR:
             return
         name = f"%{number}"
         self._nodes.setdefault(name, node)
@@ -147,14 +147,16 @@ class Registers(Mapping[str, VirtualRegister]):
     def _lines(self) -> list[str]:
         return self._text.split("\n")
 
-    def _node_at(self, row: int) -> Node:
+    def _node_at(self, row: int) -> YamlNode:
         return parse_field(_KEY, "_:\n" + self._lines[row], row - 1).node.items[0]
 
 
 def _as_continuation(parsed: Parsed, column: int) -> Parsed:
     """Object to text between usual lines that does not carry on their list."""
     node = parsed.node
-    if node.kind is Kind.EMPTY or (node.kind is Kind.SEQUENCE and node.span.start == column):
+    if node.kind is YamlKind.EMPTY or (
+        node.kind is YamlKind.SEQUENCE and node.span.start == column
+    ):
         return parsed
     message = "expected an entry that starts with '- ', indented as those above"
     return Parsed(node, (*parsed.problems, YAML_SYNTAX.at(node.span, message)), is_complete=False)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.spelling import nearest
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import Span
 from mir_analysis.words import listed
 
@@ -36,7 +36,7 @@ class Scalar:
     """`choices` are the words to offer in place of a wrong one."""
 
     description: str
-    accepts: Callable[[Node], bool]
+    accepts: Callable[[YamlNode], bool]
     choices: tuple[str, ...] = ()
 
 
@@ -65,10 +65,10 @@ Shape = Scalar | ListOf | Record | OrNone | None
 """None leaves a value unchecked."""
 
 
-def check(key: str, node: Node, shape: Shape) -> Iterator[Problem]:
+def check(key: str, node: YamlNode, shape: Shape) -> Iterator[Problem]:
     """What is wrong with `node` as the value of `key`."""
     if isinstance(shape, Scalar):
-        if node.kind is not Kind.SCALAR or not shape.accepts(node):
+        if node.kind is not YamlKind.SCALAR or not shape.accepts(node):
             fixes = _respellings(node.text, node.text_span, shape.choices) if node.text else []
             yield _wrong_value(key, node, shape.description, fixes)
     elif isinstance(shape, ListOf):
@@ -93,17 +93,17 @@ def unknown_key(key: str, span: Span, owner: str, known: Iterable[str]) -> Probl
     return YAML_UNKNOWN_KEY.at(span, message, fixes=fixes)._replace(unknown=key)
 
 
-def _check_list(key: str, node: Node, shape: ListOf) -> Iterator[Problem]:
-    if node.kind is Kind.SEQUENCE:
+def _check_list(key: str, node: YamlNode, shape: ListOf) -> Iterator[Problem]:
+    if node.kind is YamlKind.SEQUENCE:
         for item in node.items:
             yield from check(key, item, shape.item)
     # Older releases have one point in place of a list.
-    elif not node.is_null and not (shape is _POINTS and node.kind is Kind.SCALAR):
+    elif not node.is_null and not (shape is _POINTS and node.kind is YamlKind.SCALAR):
         yield _wrong_value(key, node, "a list")
 
 
-def _check_record(key: str, node: Node, shape: Record) -> Iterator[Problem]:
-    if node.kind not in (Kind.MAPPING, Kind.EMPTY):
+def _check_record(key: str, node: YamlNode, shape: Record) -> Iterator[Problem]:
+    if node.kind not in (YamlKind.MAPPING, YamlKind.EMPTY):
         yield _wrong_value(key, node, "'key: value' pairs")
         return
     variant = node.get("type").text
@@ -125,8 +125,8 @@ def _check_record(key: str, node: Node, shape: Record) -> Iterator[Problem]:
         yield YAML_MISSING_KEY.at(node.span, f"'{key}' needs {' and '.join(missing)} here")
 
 
-def _wrong_value(key: str, node: Node, expected: str, fixes: Iterable[Fix] = ()) -> Problem:
-    found = f"'{node.text[:40]}'" if node.kind is Kind.SCALAR else node.kind.value
+def _wrong_value(key: str, node: YamlNode, expected: str, fixes: Iterable[Fix] = ()) -> Problem:
+    found = f"'{node.text[:40]}'" if node.kind is YamlKind.SCALAR else node.kind.value
     return YAML_VALUE.at(node.span, f"expected {expected} for '{key}', found {found}", fixes=fixes)
 
 
@@ -146,7 +146,7 @@ def choice(words: str) -> Scalar:
 def integer(bits: int, *, signed: bool = False) -> Scalar:
     low = -(1 << bits - 1) if signed else 0
 
-    def accepts(node: Node) -> bool:
+    def accepts(node: YamlNode) -> bool:
         value = node.integer
         has_bad_sign = not signed and node.text.startswith("-")
         return value is not None and low <= value < low + (1 << bits) and not has_bad_sign
@@ -154,7 +154,7 @@ def integer(bits: int, *, signed: bool = False) -> Scalar:
     return Scalar(f"{'a signed' if signed else 'an unsigned'} {bits}-bit integer", accepts)
 
 
-def alignment_of(node: Node) -> int | None:
+def alignment_of(node: YamlNode) -> int | None:
     """An alignment, which unlike other numbers is always decimal."""
     is_number = node.text.isascii() and node.text.isdigit() and len(node.text) < 100
     value = int(node.text) if is_number else -1

@@ -23,7 +23,7 @@ from mir_analysis.releases import (
 )
 from mir_analysis.releases.syntax import syntax_evidence
 from mir_analysis.releases.triples import releases_with
-from mir_analysis.syntax.yaml_nodes import Kind
+from mir_analysis.syntax.yaml_nodes import YamlKind
 
 _FROM_LLC = "your llc"
 #: One use of another release's syntax is as likely a slip, and is reported as one.
@@ -83,7 +83,7 @@ def _in_headers(headers: Iterable[Header]) -> Iterator[Evidence]:
         for path in header.dated_keys:
             yield Evidence(path.rpartition(".")[2], keys.KEYS[path])
         for key in keys.POINT_KEYS:
-            if header.frame_info.get(key).kind is Kind.SCALAR:
+            if header.frame_info.get(key).kind is YamlKind.SCALAR:
                 yield Evidence(f"{key}: ''", keys.SINGLE_POINTS)
 
 

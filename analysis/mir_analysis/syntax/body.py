@@ -16,7 +16,7 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.syntax.chunk import Chunk, work_done
 from mir_analysis.syntax.line import shapes_of
 from mir_analysis.syntax.nodes import Brace, Label, Statement
-from mir_analysis.syntax.shapes import Shape
+from mir_analysis.syntax.shapes import LineShape
 from mir_analysis.text import common_length
 
 LEAST_CHUNK_LINES = 48
@@ -29,7 +29,7 @@ class Body:
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
         self.starts: list[int] = []
-        self._shapes: list[Shape] = []
+        self._shapes: list[LineShape] = []
         self._chunks: tuple[Chunk, ...] | None = None
 
     @property
@@ -103,7 +103,7 @@ class Body:
             yield Chunk(texts[first:last], shapes[first:last], [(r - first, n) for r, n in own])
 
 
-def _parse(texts: list[str]) -> list[Shape]:
+def _parse(texts: list[str]) -> list[LineShape]:
     work_done["lines parsed"] += len(texts)
     return shapes_of(texts)
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.syntax.nodes import Brace, Instruction, Label, Line, Statement
-from mir_analysis.syntax.shapes import Shape, Sketch
+from mir_analysis.syntax.shapes import LineShape, Sketch
 
 #: How often each piece of cached work was done, by name. Tests prove reuse with it.
 work_done: Counter[str] = Counter()
@@ -25,9 +25,9 @@ _Result = TypeVar("_Result")
 
 class Chunk:
     def __init__(
-        self, texts: list[str], shapes: list[Shape], landmarks: list[tuple[int, Statement]]
+        self, texts: list[str], shapes: list[LineShape], landmarks: list[tuple[int, Statement]]
     ) -> None:
-        """`landmarks` has the statements of the lines that are not plain (see `Shape`)."""
+        """`landmarks` has the statements of the lines that are not plain (see `LineShape`)."""
         self.texts = texts
         self.shapes = shapes
         self.landmarks = landmarks

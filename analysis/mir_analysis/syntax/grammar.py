@@ -30,7 +30,9 @@ def parser() -> lark.Lark:
     It is a pickle, which rules out lark's own choice of place, the shared temporary folder.
     """
     grammar = Path(__file__).with_name("mir.lark").read_text(encoding="utf-8")
-    build = partial(lark.Lark, grammar, parser="lalr", keep_all_tokens=True, transformer=_Builder())
+    build = partial(
+        lark.Lark, grammar, parser="lalr", keep_all_tokens=True, transformer=_StatementBuilder()
+    )
     version = zlib.crc32(f"{lark.__version__}{grammar}".encode())
     table = Path(cache_from_source(__file__)).with_suffix(f".{version:x}.lalr")
     if table.exists():
@@ -111,7 +113,7 @@ def _tokens(children: Iterable[_Child]) -> Iterable[Token]:
             yield _token(child)
 
 
-class _Builder(lark.Transformer[lark.Token, tuple[Template, ...]]):
+class _StatementBuilder(lark.Transformer[lark.Token, tuple[Template, ...]]):
     """lark calls the method that has a rule's name as it reduces the rule: no tree is made."""
 
     def __init__(self) -> None:

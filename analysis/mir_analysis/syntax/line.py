@@ -18,10 +18,10 @@ from mir_analysis.syntax import grammar
 from mir_analysis.syntax.expectations import explain
 from mir_analysis.syntax.nodes import Line, Mistake
 from mir_analysis.syntax.salvage import salvage
-from mir_analysis.syntax.shapes import Shape
+from mir_analysis.syntax.shapes import LineShape
 from mir_analysis.text import has_content
 
-BLANK = Shape("", ())
+BLANK = LineShape("", ())
 
 _REMEMBERED_SHAPES = 20_000
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
@@ -34,7 +34,7 @@ _BLOCK_LIST = re.compile(
     rf"|[^=]{{1,200}}= (?:[a-z]++ )*+(?:G_)?PHI {_INCOMING}(?:, *+{_INCOMING})*+"
     r"(?:, debug-\w++(?:-number)? !?[0-9]++)*+)\s*+(?:;.*+)?"
 )
-_shapes: dict[bytes, Shape] = {}
+_shapes: dict[bytes, LineShape] = {}
 
 
 def parse_line(text: str) -> Line:
@@ -42,18 +42,18 @@ def parse_line(text: str) -> Line:
     return shapes_of([text])[0].line(text)
 
 
-def shapes_of(texts: Sequence[str]) -> list[Shape]:
+def shapes_of(texts: Sequence[str]) -> list[LineShape]:
     # As bytes and all at once, this is thirty times faster than `str.translate` on each line.
     keys = "\n".join(texts).encode(errors="surrogatepass").translate(_ZEROED).split(b"\n")
     known = _shapes.get
     return [known(key) or _new_shape(text, key) for text, key in zip(texts, keys, strict=False)]
 
 
-def _new_shape(text: str, key: bytes) -> Shape:
+def _new_shape(text: str, key: bytes) -> LineShape:
     if not has_content(text):
         return BLANK
     if mistake := _past_limits(text, key):
-        return Shape(text, (), mistake)
+        return LineShape(text, (), mistake)
     if b"0x" in key or b"0X" in key:
         # `0x1` is a number and `1x1` is not, so such lines are told apart here each time.
         if _FALSE_HEX.search(text):
@@ -68,11 +68,11 @@ def _new_shape(text: str, key: bytes) -> Shape:
 
 
 @lru_cache(maxsize=256)
-def _parsed(text: str) -> Shape:
+def _parsed(text: str) -> LineShape:
     try:
-        return Shape(text, grammar.parse(text))
+        return LineShape(text, grammar.parse(text))
     except UnexpectedInput as error:
-        return Shape(text, salvage(text), explain(text, error))
+        return LineShape(text, salvage(text), explain(text, error))
 
 
 def is_too_long(text: str) -> bool:

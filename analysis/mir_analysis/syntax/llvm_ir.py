@@ -13,7 +13,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from mir_analysis.syntax.llvm_ir_body import Locals, is_alloca, is_no_pointer
-from mir_analysis.syntax.llvm_ir_text import NAME, Key, Symbol, Token, key_of, tokens, unquote
+from mir_analysis.syntax.llvm_ir_text import NAME, IrToken, Key, Symbol, key_of, tokens, unquote
 from mir_analysis.text import Span
 
 _ENTITY = re.compile(
@@ -230,7 +230,7 @@ class IrFunction:
         start = self._body_start if self.is_definition else self._end
         return Locals(self._source, arguments, start, self._end)
 
-    def _argument(self, words: list[Token]) -> IrArgument:
+    def _argument(self, words: list[IrToken]) -> IrArgument:
         # A lone `%x` is a type, not a name.
         is_named = len(words) > 1 and words[-1].text.startswith("%")
         name = key_of(words[-1].text[1:]) if is_named else None
@@ -238,7 +238,7 @@ class IrFunction:
         return IrArgument(name, tuple(w.text for w in (words[:-1] if is_named else words)), symbol)
 
 
-def _through_name(stream: Iterator[Token]) -> Iterator[Token]:
+def _through_name(stream: Iterator[IrToken]) -> Iterator[IrToken]:
     for token in stream:
         yield token
         if token.text.startswith("@"):
@@ -253,11 +253,11 @@ def _calling_convention(words: list[str]) -> str:
     return "ccc"
 
 
-def _split_arguments(stream: Iterator[Token]) -> Iterator[list[Token]]:
+def _split_arguments(stream: Iterator[IrToken]) -> Iterator[list[IrToken]]:
     """Consume `(...)`, giving the tokens of each argument."""
     next(stream, None)
     depth = 0
-    words: list[Token] = []
+    words: list[IrToken] = []
     for token in stream:
         if depth or token.text not in (",", ")"):
             depth += _NESTING.get(token.text, 0)
@@ -270,7 +270,7 @@ def _split_arguments(stream: Iterator[Token]) -> Iterator[list[Token]]:
         words = []
 
 
-def _up_to_body(stream: Iterator[Token], end: int) -> tuple[list[str], int]:
+def _up_to_body(stream: Iterator[IrToken], end: int) -> tuple[list[str], int]:
     """The words between the arguments and the body, and the offset of the body's brace."""
     words = [""]
     for token in stream:

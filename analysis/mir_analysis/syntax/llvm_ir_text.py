@@ -15,7 +15,7 @@ _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _TOKEN = re.compile(rf";.*|([%@!#]?{NAME}|\S)")
 
 
-class Token(NamedTuple):
+class IrToken(NamedTuple):
     text: str
     offset: int
 
@@ -34,7 +34,7 @@ class Symbol(NamedTuple):
     @property
     def span(self) -> Span:
         """The name with its sigil; for something unnamed, its first word."""
-        token = next(tokens(self.source, self.offset, len(self.source)), Token("", self.offset))
+        token = next(tokens(self.source, self.offset, len(self.source)), IrToken("", self.offset))
         column = token.offset - self.source.rfind("\n", 0, token.offset) - 1
         return Span(IR, self.source.count("\n", 0, token.offset), column, column + len(token.text))
 
@@ -42,8 +42,8 @@ class Symbol(NamedTuple):
         return f"Symbol({self.kind!r}, {self.span})"
 
 
-def tokens(source: str, start: int, end: int) -> Iterator[Token]:
-    return (Token(m[1], m.start()) for m in _TOKEN.finditer(source, start, end) if m[1])
+def tokens(source: str, start: int, end: int) -> Iterator[IrToken]:
+    return (IrToken(m[1], m.start()) for m in _TOKEN.finditer(source, start, end) if m[1])
 
 
 def unquote(spelling: str) -> str:

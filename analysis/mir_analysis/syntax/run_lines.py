@@ -18,7 +18,7 @@ _LLC = re.compile(r"(?:.*[/\\])?%?llc(?:-[\d.]+|_dwarf)?(?:\.exe)?")
 _BEFORE_COMMAND = re.compile(r"not|env|--crash|[({]|%\{|%if|%else|\w+=.*")
 
 
-class Argument(NamedTuple):
+class RunArgument(NamedTuple):
     """A word without its quotes. The span's row is the line of the file."""
 
     text: str
@@ -38,14 +38,14 @@ class RunLine:
     """One call of llc. `span` is the word `llc`; `expects_failure` means `not llc`."""
 
     span: Span
-    arguments: tuple[Argument, ...]
+    arguments: tuple[RunArgument, ...]
     expects_failure: bool
 
     @property
     def line(self) -> int:
         return self.span.row
 
-    def values(self, option: str) -> list[Argument]:
+    def values(self, option: str) -> list[RunArgument]:
         """Each value of an option, whether written `-option=x`, `--option=x` or `-option x`."""
         found = []
         for index, argument in enumerate(self.arguments):
@@ -53,7 +53,7 @@ class RunLine:
             if name not in (f"-{option}", f"--{option}"):
                 continue
             if equals:
-                found.append(Argument(value, argument.span))
+                found.append(RunArgument(value, argument.span))
             else:
                 found.extend(self.arguments[index + 1 : index + 2])
         return found
@@ -124,19 +124,19 @@ def is_llc(program: str) -> bool:
     return bool(_LLC.fullmatch(program))
 
 
-def _commands(lines: Iterable[tuple[int, str]]) -> Iterator[list[Argument]]:
+def _commands(lines: Iterable[tuple[int, str]]) -> Iterator[list[RunArgument]]:
     for script in scripts(lines):
-        command: list[Argument] = []
+        command: list[RunArgument] = []
         for word, span in zip(script.words, script.spans, strict=True):
             if word[0] in "|;" or word == "&&":
                 yield command
                 command = []
             else:
-                command.append(Argument(word.replace('"', "").replace("'", ""), span))
+                command.append(RunArgument(word.replace('"', "").replace("'", ""), span))
         yield command
 
 
-def _llc_call(command: list[Argument]) -> RunLine | None:
+def _llc_call(command: list[RunArgument]) -> RunLine | None:
     previous = ""
     for index, word in enumerate(command):
         if is_llc(word.text):

@@ -65,7 +65,7 @@ class Sketcher:
         return sample
 
 
-class Shape:
+class LineShape:
     """`is_plain` means nothing, or one sound instruction that names no block."""
 
     __slots__ = ("__weakref__", "_templates", "is_plain", "mistake", "sketchers", "tokens")

@@ -23,22 +23,22 @@ _INTEGER = re.compile(
 )
 
 
-class Kind(StrEnum):
+class YamlKind(StrEnum):
     EMPTY = "nothing"
     SCALAR = "a single value"
     SEQUENCE = "a list"
     MAPPING = "a mapping"
 
 
-class Node(NamedTuple):
+class YamlNode(NamedTuple):
     """`span` is a scalar with its quotes, or the first token of a collection."""
 
-    kind: Kind
+    kind: YamlKind
     span: Span
     text: str = ""
     is_quoted: bool = False
-    items: tuple["Node", ...] = ()
-    entries: Mapping[str, "Node"] = MappingProxyType({})
+    items: tuple["YamlNode", ...] = ()
+    entries: Mapping[str, "YamlNode"] = MappingProxyType({})
     key_span: Span | None = None
 
     @property
@@ -51,7 +51,7 @@ class Node(NamedTuple):
 
     @property
     def is_null(self) -> bool:
-        return self.kind is Kind.EMPTY or self.text in ("null", "Null", "NULL", "~")
+        return self.kind is YamlKind.EMPTY or self.text in ("null", "Null", "NULL", "~")
 
     @property
     def boolean(self) -> bool | None:
@@ -63,6 +63,6 @@ class Node(NamedTuple):
         match = _INTEGER.fullmatch(self.text)
         return int(self.text, 8 if match[1] else 0) if match else None
 
-    def get(self, key: str) -> "Node":
+    def get(self, key: str) -> "YamlNode":
         """The value of a key; where it is absent, an empty node at this node's place."""
-        return self.entries.get(key) or Node(Kind.EMPTY, self.span)
+        return self.entries.get(key) or YamlNode(YamlKind.EMPTY, self.span)

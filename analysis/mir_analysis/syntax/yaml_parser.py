@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from mir_analysis import limits
 from mir_analysis.problems import Code, Note, Problem
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.syntax.yaml_tokens import (
     BLOCK,
     ERROR,
     PLAIN,
     QUOTED,
-    Token,
+    YamlToken,
     all_tokens,
     common_tokens,
 )
@@ -43,7 +43,7 @@ _FIRST_ENTRY = re.compile(r"\n( *+)[^\s#]")
 class Parsed(NamedTuple):
     """`is_complete` is false if a syntax error kept some of the text out of `node`."""
 
-    node: Node
+    node: YamlNode
     problems: tuple[Problem, ...]
     is_complete: bool = True
 
@@ -53,7 +53,7 @@ def parse_field(key: str, text: str, first_row: int = 0) -> Parsed:
     for row, line in enumerate(text.split("\n"), first_row):
         if len(line) > limits.LINE_CHARACTERS:
             problem = YAML_SYNTAX.at(Span(key, row, 0, 80), limits.LONG_LINE)
-            return Parsed(Node(Kind.EMPTY, problem.span), (problem,), is_complete=False)
+            return Parsed(YamlNode(YamlKind.EMPTY, problem.span), (problem,), is_complete=False)
     whole = _parse(key, text, first_row)
     if whole.is_complete:
         return whole
@@ -71,7 +71,7 @@ def parse_field(key: str, text: str, first_row: int = 0) -> Parsed:
 def join_parts(parts: list[Parsed]) -> Parsed:
     """One value from the consecutive pieces of a list or mapping."""
     nodes = [part.node for part in parts]
-    first = next((node for node in nodes if node.kind is not Kind.EMPTY), nodes[0])
+    first = next((node for node in nodes if node.kind is not YamlKind.EMPTY), nodes[0])
     node = first._replace(
         items=tuple(item for node in nodes for item in node.items),
         entries={key: value for node in nodes for key, value in node.entries.items()},
@@ -101,17 +101,17 @@ def _parse(key: str, text: str, first_row: int) -> Parsed:
 
 
 class _SyntaxError(Exception):
-    def __init__(self, token: Token, message: str) -> None:
+    def __init__(self, token: YamlToken, message: str) -> None:
         self.token = token
         self.message = token.text if token.kind == ERROR else message
 
 
 class _Parser:
-    def __init__(self, anchor: str, tokens: Iterator[Token], first_row: int) -> None:
+    def __init__(self, anchor: str, tokens: Iterator[YamlToken], first_row: int) -> None:
         self.anchor = anchor
         self.tokens = tokens
         self.problems: list[Problem] = []
-        self.previous = self.end = Token(_END, first_row, -1, -1)
+        self.previous = self.end = YamlToken(_END, first_row, -1, -1)
         self.token = next(tokens, self.end)
         self.following = next(tokens, self.end)
 
@@ -124,15 +124,15 @@ class _Parser:
                 raise self.leftover()
         except _SyntaxError as error:
             problem = YAML_SYNTAX.at(self.span(error.token), error.message)
-            return Parsed(Node(Kind.EMPTY, self.span(first)), (problem,), is_complete=False)
+            return Parsed(YamlNode(YamlKind.EMPTY, self.span(first)), (problem,), is_complete=False)
         return Parsed(node._replace(key_span=self.span(key)), tuple(self.problems))
 
-    def take(self) -> Token:
+    def take(self) -> YamlToken:
         self.previous, self.token = self.token, self.following
         self.following = next(self.tokens, self.end)
         return self.previous
 
-    def span(self, token: Token) -> Span:
+    def span(self, token: YamlToken) -> Span:
         return Span(self.anchor, token.row, max(token.start, 0), max(token.end, 0))
 
     def expected(self, what: str) -> _SyntaxError:
@@ -148,35 +148,35 @@ class _Parser:
     def at_key(self) -> bool:
         return self.token.kind in _SCALARS and self.following.kind == ":"
 
-    def key(self) -> Token:
+    def key(self) -> YamlToken:
         if not self.at_key():
             raise self.expected("'key: value', with a space after the colon")
         key = self.take()
         self.take()
         return key
 
-    def value_below(self, owner: Token, depth: int) -> Node:
+    def value_below(self, owner: YamlToken, depth: int) -> YamlNode:
         """The value of a key or a `-` outside brackets, where indentation gives the shape."""
         token = self.token
         # A list may stand in the same column as its key.
         is_flush_list = token.kind == "-" and owner.kind != "-" and token.start == owner.start
         if token.start <= owner.start and not is_flush_list:
-            return Node(Kind.EMPTY, self.span(owner))
+            return YamlNode(YamlKind.EMPTY, self.span(owner))
         self.limit(depth)
         if token.kind == "-":
             items = []
             while self.token.kind == "-" and self.token.start == token.start:
                 items.append(self.value_below(self.take(), depth + 1))
-            return Node(Kind.SEQUENCE, self.span(token), items=tuple(items))
+            return YamlNode(YamlKind.SEQUENCE, self.span(token), items=tuple(items))
         if not self.at_key() or (token.row == owner.row and owner.kind != "-"):
             return self.value(depth)
-        entries: dict[str, Node] = {}
+        entries: dict[str, YamlNode] = {}
         while self.token.start == token.start:
             key = self.key()
             self.add(entries, key, self.value_below(key, depth + 1))
-        return Node(Kind.MAPPING, self.span(token), entries=entries)
+        return YamlNode(YamlKind.MAPPING, self.span(token), entries=entries)
 
-    def value(self, depth: int) -> Node:
+    def value(self, depth: int) -> YamlNode:
         self.limit(depth)
         if self.token.kind == "{":
             return self.braces(depth + 1)
@@ -185,41 +185,41 @@ class _Parser:
         if self.token.kind not in _SCALARS:
             raise self.expected("a value")
         token = self.take()
-        return Node(Kind.SCALAR, self.span(token), token.text, token.kind == QUOTED)
+        return YamlNode(YamlKind.SCALAR, self.span(token), token.text, token.kind == QUOTED)
 
-    def braces(self, depth: int) -> Node:
+    def braces(self, depth: int) -> YamlNode:
         opening = self.take()
-        entries: dict[str, Node] = {}
+        entries: dict[str, YamlNode] = {}
         while not self.closes("}"):
             key = self.key()
             self.add(entries, key, self.value_in_braces(key, depth))
             self.separator("}")
-        return Node(Kind.MAPPING, self.span(opening), entries=entries)
+        return YamlNode(YamlKind.MAPPING, self.span(opening), entries=entries)
 
-    def value_in_braces(self, key: Token, depth: int) -> Node:
+    def value_in_braces(self, key: YamlToken, depth: int) -> YamlNode:
         if self.token.kind in (",", "}"):
-            return Node(Kind.EMPTY, self.span(key))
+            return YamlNode(YamlKind.EMPTY, self.span(key))
         if self.token.kind != "-":
             return self.value(depth)
         span, items = self.span(self.token), []
         while self.token.kind == "-":
             self.take()
             items.append(self.value(depth))
-        return Node(Kind.SEQUENCE, span, items=tuple(items))
+        return YamlNode(YamlKind.SEQUENCE, span, items=tuple(items))
 
-    def brackets(self, depth: int) -> Node:
+    def brackets(self, depth: int) -> YamlNode:
         opening = self.take()
         items = []
         while not self.closes("]"):
             items.append(self.pair(depth) if self.at_key() else self.value(depth))
             self.separator("]")
-        return Node(Kind.SEQUENCE, self.span(opening), items=tuple(items))
+        return YamlNode(YamlKind.SEQUENCE, self.span(opening), items=tuple(items))
 
-    def pair(self, depth: int) -> Node:
+    def pair(self, depth: int) -> YamlNode:
         """`[ reg: '$x' ]` is short for `[ { reg: '$x' } ]`."""
         key = self.key()
         value = self.value(depth)._replace(key_span=self.span(key))
-        return Node(Kind.MAPPING, self.span(key), entries={key.text: value})
+        return YamlNode(YamlKind.MAPPING, self.span(key), entries={key.text: value})
 
     def separator(self, bracket: str) -> None:
         if self.token.kind == ":":
@@ -234,7 +234,7 @@ class _Parser:
             raise self.expected(f"'{bracket}'")
         return self.token.kind == bracket and bool(self.take())
 
-    def add(self, entries: dict[str, Node], key: Token, value: Node) -> None:
+    def add(self, entries: dict[str, YamlNode], key: YamlToken, value: YamlNode) -> None:
         span = self.span(key)
         if first := entries.get(key.text):
             note = Note(first.key_span or first.span, "first given here")

@@ -18,7 +18,7 @@ BLOCK = "block"
 ERROR = "error"
 
 
-class Token(NamedTuple):
+class YamlToken(NamedTuple):
     """`kind` is punctuation or a constant above. An ERROR's `text` says what is wrong."""
 
     kind: str
@@ -49,7 +49,7 @@ _SCANNER_ERRORS = {
 }
 
 
-def common_tokens(text: str, first_row: int) -> Iterator[Token]:
+def common_tokens(text: str, first_row: int) -> Iterator[YamlToken]:
     for row, line in enumerate(text.split("\n"), first_row):
         for match in _COMMON.finditer(line):
             kind = match.lastgroup
@@ -57,14 +57,14 @@ def common_tokens(text: str, first_row: int) -> Iterator[Token]:
                 break
             start, end = match.span(kind)
             if kind == PLAIN:
-                yield Token(PLAIN, row, start, end, match[kind])
+                yield YamlToken(PLAIN, row, start, end, match[kind])
             elif kind == QUOTED:
-                yield Token(QUOTED, row, start, end, match[kind][1:-1])
+                yield YamlToken(QUOTED, row, start, end, match[kind][1:-1])
             else:
-                yield Token(match[kind] if kind == "mark" else ERROR, row, start, end)
+                yield YamlToken(match[kind] if kind == "mark" else ERROR, row, start, end)
 
 
-def all_tokens(text: str, first_row: int) -> Iterator[Token]:
+def all_tokens(text: str, first_row: int) -> Iterator[YamlToken]:
     import yaml
 
     text = _AWKWARD.sub("\ufffd", text.replace("\t", " "))
@@ -85,12 +85,12 @@ def all_tokens(text: str, first_row: int) -> Iterator[Token]:
             end = token.end_mark.column if token.end_mark.line == row else len(lines[row])
             if isinstance(token, yaml.ScalarToken):
                 kind = PLAIN if token.plain else BLOCK if token.style in ("|", ">") else QUOTED
-                yield Token(kind, first_row + row, start, end, token.value)
+                yield YamlToken(kind, first_row + row, start, end, token.value)
             elif isinstance(token, yaml.AliasToken):
                 message = "LLVM does not follow YAML aliases; write the value out"
-                yield Token(ERROR, first_row + row, start, end, message)
+                yield YamlToken(ERROR, first_row + row, start, end, message)
             elif type(token) in marks:
-                yield Token(marks[type(token)], first_row + row, start, end)
+                yield YamlToken(marks[type(token)], first_row + row, start, end)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         row, start = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
@@ -100,4 +100,4 @@ def all_tokens(text: str, first_row: int) -> Iterator[Token]:
             message = "a key cannot stand here; check this line's indentation and spaces"
         elif "nesting depth" in (error.problem or ""):
             message = limits.DEEP_YAML
-        yield Token(ERROR, first_row + row, start, max(start + 1, len(lines[row])), message)
+        yield YamlToken(ERROR, first_row + row, start, max(start + 1, len(lines[row])), message)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from mir_analysis.syntax.llvm_ir import IrFunction
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.target.records import Register
 from mir_analysis.target.tables import Target
 
@@ -51,7 +51,7 @@ class Reserved:
         self,
         target: Target,
         ir: IrFunction | None,
-        info: Node,
+        info: YamlNode,
         *,
         is_guess: bool,
         is_frameless: bool,

@@ -67,7 +67,7 @@ def run(runs: Runs, *arguments: Any) -> None:
     whole = f"RUN line {plan.test.line + 1}"
     what = f"{whole} on {unit.name}" if unit else whole
 
-    def use(llc: Llc, outcome: lit.Outcome) -> None:
+    def use(llc: Llc, outcome: lit.LitOutcome) -> None:
         result = result_of(plan, llc, outcome, buffer.document)
         _forget_what_ran_again(buffer, whole, plan)
         _tell(server, buffer, what, str(llc), result)
@@ -76,7 +76,7 @@ def run(runs: Runs, *arguments: Any) -> None:
     runs.start((uri, what), Run(what, release, plan.run, use, is_wanted=buffer.stays_the_same()))
 
 
-def _forget_what_ran_again(buffer: Buffer, whole: str, plan: lit.Plan) -> None:
+def _forget_what_ran_again(buffer: Buffer, whole: str, plan: lit.LitPlan) -> None:
     """llc may have been built anew. Other functions and other RUN lines keep their failures."""
     findings = buffer.findings
     if plan.part is None:
@@ -100,10 +100,10 @@ def run_lit(runs: Runs, *arguments: Any) -> None:
         raise Failure(f"there is no {llvm_lit.NAME} beside llc")
     path = _saved_file(buffer)
 
-    def work(_: Llc, seconds: float) -> llvm_lit.Report:
+    def work(_: Llc, seconds: float) -> llvm_lit.LitReport:
         return llvm_lit.run_lit(program, path, seconds)
 
-    def use(_: Llc, report: llvm_lit.Report) -> None:
+    def use(_: Llc, report: llvm_lit.LitReport) -> None:
         result = llvm_lit.result_of(report, path, buffer.document)
         _tell(server, buffer, "the test", llvm_lit.NAME, result)
 

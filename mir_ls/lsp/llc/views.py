@@ -13,7 +13,7 @@ from mir_analysis.ide.allocation.view import is_allocatable
 from mir_analysis.regalloc.allocate import Allocation, allocate
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.unit import Unit
-from mir_ls.llvm.actions import STAGES, View, after_pass, at_stage, machine_passes, pass_choices
+from mir_ls.llvm.actions import STAGES, LlcView, after_pass, at_stage, machine_passes, pass_choices
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.pipeline import Pipeline
 from mir_ls.llvm.process import Failure
@@ -167,7 +167,7 @@ def _line_to_show(text: str, before: str | None) -> int:
     return above.partition("\nname:")[0].count("\n")
 
 
-def _show(runs: Runs, view: View, name: str) -> None:
+def _show(runs: Runs, view: LlcView, name: str) -> None:
     shows_diffs = runs.server.client_takes(SHOW_TEXT)
 
     def work(llc: Llc, seconds: float) -> tuple[str, str | None]:

@@ -24,7 +24,7 @@ from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
-from mir_analysis.syntax.yaml_nodes import Kind
+from mir_analysis.syntax.yaml_nodes import YamlKind
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import Target
 from mir_analysis.unit import Unit
@@ -138,7 +138,9 @@ def _fields(unit: Unit, original: Header | None) -> Iterator[str]:
         given = {
             key: quoted(node.text)
             for key, node in original.machine_function_info.entries.items()
-            if node.kind is Kind.SCALAR and "%" not in node.text and not node.text.endswith("_reg")
+            if node.kind is YamlKind.SCALAR
+            and "%" not in node.text
+            and not node.text.endswith("_reg")
         }
         inferred = dict(line.strip().split(": ") for line in info.split("\n")[1:])
         merged = (f"\n  {key}: {value}" for key, value in (inferred | given).items())

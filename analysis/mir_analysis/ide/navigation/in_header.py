@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.ide.navigation.in_text import in_constant, in_reference
 from mir_analysis.ide.navigation.names import Access, Mention, Name, Sort
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.text import Span
 from mir_analysis.unit import Unit
 
@@ -57,7 +57,7 @@ def _bare(document: Document, unit: Unit, span: Span, name: Name, access: Access
     return Mention(name, access, line, start, start, end)
 
 
-def _in_tree(document: Document, unit: Unit, node: Node) -> Iterator[Mention]:
+def _in_tree(document: Document, unit: Unit, node: YamlNode) -> Iterator[Mention]:
     for child in (*node.items, *node.entries.values()):
         yield from _in_tree(document, unit, child)
     if not node.text:

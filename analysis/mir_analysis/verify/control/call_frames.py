@@ -11,7 +11,7 @@ from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.releases.rules import ADJUSTS_STACK_VERIFIED
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
 from mir_analysis.verify.control import places
@@ -164,7 +164,7 @@ def _check_adjusts_stack(function: Function, events: dict[int, list[_Event]]) ->
             return
 
 
-def _setting(info: Node) -> Iterator[Edit]:
+def _setting(info: YamlNode) -> Iterator[Edit]:
     if (flag := info.get("adjustsStack")).text:
         yield Edit(flag.span, "true")
     elif key := next((node.key_span for node in info.entries.values()), None):

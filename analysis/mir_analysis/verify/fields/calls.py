@@ -6,7 +6,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import Span
 from mir_analysis.verify.fields.references import PHYSICAL, check_reference
 from mir_analysis.verify.layout import head_span
@@ -37,7 +37,7 @@ def check_call_fields(context: Context) -> Iterator[Problem]:
             yield from check_reference(context, argument.get("reg"), PHYSICAL)
     for entry in context.header.field("calledGlobals").items:
         callee = entry.get("callee")
-        if callee.kind is Kind.SCALAR and look_up(context, "GLOBAL", f'@"{callee.text}"'):
+        if callee.kind is YamlKind.SCALAR and look_up(context, "GLOBAL", f'@"{callee.text}"'):
             yield BAD_CALL_SITE.at(callee.text_span, f"the IR has no global `@{callee.text}`")
 
     if not sites.items:
@@ -63,7 +63,7 @@ def check_call_positions(facts: FunctionFacts) -> Iterator[Problem]:
         yield from _check_position(facts.function, entry.get("bb"), entry.get("offset"))
 
 
-def _check_position(function: Function, bb: Node, offset: Node) -> Iterator[Problem]:
+def _check_position(function: Function, bb: YamlNode, offset: YamlNode) -> Iterator[Problem]:
     """Both count from 0 in the order of the text, whatever numbers the labels have."""
     index, place = bb.integer, offset.integer
     if index is None or place is None or min(index, place) < 0:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Note, Problem
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.verify.literals.constants import BAD_CONSTANT, check_scalar
 from mir_analysis.verify.literals.words import words_in
 
@@ -20,11 +20,11 @@ def check_constants(context: Context) -> Iterator[Problem]:
         if specific.boolean:
             message = "LLVM prints target-specific constants, but cannot load them"
             yield BAD_CONSTANT.at(value.span, message, notes=[Note(specific.span, "it is one")])
-        elif value.kind is Kind.SCALAR or context.header.is_reliable("constants"):
+        elif value.kind is YamlKind.SCALAR or context.header.is_reliable("constants"):
             yield from _check_value(context, value)
 
 
-def _check_value(context: Context, node: Node) -> Iterator[Problem]:
+def _check_value(context: Context, node: YamlNode) -> Iterator[Problem]:
     span = node.text_span
     if not _TYPE.match(node.text):
         yield BAD_CONSTANT.at(span, "a constant's `value` starts with its type, as in `i32 1`")

@@ -6,7 +6,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header, StackObject
 from mir_analysis.problems import Code, Edit, Fix, Problem
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.verify.fields.metadata import check_variable
 from mir_analysis.verify.fields.references import (
     BLOCK,
@@ -89,5 +89,5 @@ def check_block_references(facts: FunctionFacts) -> Iterator[Problem]:
             yield unknown(node.text_span)
 
 
-def _points(header: Header) -> tuple[Node, ...]:
+def _points(header: Header) -> tuple[YamlNode, ...]:
     return header.frame_info.get("savePoint").items + header.frame_info.get("restorePoint").items

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Problem
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.verify.literals.debug_info import BAD_METADATA, check_expression, metadata_kind
 from mir_analysis.verify.literals.words import words_in
 from mir_analysis.verify.names import look_up
@@ -30,7 +30,7 @@ _DEFINITION = (
 _STRING_OR_NUMBER = re.compile(r'"[^"]*"|!\s*([0-9]+)')
 
 
-def check_variable(context: Context, entry: Node) -> Iterator[Problem]:
+def check_variable(context: Context, entry: YamlNode) -> Iterator[Problem]:
     given = {key: entry.get(key) for key in _KINDS if entry.get(key).text}
     problems = [p for key, node in given.items() for p in _check_node(context, key, node)]
     yield from problems
@@ -41,7 +41,7 @@ def check_variable(context: Context, entry: Node) -> Iterator[Problem]:
         yield BAD_METADATA.at(next(iter(given.values())).text_span, message)
 
 
-def _check_node(context: Context, key: str, node: Node) -> Iterator[Problem]:
+def _check_node(context: Context, key: str, node: YamlNode) -> Iterator[Problem]:
     match = _NODE.fullmatch(node.text)
     if match is None:
         yield BAD_METADATA.at(node.text_span, f"`{key}` needs a metadata node, such as `!0`")
@@ -55,7 +55,7 @@ def _check_node(context: Context, key: str, node: Node) -> Iterator[Problem]:
 
 def check_machine_metadata(context: Context) -> Iterator[Problem]:
     nodes = context.header.field("machineMetadataNodes").items
-    read = [(node, _read(node.text)) for node in nodes if node.kind is Kind.SCALAR]
+    read = [(node, _read(node.text)) for node in nodes if node.kind is YamlKind.SCALAR]
     if malformed := [(node, found) for node, found in read if isinstance(found, str)]:
         # It may have been meant to define what the others name.
         yield from (BAD_METADATA.at(node.text_span, message) for node, message in malformed)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Problem
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.verify.names import look_up
 from mir_analysis.verify.suggestions import complaint
 
@@ -37,9 +37,9 @@ BLOCK = Form("a block, such as `%bb.0`", rf"%bb\.[0-9]{{1,10}}(?:\.{_NAME})?", "
 STACK = Form("an object of `stack:`", rf"%stack\.[0-9]{{1,10}}(?:\.{_NAME})?", "%", "STACK")
 
 
-def check_reference(context: Context, node: Node, form: Form) -> Iterator[Problem]:
+def check_reference(context: Context, node: YamlNode, form: Form) -> Iterator[Problem]:
     """A value that is absent, or is no string, is a matter for the schema."""
-    if node.kind is not Kind.SCALAR:
+    if node.kind is not YamlKind.SCALAR:
         return
     token = form.token(node.text)
     if token is None:
@@ -53,7 +53,7 @@ def check_reference(context: Context, node: Node, form: Form) -> Iterator[Proble
         yield unknown(node.text_span)
 
 
-def check_optional(context: Context, node: Node, form: Form) -> Iterator[Problem]:
+def check_optional(context: Context, node: YamlNode, form: Form) -> Iterator[Problem]:
     """For a key whose value may be ''."""
     if node.text:
         yield from check_reference(context, node, form)

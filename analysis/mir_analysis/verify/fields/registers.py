@@ -7,7 +7,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header
 from mir_analysis.problems import Problem
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.verify.fields.references import (
     BAD_REFERENCE,
     PHYSICAL,
@@ -49,7 +49,7 @@ def _is_hint(context: Context, text: str) -> bool:
     return not look_up(context, "PHYSICAL", physical) if physical else bool(VIRTUAL.token(text))
 
 
-def _hint(header: Header, name: str) -> Node:
+def _hint(header: Header, name: str) -> YamlNode:
     return header.registers.node(name).get("preferred-register")
 
 
@@ -74,7 +74,7 @@ def check_classes_given(facts: FunctionFacts) -> Iterator[Problem]:
 
 
 @lru_cache(maxsize=4)
-def _undeclared(header: Header) -> list[tuple[str, Node]]:
+def _undeclared(header: Header) -> list[tuple[str, YamlNode]]:
     if not header.is_reliable("registers"):
         return []
     registers = header.registers

@@ -6,7 +6,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.header_schema import YAML_UNKNOWN_KEY, YAML_VALUE
 from mir_analysis.problems import Code, Edit, Fix, Problem, Severity
 from mir_analysis.releases import keys
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import Span
 
 YAML_OUTDATED = Code(
@@ -41,12 +41,12 @@ def _foreign_key(path: str, span: Span, release: int, present: set[str]) -> Prob
     return code.at(span, message, fixes=fixes)
 
 
-def _check_point(key: str, node: Node, release: int) -> Iterator[Problem]:
+def _check_point(key: str, node: YamlNode, release: int) -> Iterator[Problem]:
     if release in keys.SINGLE_POINTS:
-        if node.kind is Kind.SEQUENCE:
+        if node.kind is YamlKind.SEQUENCE:
             message = f"in {keys.SINGLE_POINTS}, '{key}' is one block, not a list"
             yield YAML_VALUE.at(node.span, message)
-    elif node.kind is Kind.SCALAR and not node.is_null:
+    elif node.kind is YamlKind.SCALAR and not node.is_null:
         points = f"[ {{ point: '{node.text}' }} ]" if node.text else "[]"
         message = f"LLVM {release} refuses this older form of '{key}'; it expects a list: {points}"
         fix = Fix(f"Write '{key}' as LLVM {release} does", (Edit(node.span, points),))

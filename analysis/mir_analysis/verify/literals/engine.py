@@ -14,7 +14,7 @@ from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Part, Statement, Token
-from mir_analysis.syntax.shapes import Shape
+from mir_analysis.syntax.shapes import LineShape
 from mir_analysis.text import Span
 from mir_analysis.verify.literals import constants, debug_info, keywords, memory, numbers, releases
 from mir_analysis.verify.literals.words import Rule, Word
@@ -24,7 +24,7 @@ _REMEMBERED = 100_000
 
 _Plan = list[tuple[Part, list[Rule]]]
 _sound: WeakKeyDictionary[Context, set[str]] = WeakKeyDictionary()
-_plans: WeakKeyDictionary[Shape, _Plan] = WeakKeyDictionary()
+_plans: WeakKeyDictionary[LineShape, _Plan] = WeakKeyDictionary()
 
 
 def check_literals(facts: FunctionFacts, block: Block) -> Iterator[Problem]:

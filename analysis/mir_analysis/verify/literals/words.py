@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.nodes import parse_number
-from mir_analysis.syntax.yaml_nodes import Node
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.text import Span
 
 
@@ -28,7 +28,7 @@ Words = Sequence[Word]
 Rule = Callable[[Context, Words], Iterable[Problem]]
 
 
-def words_in(node: Node, pattern: str, role: str = "") -> list[Word]:
+def words_in(node: YamlNode, pattern: str, role: str = "") -> list[Word]:
     """The matches in a YAML string. None, if an escape or a line break shifts its columns."""
     span = node.text_span
     if span.end - span.start != len(node.text):

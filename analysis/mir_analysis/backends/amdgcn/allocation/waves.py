@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.allocation.hardware import Hardware, round_up
 from mir_analysis.ir.context import Context
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import IR, Span
 from mir_analysis.words import counted
 
@@ -49,7 +49,9 @@ class Launch:
     def numbers(self, attribute: str) -> list[int]:
         """The one or two numbers of an attribute, or none if it is absent or malformed."""
         words = self.attributes.get(attribute, "").removesuffix(",").split(",", 1)
-        found = [Node(Kind.SCALAR, Span(IR, 0, 0, 0), word.strip()).integer for word in words]
+        found = [
+            YamlNode(YamlKind.SCALAR, Span(IR, 0, 0, 0), word.strip()).integer for word in words
+        ]
         valid = [number for number in found if number is not None and number in _UNSIGNED]
         return valid if valid == found else []
 

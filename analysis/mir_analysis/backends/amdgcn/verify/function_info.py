@@ -22,7 +22,7 @@ from mir_analysis.ir.header_schema import (
     integer,
 )
 from mir_analysis.problems import Code, Problem
-from mir_analysis.syntax.yaml_nodes import Kind, Node
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.verify.names import look_up
 from mir_analysis.words import counted
 
@@ -90,7 +90,7 @@ _REGISTER_FLAG = choice("WWM_REG")
 def check_register_flags(context: Context) -> Iterator[Problem]:
     for flags in context.header.registers.flags.values():
         for flag in flags:
-            if flag.kind is Kind.SCALAR:
+            if flag.kind is YamlKind.SCALAR:
                 yield from check("flags", flag, _REGISTER_FLAG)
 
 
@@ -104,12 +104,12 @@ def check_function_info(context: Context) -> Iterator[Problem]:
         for node in (info.get(key), *info.get(key).items):
             yield from _check_register(context, key, node)
     for key, argument in info.get("argumentInfo").entries.items():
-        if key in _ARGUMENTS and argument.kind in (Kind.MAPPING, Kind.EMPTY):
+        if key in _ARGUMENTS and argument.kind in (YamlKind.MAPPING, YamlKind.EMPTY):
             yield from _check_argument(context, key, argument)
     yield from _check_frame_index(context.header, info.get("scavengeFI"))
 
 
-def _check_argument(context: Context, key: str, argument: Node) -> Iterator[Problem]:
+def _check_argument(context: Context, key: str, argument: YamlNode) -> Iterator[Problem]:
     entries = argument.entries
     if "reg" in entries:
         yield from _check_register(context, key, entries["reg"], _ARGUMENTS[key])
@@ -125,7 +125,7 @@ def _check_argument(context: Context, key: str, argument: Node) -> Iterator[Prob
 
 
 def _check_register(
-    context: Context, key: str, node: Node, class_name: str = ""
+    context: Context, key: str, node: YamlNode, class_name: str = ""
 ) -> Iterator[Problem]:
     match, target = _NAMED.fullmatch(node.text), context.target
     if match is None or target is None:
@@ -141,9 +141,9 @@ def _check_register(
             yield FUNCTION_INFO.at(node.text_span, message)
 
 
-def _check_frame_index(header: Header, node: Node) -> Iterator[Problem]:
+def _check_frame_index(header: Header, node: YamlNode) -> Iterator[Problem]:
     """Unlike an operand, it counts the objects in order, whatever their ids."""
-    if node.kind is not Kind.SCALAR or node.text == "<none>":
+    if node.kind is not YamlKind.SCALAR or node.text == "<none>":
         return
     match = _FRAME_INDEX.match(node.text)
     if match is None:

@@ -30,7 +30,7 @@ class BadCondition(Exception):
     """The text is a sentence for the user."""
 
 
-class Test(NamedTuple):
+class ConditionTerm(NamedTuple):
     quantity: str
     operator: str
     number: int
@@ -41,25 +41,29 @@ class Test(NamedTuple):
 
 
 _WORDS = {
-    **dict.fromkeys((SPILL, "spills", "first spill", "first-spill"), Test("spills", ">", 0)),
-    **dict.fromkeys((VERIFIER, "verifier error", "verifier-error"), Test(VERIFIER, ">", 0)),
+    **dict.fromkeys(
+        (SPILL, "spills", "first spill", "first-spill"), ConditionTerm("spills", ">", 0)
+    ),
+    **dict.fromkeys(
+        (VERIFIER, "verifier error", "verifier-error"), ConditionTerm(VERIFIER, ">", 0)
+    ),
 }
 
 
 class Condition(NamedTuple):
     """It holds if all the tests of any one alternative do."""
 
-    alternatives: tuple[tuple[Test, ...], ...]
+    alternatives: tuple[tuple[ConditionTerm, ...], ...]
 
     def holds(self, timeline: Timeline, index: int) -> bool:
         return bool(self._holding(timeline, index))
 
-    def newly_true(self, timeline: Timeline, index: int) -> list[Test]:
+    def newly_true(self, timeline: Timeline, index: int) -> list[ConditionTerm]:
         """The tests by which it holds at this step, and which failed at the one before."""
         tests = self._holding(timeline, index)
         return [test for test in tests if index == 0 or not test.holds(timeline, index - 1)]
 
-    def _holding(self, timeline: Timeline, index: int) -> tuple[Test, ...]:
+    def _holding(self, timeline: Timeline, index: int) -> tuple[ConditionTerm, ...]:
         for tests in self.alternatives:
             if all(test.holds(timeline, index) for test in tests):
                 return tests
@@ -84,7 +88,7 @@ def _tidied(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _test(text: str, timeline: Timeline) -> Test:
+def _test(text: str, timeline: Timeline) -> ConditionTerm:
     if text in _WORDS:
         return _WORDS[text]
     match = _COMPARISON.fullmatch(text)
@@ -94,7 +98,7 @@ def _test(text: str, timeline: Timeline) -> Test:
     if name is None:
         known = ", ".join(_quantities(timeline))
         raise BadCondition(f"'{match[1]}' is not known here; these are: {known}")
-    return Test(name, match[2], int(match[3]))
+    return ConditionTerm(name, match[2], int(match[3]))
 
 
 def quantity_named(timeline: Timeline, word: str) -> str | None:

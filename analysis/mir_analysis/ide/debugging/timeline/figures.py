@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from mir_analysis.backends.amdgcn.allocation.hardware import NoBudget
 from mir_analysis.backends.amdgcn.allocation.occupancy import Occupancy, Usage, occupancy
-from mir_analysis.ide.debugging.timeline.steps import State
+from mir_analysis.ide.debugging.timeline.steps import FunctionVersion
 from mir_analysis.ir.opcodes import DEBUG
 from mir_analysis.unit import Unit
 
@@ -22,10 +22,10 @@ class Figures(NamedTuple):
     occupancy: Occupancy | None
 
 
-_known: WeakKeyDictionary[State, Figures] = WeakKeyDictionary()
+_known: WeakKeyDictionary[FunctionVersion, Figures] = WeakKeyDictionary()
 
 
-def figures(state: State) -> Figures:
+def figures(state: FunctionVersion) -> Figures:
     if state not in _known:
         unit = state.unit
         model, peaks = unit.pressure.model, unit.pressure.peaks

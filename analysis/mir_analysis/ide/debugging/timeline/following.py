@@ -15,14 +15,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.ide.debugging.timeline.steps import State
+from mir_analysis.ide.debugging.timeline.steps import FunctionVersion
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.unit import Unit
 
 _COPY = "COPY"
 
 
-class Entry(NamedTuple):
+class ListedInstruction(NamedTuple):
     """An instruction. `text` has none of the flags that passes recompute all the time."""
 
     line: int
@@ -45,8 +45,8 @@ class Change(NamedTuple):
     altered: frozenset[int]
 
 
-def listing(unit: Unit) -> list[Entry]:
-    def entries() -> Iterator[Entry]:
+def listing(unit: Unit) -> list[ListedInstruction]:
+    def entries() -> Iterator[ListedInstruction]:
         for index, chunk in enumerate(unit.function.chunks):
             checkpoint()
             for row, instruction in chunk.instructions:
@@ -55,7 +55,7 @@ def listing(unit: Unit) -> list[Entry]:
     return unit.cached(f"listing from {unit.section.body_line}", lambda: list(entries()))
 
 
-def _entry(line: int, instruction: Instruction) -> Entry:
+def _entry(line: int, instruction: Instruction) -> ListedInstruction:
     operands, opcode = instruction.operands, instruction.opcode
     flags = sorted(instruction.layout.flags)
     text = " ".join([*flags, opcode, *map(_spelt, operands)])
@@ -63,7 +63,7 @@ def _entry(line: int, instruction: Instruction) -> Entry:
     result = ".".join(filter(None, [first.name, first.subreg])) if first else ""
     shape = " ".join([opcode, *(op.text for op in operands if op.kind is not Kind.REGISTER)])
     copied = operands[1].name if opcode == _COPY and len(operands) > 1 else None
-    return Entry(line, text, result, opcode, shape, copied or "")
+    return ListedInstruction(line, text, result, opcode, shape, copied or "")
 
 
 def _spelt(operand: Operand) -> str:
@@ -74,7 +74,7 @@ def _spelt(operand: Operand) -> str:
 
 
 @lru_cache(maxsize=256)
-def change(before: State, after: State) -> Change:
+def change(before: FunctionVersion, after: FunctionVersion) -> Change:
     old, new = listing(before.unit), listing(after.unit)
     pairs = _Pairs(old, new)
     # Instructions with one text write the same registers, so no pass swaps them.
@@ -96,55 +96,55 @@ def change(before: State, after: State) -> Change:
 
 
 #: What two instructions must share to be matched. Those for which it is empty are not.
-_Key = Callable[[Entry], str]
+_Key = Callable[[ListedInstruction], str]
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: ListedInstruction) -> str:
     return entry.text
 
 
-def _physical_source(entry: Entry) -> str:
+def _physical_source(entry: ListedInstruction) -> str:
     """The copy of an argument outlives the copies that it is coalesced with."""
     return entry.copied if entry.copied.startswith("$") else ""
 
 
-def _definition(entry: Entry) -> str:
+def _definition(entry: ListedInstruction) -> str:
     return _virtual_result(entry) and _result_and_opcode(entry)
 
 
-def _virtual_result_unless_copy(entry: Entry) -> str:
+def _virtual_result_unless_copy(entry: ListedInstruction) -> str:
     """Coalescing gives a copy's result to the instruction that it copied from."""
     return "" if entry.opcode == _COPY else _virtual_result(entry)
 
 
-def _virtual_result(entry: Entry) -> str:
+def _virtual_result(entry: ListedInstruction) -> str:
     return entry.result if entry.result.startswith("%") else ""
 
 
-def _result_and_opcode(entry: Entry) -> str:
+def _result_and_opcode(entry: ListedInstruction) -> str:
     return f"{entry.result} {entry.opcode}"
 
 
-def _shape_unless_copy(entry: Entry) -> str:
+def _shape_unless_copy(entry: ListedInstruction) -> str:
     return "" if entry.opcode == _COPY else entry.shape
 
 
-def _shape(entry: Entry) -> str:
+def _shape(entry: ListedInstruction) -> str:
     return entry.shape
 
 
-def _result(entry: Entry) -> str:
+def _result(entry: ListedInstruction) -> str:
     return entry.result
 
 
-def _opcode(entry: Entry) -> str:
+def _opcode(entry: ListedInstruction) -> str:
     return entry.opcode
 
 
 class _Pairs:
     """The matches between two listings. A `match_` method keeps those made before."""
 
-    def __init__(self, old: list[Entry], new: list[Entry]) -> None:
+    def __init__(self, old: list[ListedInstruction], new: list[ListedInstruction]) -> None:
         self._old, self._new = old, new
         self.forward: dict[int, int] = {}
         self.backward: dict[int, int] = {}
@@ -207,7 +207,9 @@ class _Pairs:
                 self.forward[i], self.backward[j] = j, i
 
 
-def _grouped(entries: list[Entry], places: Iterable[int], key: _Key) -> dict[str, list[int]]:
+def _grouped(
+    entries: list[ListedInstruction], places: Iterable[int], key: _Key
+) -> dict[str, list[int]]:
     checkpoint()
     groups: defaultdict[str, list[int]] = defaultdict(list)
     for place in places:
@@ -222,14 +224,14 @@ def _compared(old: Sequence[Hashable], new: Sequence[Hashable]) -> SequenceMatch
     return SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > 4_000_000)
 
 
-def line_left_by(before: State, after: State, place: int) -> int | None:
+def line_left_by(before: FunctionVersion, after: FunctionVersion, place: int) -> int | None:
     """Where a removed instruction stood: the line of the next one that is left."""
     forward, new = change(before, after).forward, listing(after.unit)
     later = min((i for i in forward if i > place), default=None)
     return None if later is None else new[forward[later]].line
 
 
-def first_changed_line(before: State | None, after: State) -> int:
+def first_changed_line(before: FunctionVersion | None, after: FunctionVersion) -> int:
     """The first instruction that differs, or else the function's first."""
     new = listing(after.unit)
     if not new:
@@ -246,7 +248,7 @@ def first_changed_line(before: State | None, after: State) -> int:
     return differing[0] if differing else new[0].line
 
 
-def diff(before: State, after: State, names: tuple[str, str]) -> list[str]:
+def diff(before: FunctionVersion, after: FunctionVersion, names: tuple[str, str]) -> list[str]:
     """A unified diff, as lines without their ends."""
     old, new = before.document.lines, after.document.lines
     return list(unified_diff(old, new, *names, n=1, lineterm=""))

@@ -7,7 +7,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mir_analysis.ide.debugging.model_steps import ModelStep, RegisterFile, model_steps
-from mir_analysis.ide.debugging.timeline.steps import State, Step, Timeline, Variable
+from mir_analysis.ide.debugging.timeline.steps import (
+    FunctionVersion,
+    Timeline,
+    TimelineStep,
+    Variable,
+)
 from mir_analysis.regalloc.events import Action
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
@@ -19,16 +24,16 @@ _KEEPING_THE_TEXT = {"stopped", *(action.value for action in Action)}
 
 def model_timeline(document: Document, unit: Unit, notes: Sequence[str]) -> Timeline:
     function = unit.name or ""
-    steps: list[Step] = []
+    steps: list[TimelineStep] = []
     for each in model_steps(document, unit):
         if each.name in _KEEPING_THE_TEXT:
             state = steps[-1].state
         else:
-            state = State(function, partial(getattr, each, "text"), document.options)
+            state = FunctionVersion(function, partial(getattr, each, "text"), document.options)
         fault = each.reason if each.name == "stopped" else None
         files = partial(_register_files, each) if each.has_register_file else None
         steps.append(
-            Step(
+            TimelineStep(
                 each.name,
                 each.title,
                 state,

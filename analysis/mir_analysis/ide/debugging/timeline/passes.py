@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from mir_analysis.ide.debugging.timeline.steps import INPUT, State, Step
+from mir_analysis.ide.debugging.timeline.steps import INPUT, FunctionVersion, TimelineStep
 from mir_analysis.ide.dumps.conversion import convert
 from mir_analysis.ir.context import Context
 from mir_analysis.snapshot import Document, Options
@@ -32,7 +32,9 @@ class Pass(NamedTuple):
     fault: str | None = None
 
 
-def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> Iterator[Step]:
+def pass_steps(
+    passes: Iterable[Pass], context: Context, options: Options
+) -> Iterator[TimelineStep]:
     """`context` is the function's in the program. Steps start with the first dump."""
     state, spills, stores = None, 0, 0
     # A step's text names its own target.
@@ -50,13 +52,13 @@ def pass_steps(passes: Iterable[Pass], context: Context, options: Options) -> It
             elif allocates:
                 slots |= objects - earlier
             write = partial(_converted, dump, context, options)
-            state = State(context.header.name or "", write, own_options)
+            state = FunctionVersion(context.header.name or "", write, own_options)
             before, stores = stores, _spills(dump, slots)
             # Later passes split a wide spill into several stores, which is no new spill.
             added = max(0, stores - before) if allocates or name == INPUT else 0
             spills = min(spills + added, stores)
         if state:
-            yield Step(name, title, state, spills, dump is not None, remarks, fault)
+            yield TimelineStep(name, title, state, spills, dump is not None, remarks, fault)
 
 
 def _spills(dump: str, slots: set[int]) -> int:

@@ -21,7 +21,7 @@ class Unreadable(Exception):
     """A step's text does not hold the function. The text is a sentence for the user."""
 
 
-class State:
+class FunctionVersion:
     """One version of the function, as a whole `.mir` file."""
 
     def __init__(self, function: str, write: Callable[[], str], options: Options) -> None:
@@ -46,7 +46,7 @@ class State:
 
 
 @lru_cache(maxsize=_ANALYSED_STATES)
-def _analysed(state: State) -> Document:
+def _analysed(state: FunctionVersion) -> Document:
     return Document(state.text, state.options)
 
 
@@ -57,7 +57,7 @@ class Variable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineStep:
     """A step that changed nothing has the state of the one before.
 
     `name` is what a breakpoint matches. `remarks` is why the step did what it did, or what it
@@ -66,7 +66,7 @@ class Step:
 
     name: str
     title: str
-    state: State
+    state: FunctionVersion
     spills: int
     is_change: bool = True
     remarks: str = ""
@@ -92,7 +92,7 @@ class Timeline:
 
     function: str
     origin: str
-    steps: Sequence[Step]
+    steps: Sequence[TimelineStep]
     notes: Sequence[str] = ()
     program: Unit | None = None
     verify: Callable[[], Complaint | None] = field(default=lambda: None)
