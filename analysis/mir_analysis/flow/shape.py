@@ -7,7 +7,7 @@ from mir_analysis.flow.dominators import Dominators, post_dominators
 from mir_analysis.ir.function import Function
 
 
-class Shape:
+class CfgAnalyses:
     def __init__(self, successors: tuple[tuple[int, ...], ...]) -> None:
         self.successors = successors
 
@@ -24,9 +24,9 @@ class Shape:
         return post_dominators(self.successors)
 
 
-_shape = lru_cache(maxsize=64)(Shape)
+_shape = lru_cache(maxsize=64)(CfgAnalyses)
 
 
-def shape_of(function: Function) -> Shape:
+def shape_of(function: Function) -> CfgAnalyses:
     """The function must have a block."""
     return _shape(tuple([tuple(block.successors) for block in function.blocks]))

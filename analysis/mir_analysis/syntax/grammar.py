@@ -45,7 +45,7 @@ def parser() -> lark.Lark:
     return built
 
 
-class Piece(NamedTuple):
+class ParsedPhrase(NamedTuple):
     """An operand, a mark or a memory operand. `tokens` are in the line's columns."""
 
     rule: str
@@ -54,7 +54,7 @@ class Piece(NamedTuple):
     template: OperandTemplate | None
 
 
-_Child = lark.Token | Piece
+_Child = lark.Token | ParsedPhrase
 
 
 def _token(token: lark.Token) -> Token:
@@ -62,13 +62,13 @@ def _token(token: lark.Token) -> Token:
     return Token(token.type, start, start + len(token))
 
 
-def piece(rule: str, children: Sequence[lark.Token], kind: Kind | None = None) -> Piece:
+def piece(rule: str, children: Sequence[lark.Token], kind: Kind | None = None) -> ParsedPhrase:
     words = tuple([(child.type, child.start_pos or 0, child.value) for child in children])
     return _piece(rule, words, kind)
 
 
 @lru_cache(maxsize=8192)
-def _piece(rule: str, words: tuple[tuple[str, int, str], ...], kind: Kind | None) -> Piece:
+def _piece(rule: str, words: tuple[tuple[str, int, str], ...], kind: Kind | None) -> ParsedPhrase:
     """Lines of different shapes still have most operands in common, in the same columns."""
     start, end = words[0][1], words[-1][1] + len(words[-1][2])
     tokens = [
@@ -81,17 +81,17 @@ def _piece(rule: str, words: tuple[tuple[str, int, str], ...], kind: Kind | None
         template = templates.operand_template(
             kind, own, templates.register_flags(flags, rule == "result")
         )
-    return Piece(rule, Part(start, end, own), tokens, template)
+    return ParsedPhrase(rule, Part(start, end, own), tokens, template)
 
 
 def layout(children: Sequence[_Child], head: str) -> tuple[Layout, list[OperandTemplate]]:
     """`head` is the role of the token that names the statement."""
-    pieces = [child for child in children if isinstance(child, Piece)]
+    pieces = [child for child in children if isinstance(child, ParsedPhrase)]
     tokens = tuple(_tokens(children))
     first, last = children[0], children[-1]
     made = Layout(
-        start=first.part.start if isinstance(first, Piece) else _token(first).start,
-        end=last.part.end if isinstance(last, Piece) else _token(last).end,
+        start=first.part.start if isinstance(first, ParsedPhrase) else _token(first).start,
+        end=last.part.end if isinstance(last, ParsedPhrase) else _token(last).end,
         tokens=tokens,
         head=next(token for token in tokens if token.role == head),
         operands=tuple([p.part for p in pieces if p.template is not None]),
@@ -107,7 +107,7 @@ def layout(children: Sequence[_Child], head: str) -> tuple[Layout, list[OperandT
 
 def _tokens(children: Iterable[_Child]) -> Iterable[Token]:
     for child in children:
-        if isinstance(child, Piece):
+        if isinstance(child, ParsedPhrase):
             yield from child.tokens
         elif child not in _PUNCTUATION:
             yield _token(child)

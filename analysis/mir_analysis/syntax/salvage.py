@@ -52,11 +52,11 @@ def _instruction(code: str) -> templates.Template:
     start = opcode.start() if opcode else len(code)
     pieces = _operands(code, results_end=code.find("=") if "=" in code else start)
     before = [piece for piece in pieces if piece.part.start < start]
-    children: list[lark.Token | grammar.Piece] = [*before, head, *pieces[len(before) :]]
+    children: list[lark.Token | grammar.ParsedPhrase] = [*before, head, *pieces[len(before) :]]
     return templates.instruction(*grammar.layout(children, "OPCODE"), is_broken=True)
 
 
-def _operands(code: str, results_end: int) -> list[grammar.Piece]:
+def _operands(code: str, results_end: int) -> list[grammar.ParsedPhrase]:
     pieces = []
     flags: list[lark.Token] = []
     for match in _OPERAND.finditer(code):

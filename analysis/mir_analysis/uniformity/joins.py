@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from mir_analysis.flow.cycles import Cycle, Cycles
-from mir_analysis.flow.shape import Shape
+from mir_analysis.flow.shape import CfgAnalyses
 
 
 class Effects(NamedTuple):
@@ -23,7 +23,7 @@ class Effects(NamedTuple):
 
 
 class Joins:
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: CfgAnalyses) -> None:
         self._successors, self._cycles = shape.successors, shape.cycles
         self._dominators = shape.dominators
         self._order = _visiting_order(shape.cycles)
