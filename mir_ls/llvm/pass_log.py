@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mir_analysis.dump.marks import HEADING, REPORT
 from mir_analysis.ide.debugging.timeline.passes import Pass
 
 _HEADER = "*** IR Dump After "
@@ -19,7 +20,6 @@ _CRASH_REPORT = re.compile(r"^(?:PLEASE submit a bug report|Stack dump)", re.MUL
 _ERROR = re.compile(r"^(?:.{0,200}: )?error: ", re.MULTILINE)
 _WARNING = re.compile(r"^.{0,300}?(?:warning: |\(ignoring ).{0,300}", re.MULTILINE)
 _BANNER = re.compile(r"^# After (.*)$", re.MULTILINE)
-_BAD_CODE = "*** Bad machine code"
 _MOST_CHARACTERS = 2000
 
 
@@ -63,7 +63,7 @@ def is_of_new_manager(log: str) -> bool:
 
 def first_dump(text: str, function: str) -> str | None:
     last_line = f"# End machine code for function {function}."
-    start = text.find(f"# Machine code for function {function}:")
+    start = text.find(f"{HEADING}{function}:")
     end = text.find(last_line, max(0, start))
     return text[start : end + len(last_line)] + "\n" if 0 <= start < end else None
 
@@ -73,7 +73,7 @@ def words(text: str, *, skip_first: bool = False) -> str:
     if skip_first and text.startswith("Executing Pass '"):
         text = text.partition("\n")[2]
     text = _CRASH_REPORT.split(text, maxsplit=1)[0]
-    text = _TRACE.sub("", text[max(0, text.find(_BAD_CODE)) :]).strip()
+    text = _TRACE.sub("", text[max(0, text.find(REPORT)) :]).strip()
     return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + " …"
 
 
@@ -111,7 +111,7 @@ def running(ending: str) -> Running | None:
 
 def is_rejection(ending: str, function: str) -> bool:
     """Whether the verifier ended the run, over this function."""
-    return _BAD_CODE in ending and first_dump(ending, function) is not None
+    return REPORT in ending and first_dump(ending, function) is not None
 
 
 def blamed(ending: str) -> str | None:

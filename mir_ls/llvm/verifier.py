@@ -13,17 +13,18 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from mir_analysis.dump.marks import HEADING, REPORT
+from mir_analysis.dump.marks import HEADING
+from mir_analysis.dump.reports import Report, reports
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Span
 from mir_analysis.unit import Unit
 
-_REPORT = re.compile(rf"{re.escape(REPORT)}(.*) \*\*\*")
 _LABEL = re.compile(r"bb\.(\d+)")
 _NO_INSTRUCTION = (";", "successors:", "liveins:", "}")
 # In a report an instruction is printed with more classes, types and ties than in its function.
 _DETAIL = re.compile(r"\([^()]*+\)|:\w++| \{$")
 _TAIL = re.compile(r" :: |,? debug-location |;")
+_MOST_NOTES = 3
 
 
 class _Print(NamedTuple):
@@ -33,51 +34,33 @@ class _Print(NamedTuple):
     blocks: dict[str, list[str]]
 
 
-class _Report(NamedTuple):
-    message: str
-    details: tuple[str, ...]
-
-    def field(self, name: str) -> str:
-        start = f"- {name}:"
-        return next(
-            (d.removeprefix(start).strip() for d in self.details if d.startswith(start)), ""
-        )
-
-
 def placed_reports(output: list[str], document: Document) -> Iterator[tuple[int, str]]:
-    """The line and the message of each."""
+    """The source line and the message of each report in llc's output."""
     units = {unit.name: unit for unit in document.units}
-    for printed, reports in _functions(output):
-        counts, seen = Counter(reports), Counter[_Report]()
-        for report in reports:
+    for printed, found in _functions(output):
+        counts, seen = Counter(report.wording for report in found), Counter[object]()
+        for report in found:
             line, is_exact = 0, False
-            if unit := units.get(report.field("function")):
-                line, is_exact = _place(
-                    document, unit, printed, report, seen[report], counts[report]
-                )
-            seen[report] += 1
+            if unit := units.get(report.details.get("function", "")):
+                nth, count = seen[report.wording], counts[report.wording]
+                line, is_exact = _place(document, unit, printed, report, nth, count)
+            seen[report.wording] += 1
             yield line, _message(report, printed.banner, is_exact)
 
 
-def _functions(output: list[str]) -> list[tuple[_Print, list[_Report]]]:
-    found: list[tuple[_Print, list[_Report]]] = [(_Print("", {}), [])]
+def _functions(output: list[str]) -> list[tuple[_Print, list[Report]]]:
+    """Each function that llc printed, with the reports that follow it."""
+    report_at = {report.lines.start: report for report in reports(output)}
+    found: list[tuple[_Print, list[Report]]] = [(_Print("", {}), [])]
     for index, line in enumerate(output):
         if line.startswith(HEADING):
-            banner = output[index - 1] if index else ""
-            banner = banner[1:].strip() or "After a pass" if banner.startswith("#") else ""
-            found.append((_Print(banner, _blocks(_following(output, index))), []))
-        elif report := _REPORT.fullmatch(line):
-            details = takewhile(_is_detail, _following(output, index))
-            found[-1][1].append(_Report(report[1], tuple(details)))
+            above = output[index - 1] if index else ""
+            banner = (above[1:].strip() or "After a pass") if above.startswith("#") else ""
+            below = (output[later] for later in range(index + 1, len(output)))
+            found.append((_Print(banner, _blocks(below)), []))
+        elif index in report_at:
+            found[-1][1].append(report_at[index])
     return found
-
-
-def _following(output: list[str], index: int) -> Iterator[str]:
-    return (output[later] for later in range(index + 1, len(output)))
-
-
-def _is_detail(line: str) -> bool:
-    return bool(line) and not line.startswith(("LLVM ERROR", "***"))
 
 
 def _blocks(lines: Iterator[str]) -> dict[str, list[str]]:
@@ -92,21 +75,25 @@ def _blocks(lines: Iterator[str]) -> dict[str, list[str]]:
 
 
 def _place(
-    document: Document, unit: Unit, printed: _Print, report: _Report, nth: int, count: int
+    document: Document, unit: Unit, printed: _Print, report: Report, nth: int, count: int
 ) -> tuple[int, bool]:
-    """Of the `nth` of `count` reports that read the same, and whether it is the instruction's."""
-    label, blocks = _LABEL.search(report.field("basic block")), unit.function.blocks
+    """The report's line, and whether that is its instruction's, not its block's or function's.
+
+    The report is the `nth` of `count` that read the same.
+    """
+    instruction = report.details.get("instruction", "")
+    label, blocks = _LABEL.search(report.details.get("basic block", "")), unit.function.blocks
     is_source = not printed.banner and len(printed.blocks) == len(blocks)
     if not (is_source and label and label[1] in printed.blocks):
         return unit.section.name_line, False
     index, texts = list(printed.blocks).index(label[1]), printed.blocks[label[1]]
     nodes = [unit.def_use.nodes[n] for n in unit.def_use.in_block[index]]
-    wanted = _essence(report.field("instruction"))
+    wanted = _essence(instruction)
     places = [place for place, text in enumerate(texts) if _essence(text) == wanted]
     if len(places) > 1:
-        accesses = _accesses(report.field("instruction"))
+        accesses = _accesses(instruction)
         places = [place for place in places if _accesses(texts[place]) == accesses] or places
-    # Twins get one report each, in order. If only some were reported, nothing says which.
+    # Equal instructions get one report each, in order. If only some were reported, nothing says which.
     if (
         len(places) in (1, count)
         and len(nodes) == len(texts)
@@ -126,16 +113,16 @@ def _accesses(instruction: str) -> str:
     return instruction.partition(" :: ")[2].partition(";")[0].removesuffix(" {")
 
 
-def _message(report: _Report, banner: str, is_exact: bool) -> str:
-    """Operands keep only their physical registers, since the others may have new numbers."""
+def _message(report: Report, banner: str, is_exact: bool) -> str:
     notes = []
-    for detail in report.details:
-        name, _, value = detail.partition(":")
-        if name.startswith("- operand"):
-            notes.append(name[2:] + f": {value.strip()}" * ("%" not in value))
-        elif name == "- instruction" and not is_exact:
-            notes.append(f"llc prints the instruction as `{value.strip()}`")
-        elif not detail.startswith("- ") and len(notes) < 3:
-            notes.append(detail.strip())
-    notes += [banner] * bool(banner)
-    return f"Bad machine code: {report.message}" + f" ({'; '.join(notes)})" * bool(notes)
+    if not is_exact and (instruction := report.details.get("instruction")):
+        notes.append(f"llc prints the instruction as `{instruction}`")
+    if report.operand is not None:
+        # llc may have renumbered a virtual register, so its name would mislead.
+        operand = report.details["operand"]
+        notes.append(f"operand {report.operand}" + ("" if "%" in operand else f": {operand}"))
+    notes = [*notes, *report.remarks][:_MOST_NOTES]
+    if banner:
+        notes.append(banner)
+    message = f"Bad machine code: {report.message}"
+    return f"{message} ({'; '.join(notes)})" if notes else message
