@@ -1,7 +1,8 @@
 """Tokens of a YAML field, from two sources that agree wherever both apply.
 
 `common_tokens` knows only what llc itself writes. It spares most files the import of PyYAML,
-which takes longer than reading all of their fields. `all_tokens` is PyYAML's scanner.
+which takes longer than reading all of their fields. It gives an ERROR for any other word or
+string and goes on, so completion uses it on half-typed text. `all_tokens` is PyYAML's scanner.
 
 Guarded by tests/syntax/test_yaml_parser.py.
 """
@@ -34,7 +35,7 @@ _COMMON = re.compile(
     | (?P<mark>[\[\]{},]|[-:](?=[ ]|$))
     | (?P<quoted>'[^']*+'(?!'))
     | (?<![^ ])\#.* | $
-    | (?P<other>.)
+    | (?P<other>'[^']*+'? | "[^"]*+"? | [\w$.-]++ | .)
     )""",
     re.VERBOSE,
 )

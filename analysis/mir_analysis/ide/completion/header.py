@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 from mir_analysis.backends.amdgcn.verify.function_info import INFO_SHAPE
 from mir_analysis.ide.completion import registers
@@ -10,16 +11,12 @@ from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ir.header_schema import FUNCTION_FIELDS, ListOf, OrNone, Record, Scalar, Shape
 from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.yaml_tokens import PLAIN, YamlToken, common_tokens
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Position
 from mir_analysis.verify.fields.function_info import INFO_KEYS
 
-_CURSOR = "\0"
 _WORD = re.compile(r"\$?[-\w]*$")
-_TOKEN = re.compile(
-    r"""(?<!\S)\#.* | '[^']*'? | "[^"]*"? | (?P<key>[-\w]+):(?=\s|$) | [-\w]+ | [][{},\0]""",
-    re.VERBOSE,
-)
 _LONGEST_WORD = 400
 
 
@@ -43,12 +40,16 @@ def in_header(document: Document, position: Position) -> tuple[str, Iterable[Ite
     unit = unit if unit and unit.section.line > marker else None
     word = _WORD.search(lines[line][:column][-_LONGEST_WORD:])
     typed = word[0] if word else ""
-    marked = lines[line][: column - len(typed)] + _CURSOR + lines[line][column:]
+    # A placeholder stands for the typed word, so that there is a token at the cursor.
+    cursor = Position(line, column - len(typed))
+    marked = lines[line][: cursor[1]] + "_" + lines[line][column:]
     rows = {key: unit.section.line + row for key, row in unit.section.rows.items()} if unit else {}
     first = max((row for row in rows.values() if row <= line), default=line)
     last = min((row for row in rows.values() if row > line), default=line + 1)
     texts = [*lines[first:line], marked, *lines[line + 1 : last]]
-    found = _locate([marked] if first == rows.get("body") else texts)
+    if first == rows.get("body"):
+        first, texts = line, [marked]
+    found = _locate(common_tokens("\n".join(texts), first), cursor)
     if found is None:
         return "", ()
     path, present = found
@@ -64,32 +65,37 @@ def in_header(document: Document, position: Position) -> tuple[str, Iterable[Ite
     return typed, _keys(shape, present, typed, has_colon)
 
 
-def _locate(texts: list[str]) -> tuple[list[str], set[str] | None] | None:
+def _locate(
+    tokens: Iterator[YamlToken], cursor: Position
+) -> tuple[list[str], set[str] | None] | None:
     """The keys that lead to the cursor, and its sibling keys, or None for them in a value."""
     levels = [_Level(-1)]
     found = None
-    for text in texts:
-        has_key = False
-        for token in _TOKEN.finditer(text):
-            word, is_flow = token[0], levels[-1].indent is None
-            if not is_flow and word == "-":
-                _leave(levels, token.start())
-            elif not is_flow and not has_key and (token["key"] or word == _CURSOR):
-                _enter(levels, token.start())
-                has_key = True
-            level = levels[-1]
-            if _CURSOR in word and not word.startswith("#"):
-                is_key = word == _CURSOR and not level.is_list and level.key is None
-                found = [each.key for each in levels if each.key], level.keys if is_key else None
-            elif token["key"]:
-                level.key = token["key"]
-                level.keys.add(token["key"])
-            elif word in ("{", "["):
-                levels.append(_Level(None, is_list=word == "["))
-            elif is_flow and word in ("}", "]"):
-                levels.pop()
-            elif is_flow and word == ",":
-                level.key = None
+    line, column = cursor
+    row_with_key = None
+    for token, following in pairwise(chain(tokens, [None])):
+        is_flow = levels[-1].indent is None
+        is_key = token.kind == PLAIN and following is not None and following.kind == ":"
+        is_cursor = token.row == line and token.start <= column < token.end
+        starts_at_cursor = is_cursor and token.start == column
+        if not is_flow and token.kind == "-":
+            _leave(levels, token.start)
+        elif not is_flow and token.row != row_with_key and (is_key or starts_at_cursor):
+            _enter(levels, token.start)
+            row_with_key = token.row
+        level = levels[-1]
+        if is_cursor:
+            wants_key = starts_at_cursor and not level.is_list and level.key is None
+            found = [each.key for each in levels if each.key], level.keys if wants_key else None
+        elif is_key:
+            level.key = token.text
+            level.keys.add(token.text)
+        elif token.kind in ("{", "["):
+            levels.append(_Level(None, is_list=token.kind == "["))
+        elif is_flow and token.kind in ("}", "]"):
+            levels.pop()
+        elif is_flow and token.kind == ",":
+            level.key = None
     return found
 
 
