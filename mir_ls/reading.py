@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from mir_analysis import limits
-
-
-class Unreadable(Exception):
-    """Its text says why."""
+from mir_analysis.text import Unreadable
 
 
 def read_file(path: Path) -> str:

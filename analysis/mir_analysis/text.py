@@ -5,6 +5,10 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 
+class Unreadable(Exception):
+    """An input cannot be read, or lacks what was asked for. The message tells the user why."""
+
+
 class Position(NamedTuple):
     line: int
     column: int

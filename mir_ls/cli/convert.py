@@ -9,11 +9,11 @@ from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.dumps.conversion import Converted, convert, why_no_dump
 from mir_analysis.ide.dumps.repair import repair
 from mir_analysis.snapshot import Document
+from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint
 from mir_ls.cli.rewriting import edited, open_output
-from mir_ls.reading import Unreadable
 
 
 def run(options: argparse.Namespace) -> int:

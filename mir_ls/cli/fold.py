@@ -9,11 +9,11 @@ from mir_analysis.folds.engine import RULES
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.folding.actions import fold_function
 from mir_analysis.snapshot import Document
+from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
 from mir_ls.cli.rewriting import diff, edited, open_output
 from mir_ls.cli.saving import Damaged, save
-from mir_ls.reading import Unreadable
 
 
 def run(options: argparse.Namespace) -> int:

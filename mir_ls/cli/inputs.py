@@ -20,11 +20,11 @@ from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride
-from mir_analysis.text import BOM
+from mir_analysis.text import BOM, Unreadable
 from mir_ls.cli.messages import complaint
 from mir_ls.cli.sources import Source, sources
 from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
-from mir_ls.reading import Unreadable, reason
+from mir_ls.reading import reason
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from mir_analysis.ide.debugging.timeline.figures import figures
 from mir_analysis.ide.debugging.timeline.steps import Timeline
-from mir_analysis.ide.debugging.timeline.steps import Unreadable as NoFunction
+from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
 from mir_ls.cli.messages import as_text, complaint
 from mir_ls.cli.sources import source
@@ -16,7 +16,6 @@ from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
-from mir_ls.reading import Unreadable
 
 _Row = dict[str, Any]
 
@@ -31,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
         llc = not options.model and (options.llc_path or True)
         timeline = timeline_of(program, llc, options.llc_arg, options.time_limit)
         rows = list(_rows(timeline, everything=options.all))
-    except (Unreadable, Failure, NoFunction) as error:
+    except (Unreadable, Failure) as error:
         print(complaint(name, str(error).partition("\n")[0]), end="", file=sys.stderr)
         return UNREADABLE
     faults = [step.fault for step in timeline.steps if step.fault]

@@ -8,10 +8,10 @@ from pathlib import Path
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
+from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
 from mir_ls.cli.saving import Damaged, create_or_save
-from mir_ls.reading import Unreadable
 from mir_ls.report import page
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis import limits
-from mir_analysis.text import IR
-from mir_ls.reading import Unreadable, decoded, read_file, reason
+from mir_analysis.text import IR, Unreadable
+from mir_ls.reading import decoded, read_file, reason
 
 
 class Source(NamedTuple):

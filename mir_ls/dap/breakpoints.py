@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from mir_analysis.ide.debugging.timeline.breakpoints import BadBreakpoint, Breakpoint, Hit
-from mir_analysis.ide.debugging.timeline.steps import Unreadable
+from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import Json
 from mir_ls.dap.protocol import Connection
 from mir_ls.llvm.process import Failure

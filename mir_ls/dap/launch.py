@@ -13,11 +13,12 @@ from mir_analysis.releases import EXPECTED_RELEASE, named_release
 from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
 from mir_analysis.target.folders import folder_fault
+from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
 from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
-from mir_ls.reading import Unreadable, read_file
+from mir_ls.reading import read_file
 
 
 def program_of(arguments: Json) -> Path:

@@ -20,7 +20,7 @@ from typing import Any, BinaryIO
 from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.faults import internal_error
 from mir_analysis.ide.debugging.timeline.conditions import BadCondition
-from mir_analysis.ide.debugging.timeline.steps import Unreadable
+from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import BadRequest, Json, optional
 from mir_ls.llvm.process import Failure
 
@@ -175,4 +175,6 @@ class Connection:
 def explained(error: Exception) -> str:
     if isinstance(error, BadRequest | Failure | BadCondition | Unreadable):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
     return internal_error(error)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.ide.debugging.timeline.following import diff
 from mir_analysis.ide.debugging.timeline.replay import FORWARD, Visit, line_of, visits
-from mir_analysis.ide.debugging.timeline.steps import Timeline, Unreadable, Variable
+from mir_analysis.ide.debugging.timeline.steps import Timeline, Variable
+from mir_analysis.text import Unreadable
 from mir_ls.dap.breakpoints import Breakpoints
 from mir_ls.dap.files import Files
 from mir_ls.dap.protocol import Connection

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from mir_analysis.text import BOM, split_lines
+from mir_analysis.text import BOM, Unreadable, split_lines
 from mir_ls.llvm import lit, llvm_lit
 from mir_ls.llvm.directives import read_directives
 from mir_ls.llvm.llc import Llc
@@ -21,7 +21,7 @@ from mir_ls.lsp.llc.runs import Run, Runs
 from mir_ls.lsp.llc.views import function_at
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
-from mir_ls.reading import Unreadable, read_file
+from mir_ls.reading import read_file
 
 RUN = "mir-ls.runTest"
 RUN_LIT = "mir-ls.runLit"

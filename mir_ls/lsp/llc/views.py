@@ -12,6 +12,7 @@ from mir_analysis.ide.allocation.report import refusal_for_errors
 from mir_analysis.ide.allocation.view import is_allocatable
 from mir_analysis.regalloc.allocate import Allocation, allocate
 from mir_analysis.regalloc.events import Refusal
+from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.llvm.actions import STAGES, LlcView, after_pass, at_stage, machine_passes, pass_choices
 from mir_ls.llvm.llc import Llc
@@ -24,7 +25,7 @@ from mir_ls.lsp.llc.runs import Run, Runs
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 from mir_ls.lsp.showing import SHOW_TEXT, show_text
-from mir_ls.reading import Unreadable, read_file
+from mir_ls.reading import read_file
 
 RUN_PASS = "mir-ls.runPass"
 COMPARE = "mir-ls.compareAllocation"

@@ -9,16 +9,13 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from mir_analysis.snapshot import Document, Options
+from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 
 #: The name of the step that shows a `.mir` function before anything has run on it.
 INPUT = "input"
 
 _ANALYSED_STATES = 8
-
-
-class Unreadable(Exception):
-    """A step's text does not hold the function. The text is a sentence for the user."""
 
 
 class FunctionVersion:
