@@ -3,7 +3,7 @@
 Where the text disagrees with itself, the first mention wins.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -101,6 +101,12 @@ class VirtualRegisters:
         """The same as looking each one up, several times faster."""
         keys = zip(map(self._classes.get, names), map(self._types.get, names), strict=True)
         return map(self._edited.get, names, map(self._infos.__getitem__, keys))
+
+    def declaring(self, classes: Mapping[str, str]) -> "VirtualRegisters":
+        """With these registers' classes in place of whatever the text gives them."""
+        new = copy(self)
+        new._edited = self._edited | {name: self._infos[c, None] for name, c in classes.items()}
+        return new
 
     def updated(self, names: Iterable[str], chunks: Sequence[Chunk]) -> "VirtualRegisters":
         """For a body in which only these registers' annotations have changed."""

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.flow.cycles import Cycle
-from mir_analysis.ir.printer import Printer
+from mir_analysis.ir.llc_printer import Printer
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.uniformity.causes import chain_to, why_uniform
-from mir_analysis.uniformity.states import State, Uniformity
+from mir_analysis.uniformity.states import UniformityInfo, ValueState
 from mir_analysis.unit import Unit
 
 _MARKS = {True: "  DIVERGENT: ", False: " " * 13}
 
 
-class Value(NamedTuple):
+class ValueReport(NamedTuple):
     register: str
     line: int
-    state: State
+    state: ValueState
 
 
 class BlockUniformity(NamedTuple):
     name: str
     divergent_terminator: bool
-    values: list[Value]
+    values: list[ValueReport]
 
 
 class Reason(NamedTuple):
@@ -32,14 +32,14 @@ class Reason(NamedTuple):
     text: str
 
 
-def block_uniformities(unit: Unit, uniformity: Uniformity) -> list[BlockUniformity]:
+def block_uniformities(unit: Unit, uniformity: UniformityInfo) -> list[BlockUniformity]:
     code = uniformity.code
     return [
         BlockUniformity(
             block.name,
             block.index in uniformity.llvm.branches,
             [
-                Value(name, unit.chunk_line(index) + node.row, uniformity.state(name))
+                ValueReport(name, unit.chunk_line(index) + node.row, uniformity.state(name))
                 for index in block.chunks
                 for node in code.nodes[code.starts[index] : code.starts[index + 1]]
                 for name in node.results
@@ -49,21 +49,21 @@ def block_uniformities(unit: Unit, uniformity: Uniformity) -> list[BlockUniformi
     ]
 
 
-def reasons(document: Document, unit: Unit, uniformity: Uniformity, name: str) -> list[Reason]:
+def reasons(document: Document, unit: Unit, uniformity: UniformityInfo, name: str) -> list[Reason]:
     """Why a register that the function defines has its state, source first."""
     number, state = uniformity.code.definition[name], uniformity.state(name)
-    if state in (State.DIVERGENT, State.LANE_MASK):
+    if state in (ValueState.DIVERGENT, ValueState.LANE_MASK):
         return [
             Reason(document.locate(step.span, unit).start.line, f"`{step.subject}` {step.text}")
             for step in chain_to(uniformity, number, name)
         ]
     line = document.locate(uniformity.code.nodes[number].span, unit).start.line
-    if state is State.UNKNOWN:
+    if state is ValueState.UNKNOWN:
         return [Reason(line, "it depends on a broken line, or on a register that nothing defines")]
     return [Reason(line, why_uniform(uniformity, name))]
 
 
-def llc_listing(unit: Unit, uniformity: Uniformity) -> Iterator[str]:
+def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
     """Lines without their ends. llc's own order of cycles and late reads varies from run to run."""
     code, llvm = uniformity.code, uniformity.llvm
     printer = Printer(unit.function)
@@ -79,7 +79,7 @@ def llc_listing(unit: Unit, uniformity: Uniformity) -> Iterator[str]:
         yield "ALL VALUES UNIFORM"
         return
     for title, cycles in (
-        ("ASSUMED DIVERGENT", llvm.tangled),
+        ("ASSUMED DIVERGENT", llvm.assumed_divergent),
         ("WITH DIVERGENT EXIT", llvm.exiting),
     ):
         yield from [f"CYCLES {title}:"] * bool(cycles)
@@ -110,7 +110,7 @@ def llc_listing(unit: Unit, uniformity: Uniformity) -> Iterator[str]:
         yield "END BLOCK"
 
 
-def _physical_definitions(uniformity: Uniformity) -> Counter[str]:
+def _physical_definitions(uniformity: UniformityInfo) -> Counter[str]:
     operands = (op for node in uniformity.code.nodes for op in node.instruction.operands)
     return Counter(op.name for op in operands if op.flags.is_def and not op.is_virtual)
 

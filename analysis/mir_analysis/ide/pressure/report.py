@@ -12,7 +12,7 @@ from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide.pressure.live_sets import limits, totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
-from mir_analysis.ir.printer import Printer
+from mir_analysis.ir.llc_printer import Printer
 from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.unit import Unit
 
