@@ -99,7 +99,7 @@ def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
         lines,
         blocks,
         [_series(unit, file, loads) for file in unit.pressure.peaks],
-        live_ranges(unit.liveness, [block.end for block in blocks]),
+        live_ranges(unit.liveness),
         _spills(unit, estimate) if isinstance(estimate, Estimate) else [],
         section.body_line,
         [text.rstrip() for text in section.body.texts],
