@@ -19,7 +19,8 @@ from mir_analysis.backends.amdgcn.allocation.hardware import (
     NoBudget,
     round_up,
 )
-from mir_analysis.backends.amdgcn.allocation.waves import KERNELS, SHADERS, Launch
+from mir_analysis.backends.amdgcn.allocation.waves import Launch
+from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS, KERNELS
 from mir_analysis.backends.amdgcn.register_files import kind_of, numbered_registers
 from mir_analysis.ir.context import Context
 from mir_analysis.releases.rules import AGPR_ALLOC_ATTRIBUTE
@@ -129,7 +130,7 @@ def _sgpr_limit(context: Context, launch: Launch) -> Limit:
 
 def _sets_up_flat_scratch(launch: Launch) -> bool:
     has, triple = launch.hardware.has, launch.hardware.target.spec.triple
-    if launch.convention not in KERNELS | SHADERS or has("architected-flat-scratch"):
+    if launch.convention not in ENTRY_FUNCTIONS or has("architected-flat-scratch"):
         return False
     is_hosted = "-amdhsa" in triple or "-mesa3d" in triple
     is_wanted = is_hosted and "amdgpu-no-flat-scratch-init" not in launch.attributes
@@ -185,7 +186,7 @@ def _may_use_agprs(context: Context, launch: Launch) -> bool:
         return True
     if "amdgpu-no-agpr" in launch.attributes:
         return False
-    is_entry = launch.convention in KERNELS | SHADERS
+    is_entry = launch.convention in ENTRY_FUNCTIONS
     return not is_entry or not header.registers or bool(header.frame_info.get("hasCalls").boolean)
 
 

@@ -8,7 +8,7 @@ Guarded by tests/regalloc/test_budget_frames.py.
 from collections.abc import Sequence
 
 from mir_analysis.backends.amdgcn.allocation.hardware import Hardware, round_up
-from mir_analysis.backends.amdgcn.allocation.waves import CHAINS
+from mir_analysis.backends.amdgcn.conventions import CHAINS
 from mir_analysis.ir.context import Context
 
 _STACK_ALIGNMENT = 16

@@ -8,16 +8,11 @@ Guarded by tests/regalloc/test_budget.py.
 from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.allocation.hardware import Hardware, round_up
+from mir_analysis.backends.amdgcn.conventions import GRAPHICS_SHADERS
 from mir_analysis.ir.context import Context
 from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.text import IR, Span
 from mir_analysis.words import counted
-
-#: Shaders whose work-group is one wave unless they say otherwise.
-_ONE_WAVE = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps"))
-SHADERS = _ONE_WAVE | {"amdgpu_cs"}
-CHAINS = frozenset(("amdgpu_cs_chain", "amdgpu_cs_chain_preserve"))
-KERNELS = frozenset(("amdgpu_kernel", "spir_kernel"))
 
 _GROUP_SIZE = "amdgpu-flat-work-group-size"
 _WAVES = "amdgpu-waves-per-eu"
@@ -74,7 +69,10 @@ class Launch:
         asked = self.numbers(_GROUP_SIZE)
         if asked[1:] and 1 <= asked[0] <= asked[1] <= largest:
             return asked, _GROUP_SIZE
-        return [1, self.hardware.wave_size if self.convention in _ONE_WAVE else largest], None
+        return [
+            1,
+            self.hardware.wave_size if self.convention in GRAPHICS_SHADERS else largest,
+        ], None
 
     def _size_in_words(self) -> str:
         article = "a" if self._size_attribute else "the default"
