@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mir_analysis.releases import ReleaseChoice
 from mir_analysis.snapshot import Document, Options
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import BOM, split_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import option_of, without
@@ -20,7 +21,7 @@ from mir_ls.llvm.pipeline import STOPS, Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import embedding
 
-#: By the title under which each is offered.
+#: The points of the pipeline at which MIR can be shown, by the title that the editor offers.
 STAGES = {
     "After instruction selection": "finalize-isel",
     "At the end of SSA form": "before phi-node-elimination",
@@ -33,7 +34,6 @@ STAGES = {
 _PASSES = re.compile(r"\w[\w,-]*")
 _SELECTS = re.compile(r"-isel$|^ir-?translator$")
 _SSA = ("dead-mi-elimination", "peephole-opt", "machine-cse", "early-machinelicm", "machine-sink")
-_SSA_OF_AMDGCN = ("si-fold-operands", "si-shrink-instructions")
 _VIRTUAL = ("register-coalescer", "machine-scheduler", "greedy,virtregrewriter")
 _PHYSICAL = ("machine-cp", "prologepilog", "postrapseudos", "branch-folder")
 
@@ -69,7 +69,7 @@ class LlcView(NamedTuple):
         return ask_pipeline(llc, [*self.triple, *self.call.arguments], seconds)
 
     def text_before(self, llc: Llc, seconds: float) -> str | None:
-        """As llc prints it, so that a diff shows only what the passes did."""
+        """The baseline as llc prints it, so that a diff shows only what the passes did."""
         if self.baseline is None:
             return None
         side, passes = self.baseline
@@ -105,7 +105,7 @@ class PassChoices(NamedTuple):
 
 
 def machine_passes(pipeline: Pipeline) -> list[str]:
-    """Those from instruction selection on, once each."""
+    """The pipeline's passes from instruction selection on, each named once."""
     return list(dict.fromkeys(dropwhile(lambda name: not _SELECTS.search(name), pipeline.passes)))
 
 
@@ -116,7 +116,7 @@ def pass_choices(document: Document, unit: Unit) -> PassChoices:
     if not facts.mentions_registers:
         usual = _PHYSICAL
     elif facts.properties.is_ssa:
-        usual = _SSA + _SSA_OF_AMDGCN * bool(target and target.backend == "amdgcn")
+        usual = _SSA + backend_of(target).ssa_passes
     else:
         usual = _VIRTUAL
     file = alone(document, unit)[0]

@@ -1,4 +1,4 @@
-"""The registers, spills, scratch and occupancy that llc really gives an amdgcn function.
+"""Compares our estimate of a function's registers and spills with what llc really gives it.
 
 Guarded by tests/llvm/test_usage.py.
 """
@@ -7,41 +7,23 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from mir_analysis.dump.usage import UsageFormat
 from mir_analysis.ide.allocation.report import LABEL, figures
 from mir_analysis.regalloc.allocate import Allocation
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import output_of, unexpected
 from mir_ls.llvm.inputs import Call, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, triple_flag
 from mir_ls.llvm.pipeline import Pipeline, ask_pipeline
-from mir_ls.llvm.process import Finished
+from mir_ls.llvm.process import Failure, Finished
 from mir_ls.llvm.start import Start, start_arguments
 
-_TITLES = {
-    "sgprs": "SGPRs",
-    "vgprs": "VGPRs",
-    "agprs": "AGPRs",
-    "spills": "Spills",
-    "reloads": "Reloads",
-    "scratch_bytes": "Scratch bytes",
-    "occupancy": "Occupancy",
-}
-# The comments after a function's assembly. LLVM 19 has `NumSgprs`.
-_COMMENTS = {
-    "sgprs": "(?:Total)?NumSgprs",
-    "vgprs": "NumVgprs",
-    "agprs": "NumAgprs",
-    "scratch_bytes": "ScratchSize",
-    "occupancy": "Occupancy",
-}
-# The pass that lowers each kind of spill instruction.
-_LOWERED_BY = {"si-lower-sgpr-spills": ("S",), "prologepilog": ("V", "A", "AV")}
 _STARTS_WHEN_SCHEDULED = (("start-before", "greedy"), ("start-after", "machine-scheduler"))
 _TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
-_SPILL = re.compile(r"\bSI_SPILL_([A-Z]+)\d+_(SAVE|RESTORE)\b")
 _DUMP = re.compile(r"^# \*\*\* IR Dump Before .* \(([\w-]+)\) \*\*\*:?$", re.MULTILINE)
 
 
@@ -51,8 +33,9 @@ class Comparison(NamedTuple):
     call: Call
     function: str
     start: Start
-    spilled: Counter[str]
+    spilled: Counter[str | None]
     triple: list[str]
+    usage_format: UsageFormat
 
     def text(self, llc: Llc, seconds: float, estimate: Allocation | Refusal) -> str:
         arguments, text = self.call
@@ -63,13 +46,13 @@ class Comparison(NamedTuple):
         ours = {} if isinstance(estimate, Refusal) else figures(estimate)
         rows = [("", str(llc), LABEL)] + [
             (title, str(theirs.get(key, "-")), str(ours.get(key, "-")))
-            for key, title in _TITLES.items()
+            for key, title in self.usage_format.titles.items()
         ]
         notes = [
             f"llc ran with {start}, because {self.start.reason}.",
             "Spills and reloads count instructions, each of which may move several registers.",
         ]
-        if len(theirs) < len(_TITLES):
+        if len(theirs) < len(self.usage_format.titles):
             notes.append("llc gives no number for what depends on a caller or an unknown callee.")
         if isinstance(estimate, Refusal):
             notes.append(f"No {LABEL}: {estimate}.")
@@ -80,19 +63,21 @@ class Comparison(NamedTuple):
         llc = pipeline.llc
         parts = re.split(r"-- Begin function (.*)\n", output_of(llc, finished))
         assembly = dict(zip(parts[1::2], parts[2::2], strict=True)).get(self.function, "")
-        if "; NumVgprs: " not in assembly:
+        found = self.usage_format.read_assembly(assembly)
+        if found is None:
             raise unexpected(llc, finished)
-        found = {"agprs": 0} if "; NumAgprs: " not in assembly else {}
-        for key, name in _COMMENTS.items():
-            if figure := re.search(rf"^; {name}: (\d+)$", assembly, re.MULTILINE):
-                found[key] = int(figure[1])
         parts = _DUMP.split(finished.stderr)
         dumps = dict(zip(parts[1::2], parts[2::2], strict=True))
-        lowered_by = {pipeline.name(name): kinds for name, kinds in _LOWERED_BY.items()}
+        lowered_by = {
+            pipeline.name(name): opcodes
+            for name, opcodes in self.usage_format.spill_opcodes.items()
+        }
         if dumps.keys() >= lowered_by.keys():
-            counts = sum((_spills(dumps[n], kinds) for n, kinds in lowered_by.items()), Counter())
+            counts: Counter[str | None] = Counter()
+            for name, opcodes in lowered_by.items():
+                counts.update(match.lastgroup for match in opcodes.finditer(dumps[name]))
             counts -= self.spilled
-            found |= {"spills": counts["SAVE"], "reloads": counts["RESTORE"]}
+            found |= {"spills": counts["spills"], "reloads": counts["reloads"]}
         return found
 
 
@@ -101,6 +86,9 @@ def comparison(document: Document, unit: Unit) -> Comparison:
     name, start = unit.name or "", _start(document, unit)
     flags, text = compile_flags(document), text_for(document, unit)
     target = unit.context.target
+    usage_format = backend_of(target).usage_format()
+    if usage_format is None:
+        raise Failure("mir-ls cannot read the register usage that llc reports for this target")
     if target and (cpu := target.spec.cpu):
         # llc allocates for the function's "target-cpu", but counts the occupancy by -mcpu.
         flags = [*without(flags, ["mcpu"]), f"-mcpu={cpu}"]
@@ -108,13 +96,19 @@ def comparison(document: Document, unit: Unit) -> Comparison:
     arguments = [
         *without(flags, [option_of(word) for word in start.arguments]),
         *start.arguments,
-        f"-print-before={','.join(_LOWERED_BY)}",
+        f"-print-before={','.join(usage_format.spill_opcodes)}",
         f"-filter-print-funcs={name}",
         *("-asm-verbose", "-x=mir", "-o=-"),
     ]
     code = " ".join(node.opcode for node in unit.def_use.nodes)
-    spilled = _spills(code, sum(_LOWERED_BY.values(), ()))
-    return Comparison(Call(arguments, text), name, start, spilled, triple_flag(document))
+    spilled = Counter(
+        match.lastgroup
+        for opcodes in usage_format.spill_opcodes.values()
+        for match in opcodes.finditer(code)
+    )
+    return Comparison(
+        Call(arguments, text), name, start, spilled, triple_flag(document), usage_format
+    )
 
 
 def _start(document: Document, unit: Unit) -> Start:
@@ -127,7 +121,3 @@ def _start(document: Document, unit: Unit) -> Start:
             return Start((f"-{option}={name}",), "the RUN line starts there")
     reason = f"{start.reason}, so it may be scheduled already"
     return Start((*start.arguments, "-enable-misched=false"), reason)
-
-
-def _spills(text: str, kinds: tuple[str, ...]) -> Counter[str]:
-    return Counter(action for kind, action in _SPILL.findall(text) if kind in kinds)

@@ -13,7 +13,12 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.target.tables import Target
+    from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
 
 
@@ -33,6 +38,27 @@ class Backend:
     # Folds
 
     # Allocation
+
+    # Running llc, and stepping through its passes
+
+    #: Its own passes that are worth offering for a function in SSA form.
+    ssa_passes: tuple[str, ...] = ()
+    #: The opcodes that spill a register to another register, not to memory.
+    register_spill_opcodes: tuple[str, ...] = ()
+    #: Whether the registers that a function uses limit how many threads run at once.
+    has_occupancy = False
+
+    def occupancy_at_step(self, unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
+        """The occupancy of a function at any stage, given each register file's peak pressure."""
+        return None
+
+    def budgets_at_step(self, unit: Unit) -> dict[str, ExplainedNumber]:
+        """The registers that a function may use of each file, if its attributes decide that."""
+        return {}
+
+    def usage_format(self) -> UsageFormat | None:
+        """How llc reports a function's registers and spills."""
+        return None
 
     # The editor
 

@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING
 from mir_analysis.target.backend import Backend
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.target.tables import Target
+    from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
 
 
@@ -18,6 +23,25 @@ class AmdgpuBackend(Backend):
         # The rules find operands by name, and tables made from some builds of LLVM have none.
         move = target.opcode("V_MOV_B32_e32")
         return RULES if move and move.operand_index("src0") is not None else None
+
+    ssa_passes = ("si-fold-operands", "si-shrink-instructions")
+    register_spill_opcodes = ("SI_SPILL_S32_TO_VGPR",)
+    has_occupancy = True
+
+    def occupancy_at_step(self, unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
+        from mir_analysis.backends.amdgcn.step_figures import occupancy_at_step
+
+        return occupancy_at_step(unit, pressure)
+
+    def budgets_at_step(self, unit: Unit) -> dict[str, ExplainedNumber]:
+        from mir_analysis.backends.amdgcn.step_figures import budgets_at_step
+
+        return budgets_at_step(unit)
+
+    def usage_format(self) -> UsageFormat:
+        from mir_analysis.backends.amdgcn.llc_usage import USAGE_FORMAT
+
+        return USAGE_FORMAT
 
 
 BACKEND = AmdgpuBackend()

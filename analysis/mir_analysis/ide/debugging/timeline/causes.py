@@ -5,21 +5,21 @@ Guarded by tests/dap/test_breakpoints.py.
 
 from mir_analysis.ide.debugging.timeline.conditions import Condition
 from mir_analysis.ide.debugging.timeline.following import change, listing
-from mir_analysis.ide.debugging.timeline.passes import SPILL_TO_LANE, STORE
+from mir_analysis.ide.debugging.timeline.passes import STORE, register_spills
 from mir_analysis.ide.debugging.timeline.steps import Timeline
 
 
 def line_of_cause(timeline: Timeline, index: int, condition: Condition) -> int | None:
-    """None if no one instruction is the cause, as of `blocks > 4` or `vgpr < 64`."""
+    """The line of the cause, or None if no single instruction is it, as for `blocks > 4`."""
     step = timeline.steps[index]
     unit = step.state.unit
-    for test in condition.newly_true(timeline, index):
-        if test.operator in ("<", "<="):
+    for term in condition.newly_true(timeline, index):
+        if term.operator in ("<", "<="):
             continue
-        if test.quantity == "spills":
+        if term.quantity == "spills":
             return _first_new_spill(timeline, index) if step.line is None else step.line
         for file, peak in unit.pressure.peaks.items():
-            if file.lower() == test.quantity:
+            if file.lower() == term.quantity:
                 return unit.chunk_line(peak.chunk) + peak.row
     return None
 
@@ -36,6 +36,7 @@ def _first_new_spill(timeline: Timeline, index: int) -> int | None:
         others, kept = set(STORE.findall(before.text)), change(before, state).backward
     for place, entry in enumerate(entries):
         text = lines[entry.line]
-        if set(STORE.findall(text)) - others or (SPILL_TO_LANE in text and place not in kept):
+        is_new_register_spill = place not in kept and register_spills(text, state.unit.context)
+        if is_new_register_spill or set(STORE.findall(text)) - others:
             return entry.line
     return None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mir_analysis.ide.debugging.timeline.figures import figures
 from mir_analysis.ide.debugging.timeline.steps import Timeline
+from mir_analysis.target.backend import backend_of
 
 SPILL, VERIFIER = "spill", "verifier"
 
@@ -23,11 +24,11 @@ _OPERATORS: dict[str, Callable[[int, int], bool]] = {
     "!=": operator.ne,
 }
 _COMPARISON = re.compile(r"([a-z]\w*+) ?([<>=]=?|!=) ?([0-9]{1,9})")
-_COUNTS = ("instructions", "blocks", "spills", "occupancy")
+_COUNTS = ("instructions", "blocks", "spills")
 
 
 class BadCondition(Exception):
-    """The text is a sentence for the user."""
+    """A condition cannot be understood. The message tells the user why."""
 
 
 class ConditionTerm(NamedTuple):
@@ -51,7 +52,7 @@ _WORDS = {
 
 
 class Condition(NamedTuple):
-    """It holds if all the tests of any one alternative do."""
+    """A condition holds if all the terms of any one alternative do."""
 
     alternatives: tuple[tuple[ConditionTerm, ...], ...]
 
@@ -59,41 +60,41 @@ class Condition(NamedTuple):
         return bool(self._holding(timeline, index))
 
     def newly_true(self, timeline: Timeline, index: int) -> list[ConditionTerm]:
-        """The tests by which it holds at this step, and which failed at the one before."""
-        tests = self._holding(timeline, index)
-        return [test for test in tests if index == 0 or not test.holds(timeline, index - 1)]
+        """The terms that make the condition hold at this step, and were false at the one before."""
+        terms = self._holding(timeline, index)
+        return [term for term in terms if index == 0 or not term.holds(timeline, index - 1)]
 
     def _holding(self, timeline: Timeline, index: int) -> tuple[ConditionTerm, ...]:
-        for tests in self.alternatives:
-            if all(test.holds(timeline, index) for test in tests):
-                return tests
+        for terms in self.alternatives:
+            if all(term.holds(timeline, index) for term in terms):
+                return terms
         return ()
 
     def mentions(self, name: str) -> bool:
-        return any(test.quantity == name for tests in self.alternatives for test in tests)
+        return any(term.quantity == name for terms in self.alternatives for term in terms)
 
 
 def is_condition(text: str) -> bool:
-    """Whether it is meant as one, rather than as the name of a step."""
+    """Whether the text is meant as a condition, rather than as the name of a step."""
     return _tidied(text) in _WORDS or bool(re.search(r"[<>=&|]| and | or ", text))
 
 
 def parse_condition(text: str, timeline: Timeline) -> Condition:
     alternatives = re.split(r" or |\|\|", _tidied(text))
     parts = (re.split(r" and |&&", alternative) for alternative in alternatives)
-    return Condition(tuple(tuple(_test(t.strip(), timeline) for t in tests) for tests in parts))
+    return Condition(tuple(tuple(_term(t.strip(), timeline) for t in terms) for terms in parts))
 
 
 def _tidied(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _test(text: str, timeline: Timeline) -> ConditionTerm:
+def _term(text: str, timeline: Timeline) -> ConditionTerm:
     if text in _WORDS:
         return _WORDS[text]
     match = _COMPARISON.fullmatch(text)
     if not match:
-        raise BadCondition(f"'{text}' is no condition: write `vgpr > 128`, `spill` or `verifier`")
+        raise BadCondition(f"'{text}' is no condition: write `blocks > 4`, `spill` or `verifier`")
     name = quantity_named(timeline, match[1])
     if name is None:
         known = ", ".join(_quantities(timeline))
@@ -102,21 +103,22 @@ def _test(text: str, timeline: Timeline) -> ConditionTerm:
 
 
 def quantity_named(timeline: Timeline, word: str) -> str | None:
-    """`vgprs` is `vgpr`, and `spill` is `spills`."""
+    """The quantity that the word names, in the singular or in the plural."""
     spellings = (word, word.removesuffix("s"), word + "s")
-    known = _COUNTS if set(spellings) & set(_COUNTS[:-1]) else _quantities(timeline)
+    known = _COUNTS if set(spellings) & set(_COUNTS) else _quantities(timeline)
     return next((name for name in spellings if name in known), None)
 
 
 def _quantities(timeline: Timeline) -> list[str]:
     unit = timeline.steps[0].state.unit
-    has_waves = unit.context.target is not None and unit.context.target.backend == "amdgcn"
-    counts = [name for name in _COUNTS if has_waves or name != "occupancy"]
-    return [*map(str.lower, unit.pressure.model.files), *counts]
+    names = [*map(str.lower, unit.pressure.model.files), *_COUNTS]
+    if backend_of(unit.context.target).has_occupancy:
+        names.append("occupancy")
+    return names
 
 
 def quantity(timeline: Timeline, index: int, name: str) -> int | None:
-    """None where it is not known."""
+    """The value of a quantity at a step, or None where it is not known."""
     step = timeline.steps[index]
     if name == "spills":
         return step.spills
@@ -124,6 +126,6 @@ def quantity(timeline: Timeline, index: int, name: str) -> int | None:
         return int(timeline.complaint is not None and timeline.complaint.step <= index)
     found = figures(step.state)
     values: dict[str, int | None] = {file.lower(): n for file, n in found.pressure.items()}
-    waves = found.occupancy.waves if found.occupancy else None
-    values |= {"instructions": found.instructions, "blocks": found.blocks, "occupancy": waves}
+    occupancy = found.occupancy.number if found.occupancy else None
+    values |= {"instructions": found.instructions, "blocks": found.blocks, "occupancy": occupancy}
     return values.get(name, 0)

@@ -13,13 +13,13 @@ from mir_analysis.ide.debugging.timeline.steps import INPUT, FunctionVersion, Ti
 from mir_analysis.ide.dumps.conversion import convert
 from mir_analysis.ir.context import Context
 from mir_analysis.snapshot import Document, Options
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.choice import TargetOverride
 
 _FRAME_OBJECT = re.compile(r"\n  fi#(\d+):")
 STORE = re.compile(r" into %stack\.(\d+)")
 # The head of a bundle repeats the memory operands of its instructions.
 _BUNDLE = re.compile(r"\bBUNDLE .*")
-SPILL_TO_LANE = " SI_SPILL_S32_TO_VGPR "
 
 
 class Pass(NamedTuple):
@@ -53,7 +53,7 @@ def pass_steps(
                 slots |= objects - earlier
             write = partial(_converted, dump, context, options)
             state = FunctionVersion(context.header.name or "", write, own_options)
-            before, stores = stores, _spills(dump, slots)
+            before, stores = stores, _slot_stores(dump, slots) + register_spills(dump, context)
             # Later passes split a wide spill into several stores, which is no new spill.
             added = max(0, stores - before) if allocates or name == INPUT else 0
             spills = min(spills + added, stores)
@@ -61,10 +61,15 @@ def pass_steps(
             yield TimelineStep(name, title, state, spills, dump is not None, remarks, fault)
 
 
-def _spills(dump: str, slots: set[int]) -> int:
-    """The stores to spill slots, and those that AMDGPU has turned into writes of a VGPR's lane."""
+def register_spills(text: str, context: Context) -> int:
+    """The number of instructions in the text that spill to another register, not to memory."""
+    opcodes = backend_of(context.target).register_spill_opcodes
+    return sum(text.count(f" {opcode} ") for opcode in opcodes)
+
+
+def _slot_stores(dump: str, slots: set[int]) -> int:
     numbers = STORE.findall(_BUNDLE.sub("", dump)) if slots else []
-    return sum(int(number) in slots for number in numbers) + dump.count(SPILL_TO_LANE)
+    return sum(int(number) in slots for number in numbers)
 
 
 def _converted(dump: str, context: Context, options: Options) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from mir_analysis.backends.amdgcn.allocation.budget import NoBudget, budget_for
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide import markdown
@@ -23,7 +22,8 @@ from mir_analysis.ide.pressure.live_sets import declared_as, physical_registers
 from mir_analysis.ir.lanes import hex_mask, lane_names
 from mir_analysis.syntax.nodes import Instruction, LiveIns
 from mir_analysis.syntax.prefixes import PREFIXES
-from mir_analysis.uniformity.states import State
+from mir_analysis.target.backend import backend_of
+from mir_analysis.uniformity.states import ValueState
 from mir_analysis.unit import Unit
 
 _REGISTER = re.compile(rf"(?!%(?:{PREFIXES})\.)([%$][-\w$]+)(?:[.:(].*)?")
@@ -58,7 +58,7 @@ def _function(timeline: Timeline, index: int) -> Iterator[Variable]:
     yield from _budget(unit)
     if found.occupancy:
         why = Variable("reason", found.occupancy.reason)
-        yield Variable("occupancy", str(found.occupancy.waves), lambda: [why])
+        yield Variable("occupancy", str(found.occupancy.number), lambda: [why])
     yield Variable("spills", str(step.spills))
     yield Variable("properties", ", ".join(_properties(unit)) or "none")
 
@@ -78,22 +78,19 @@ def _peak(unit: Unit, file: str, count: int) -> Variable:
 
 
 def _budget(unit: Unit) -> Iterator[Variable]:
-    try:
-        budget = budget_for(unit.context)
-    except NoBudget:
+    if budgets := backend_of(unit.context.target).budgets_at_step(unit):
+        counts = {file: budget.number for file, budget in budgets.items()}
+        members = [Variable(file.lower(), f"{b.number}: {b.reason}") for file, b in budgets.items()]
+    else:
         model, peaks = unit.pressure.model, unit.pressure.peaks
         counts = {file: model.limits[file] for file in peaks if file in model.limits}
         members = [Variable(file.lower(), str(count)) for file, count in counts.items()]
-    else:
-        limits = {file: limit for file, limit in budget.limits.items() if limit.registers}
-        counts = {file.upper(): budget.available(file) for file in limits}
-        members = [Variable(f, f"{counts[f.upper()]}: {it.reason}") for f, it in limits.items()]
     if counts:
         yield _group("budget", counts, members)
 
 
 def _properties(unit: Unit) -> list[str]:
-    """As llc has them once it has loaded the text."""
+    """The function's properties, as llc has them once it has loaded the text."""
     found, header = unit.facts.properties, unit.context.header
     derived = {
         "isSSA": found.is_ssa,
@@ -105,7 +102,7 @@ def _properties(unit: Unit) -> list[str]:
 
 
 def _live_before(unit: Unit, line: int) -> Lanes:
-    """At the first instruction from this line on, or at the bundle that holds it."""
+    """The lanes live before the first instruction from this line on, or before its bundle."""
     for index in unit.chunks_between(line, line):
         row = line - unit.chunk_line(index)
         rows = [step[0] for step in unit.liveness.locals[index].steps if step[0] != ENTRY]
@@ -123,7 +120,9 @@ def _live(unit: Unit, line: int) -> list[Variable]:
     names = sorted(live.keys() - {PHYSICAL}, key=lambda name: (len(name), name))
     found = [Variable(name, _live_register(unit, name, live[name])) for name in names]
     physical = physical_registers(unit.liveness, live.get(PHYSICAL, 0))
-    return found + [Variable("physical", physical)] * bool(physical)
+    if physical:
+        found.append(Variable("physical", physical))
+    return found
 
 
 def _live_register(unit: Unit, name: str, mask: int) -> str:
@@ -131,13 +130,13 @@ def _live_register(unit: Unit, name: str, mask: int) -> str:
     parts = [declared_as(info)]
     if target and info.register_class:
         parts.append(f"lanes {hex_mask(mask)} ({lane_names(mask, target, info.register_class)})")
-    if unit.uniformity and (state := unit.uniformity.state(name)) is not State.UNKNOWN:
+    if unit.uniformity and (state := unit.uniformity.state(name)) is not ValueState.UNKNOWN:
         parts.append(state)
     return ", ".join(filter(None, parts))
 
 
 def evaluate(timeline: Timeline, index: int, line: int, expression: str) -> str:
-    """A register, a quantity or a condition. Raises `BadCondition`."""
+    """The value of a register, a quantity or a condition. Raises `BadCondition`."""
     expression = expression.strip()
     if register := _REGISTER.fullmatch(expression):
         return _register(timeline, index, line, register[1])

@@ -1,0 +1,41 @@
+"""The occupancy and the register budgets that the debugger shows for an AMDGPU function."""
+
+import re
+from collections.abc import Mapping
+
+from mir_analysis.backends.amdgcn.allocation.budget import budget_for
+from mir_analysis.backends.amdgcn.allocation.hardware import NoBudget
+from mir_analysis.backends.amdgcn.allocation.occupancy import Usage, occupancy
+from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+from mir_analysis.unit import Unit
+
+_NUMBERED = re.compile(r"(?<=[$_])([sva]gpr)([0-9]{1,4})")
+
+
+def occupancy_at_step(unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
+    """Pressure decides while there are virtual registers, and then the highest register named."""
+    if "unbanked" in pressure:
+        return None
+    text = "\n".join(unit.section.body.texts)
+    used = {file: pressure.get(file.upper(), 0) for file in ("sgpr", "vgpr", "agpr")}
+    if not unit.facts.mentions_registers:
+        for file, number in set(_NUMBERED.findall(text)):
+            used[file] = max(used[file], int(number) + 1)
+    usage = Usage(used["sgpr"], used["vgpr"], used["agpr"], "$vcc" in text, "$flat_scr" in text)
+    try:
+        found = occupancy(unit.context, usage)
+    except NoBudget:
+        return None
+    return ExplainedNumber(found.waves, found.reason)
+
+
+def budgets_at_step(unit: Unit) -> dict[str, ExplainedNumber]:
+    try:
+        budget = budget_for(unit.context)
+    except NoBudget:
+        return {}
+    return {
+        file.upper(): ExplainedNumber(budget.available(file), limit.reason)
+        for file, limit in budget.limits.items()
+        if limit.registers
+    }
