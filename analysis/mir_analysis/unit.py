@@ -22,7 +22,7 @@ from mir_analysis.regalloc.warnings import check_budget
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
 from mir_analysis.uniformity.analysis import why_not_applicable
-from mir_analysis.uniformity.states import Uniformity
+from mir_analysis.uniformity.states import UniformityInfo
 from mir_analysis.verify.engine import Verification
 
 _Result = TypeVar("_Result")
@@ -68,11 +68,11 @@ class Unit:
         return self._current("def_use", lambda _: DefUse(self.function))
 
     @property
-    def uniformity(self) -> Uniformity | None:
+    def uniformity(self) -> UniformityInfo | None:
         """None where the analysis does not apply."""
         if why_not_applicable(self.facts):
             return None
-        return self._current("uniformity", lambda _: Uniformity(self.facts, self.def_use))
+        return self._current("uniformity", lambda _: UniformityInfo(self.facts, self.def_use))
 
     @property
     def problems(self) -> list[Problem]:

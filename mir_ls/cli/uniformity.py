@@ -10,7 +10,7 @@ from mir_analysis.ide.divergence.report import block_uniformities, llc_listing, 
 from mir_analysis.snapshot import Document
 from mir_analysis.text import has_content
 from mir_analysis.uniformity.analysis import why_not_applicable
-from mir_analysis.uniformity.states import State, Uniformity
+from mir_analysis.uniformity.states import UniformityInfo, ValueState
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import Output, for_each_file
 from mir_ls.cli.messages import as_text, complaint, obstacles
@@ -45,7 +45,7 @@ def _report(
     return Output(as_text(lines), stderr)
 
 
-def _listing(name: str, document: Document, unit: Unit, result: Uniformity) -> Iterator[str]:
+def _listing(name: str, document: Document, unit: Unit, result: UniformityInfo) -> Iterator[str]:
     values = [value for block in block_uniformities(unit, result) for value in block.values]
     first, texts = unit.section.body_line, unit.section.body.texts
     branches = branch_hints(document, first, first + len(texts) - 1)
@@ -54,7 +54,7 @@ def _listing(name: str, document: Document, unit: Unit, result: Uniformity) -> I
         states.setdefault(value.line, {})[value.state] = None
     labels = {line: ", ".join(found) for line, found in states.items()}
     labels |= {hint.position.line: hint.label for hint in branches}
-    count = sum(value.state is State.DIVERGENT for value in values)
+    count = sum(value.state is ValueState.DIVERGENT for value in values)
     summary = f"{count} of {len(values)} values are divergent"
     yield f"{name}: {unit.name}: {summary if values else 'no virtual register to judge'}"
     width = max(map(len, labels.values()), default=0)
@@ -65,11 +65,11 @@ def _listing(name: str, document: Document, unit: Unit, result: Uniformity) -> I
 
 
 def _explanation(
-    name: str, document: Document, unit: Unit, result: Uniformity, register: str
+    name: str, document: Document, unit: Unit, result: UniformityInfo, register: str
 ) -> Iterator[str]:
     if register in result.code.definition:
         state = result.state(register)
-        yield f"{name}: {unit.name}: {register} is {'a ' * (state is State.LANE_MASK)}{state}"
+        yield f"{name}: {unit.name}: {register} is {'a ' * (state is ValueState.LANE_MASK)}{state}"
         for line, text in reasons(document, unit, result, register):
             yield f"{name}:{line + 1}: {text}"
 
@@ -84,7 +84,7 @@ def _function(document: Document, unit: Unit, why: str | None) -> dict[str, obje
                 {
                     "register": register,
                     "line": line + 1,
-                    "divergent": state is State.DIVERGENT,
+                    "divergent": state is ValueState.DIVERGENT,
                     "state": state,
                 }
                 for register, line, state in block.values

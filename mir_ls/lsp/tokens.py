@@ -5,14 +5,14 @@ from lsprotocol import types
 from mir_analysis.ide.divergence.marks import register_marks
 from mir_analysis.ide.highlighting import KINDS, Coloured, coloured_lines
 from mir_analysis.text import Position
-from mir_analysis.uniformity.states import State
+from mir_analysis.uniformity.states import ValueState
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 
 LEGEND = types.SemanticTokensLegend(list(KINDS), ["divergent", "laneMask"])
 
-_MODIFIERS = {State.DIVERGENT: 1, State.LANE_MASK: 2}
+_MODIFIERS = {ValueState.DIVERGENT: 1, ValueState.LANE_MASK: 2}
 # Uniformity reads a whole function after each edit. Editors ask for a range to paint the screen at
 # once, so past this many lines the modifiers come only with the whole document's tokens.
 _LONG = 5000

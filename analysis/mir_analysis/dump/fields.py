@@ -44,14 +44,14 @@ _SPILLED_TO = re.compile(r"(?:into|from) %stack\.([0-9]++)")
 _CALL = re.compile(r"<regmask|ADJCALLSTACK")
 
 
-class Entry(NamedTuple):
+class DumpEntry(NamedTuple):
     """One item of a field's list, and the row of the dump that it comes from."""
 
     row: int
     text: str
 
 
-class Field(NamedTuple):
+class DumpField(NamedTuple):
     """`rows` has the row of the dump for each line of `text`."""
 
     text: str
@@ -60,7 +60,7 @@ class Field(NamedTuple):
 
 def fields_of(
     properties: Sequence[str], prelude: Sequence[str], body: str, target: Target | None
-) -> dict[str, Field]:
+) -> dict[str, DumpField]:
     """All but the name. Rows count from the dump's first line, which `prelude` follows."""
     rows = [(row, line.strip()) for row, line in enumerate(prelude, 1)]
     plain = {key: "true" for word, key in _PROPERTIES.items() if word in properties}
@@ -72,7 +72,7 @@ def fields_of(
             f"\n  {key}: {value}" for key, value in function_info(body).items()
         )
     texts = {key: f"{key}:{' ' * value[:1].isalpha()}{value}" for key, value in plain.items()}
-    fields = {key: Field(text, (0,) * (text.count("\n") + 1)) for key, text in texts.items()}
+    fields = {key: DumpField(text, (0,) * (text.count("\n") + 1)) for key, text in texts.items()}
     objects = [(row, found) for row, line in rows if (found := _OBJECT.match(line))]
     lists = {
         "liveins:": _live_ins(rows, body),
@@ -86,7 +86,7 @@ def fields_of(
             indent = "    " if "\n" in head else "  "
             text = head + "".join(f"\n{indent}- {{ {entry.text} }}" for entry in entries)
             origins = [entries[0].row] * (head.count("\n") + 1) + [entry.row for entry in entries]
-            fields[head.partition(":")[0]] = Field(text, tuple(origins))
+            fields[head.partition(":")[0]] = DumpField(text, tuple(origins))
     return fields
 
 
@@ -94,37 +94,37 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _live_ins(rows: list[tuple[int, str]], body: str) -> Iterator[Entry]:
+def _live_ins(rows: list[tuple[int, str]], body: str) -> Iterator[DumpEntry]:
     for row, line in rows:
         if line.startswith("Function Live Ins:"):
             # The list outlasts a register's last instruction, and then nothing gives its class.
             remaining = set(_REGISTER.findall(body)) if "%" in line else set()
             for physical, virtual in _LIVE_IN.findall(line):
                 copy = f", virtual-reg: '{virtual}'" if virtual in remaining else ""
-                yield Entry(row, f"reg: '{physical}'{copy}")
+                yield DumpEntry(row, f"reg: '{physical}'{copy}")
 
 
 def _fixed_objects(
     objects: list[tuple[int, re.Match[str]]], target: Target | None
-) -> Iterator[Entry]:
+) -> Iterator[DumpEntry]:
     """Operands number them from the lowest index up."""
     lowest = min((int(found["index"]) for _, found in objects), default=0)
     for row, found in objects:
         if int(found["index"]) < 0 and found["align"]:
             number = int(found["index"]) - lowest
-            yield Entry(row, f"id: {number}, {_placement(found, target)}")
+            yield DumpEntry(row, f"id: {number}, {_placement(found, target)}")
 
 
 def _objects(
     objects: list[tuple[int, re.Match[str]]], body: str, target: Target | None
-) -> Iterator[Entry]:
+) -> Iterator[DumpEntry]:
     """A memory operand names an alloca by its IR value, and a spill slot by its index."""
     spill_slots = set(_SPILLED_TO.findall(body)) if objects else set()
     for row, found in objects:
         if int(found["index"]) >= 0 and found["align"]:
             kind = "spill-slot" if found["index"] in spill_slots else "default"
             kind = kind if found["size"] else "variable-sized"
-            yield Entry(row, f"id: {found['index']}, type: {kind}, {_placement(found, target)}")
+            yield DumpEntry(row, f"id: {found['index']}, type: {kind}, {_placement(found, target)}")
 
 
 def _placement(found: re.Match[str], target: Target | None) -> str:
@@ -139,11 +139,11 @@ def _placement(found: re.Match[str], target: Target | None) -> str:
     return ", ".join(f"{key}: {value}" for key, value in parts.items() if value is not None)
 
 
-def _constants(rows: list[tuple[int, str]]) -> Iterator[Entry]:
+def _constants(rows: list[tuple[int, str]]) -> Iterator[DumpEntry]:
     for row, line in rows:
         if found := _CONSTANT.match(line):
             value = quoted(_typed(found[2], int(found[3])))
-            yield Entry(row, f"id: {found[1]}, value: {value}, alignment: {found[3]}")
+            yield DumpEntry(row, f"id: {found[1]}, value: {value}, alignment: {found[3]}")
 
 
 def _typed(value: str, alignment: int) -> str:
@@ -161,8 +161,8 @@ def _typed(value: str, alignment: int) -> str:
     return f"[{alignment} x i8] {'zeroinitializer' if value == 'zeroinitializer' else 'poison'}"
 
 
-def _jump_tables(rows: list[tuple[int, str]]) -> Iterator[Entry]:
+def _jump_tables(rows: list[tuple[int, str]]) -> Iterator[DumpEntry]:
     for row, line in rows:
         if found := _JUMP_TABLE.match(line):
             blocks = ", ".join(map(quoted, _BLOCK.findall(found[2])))
-            yield Entry(row, f"id: {found[1]}, blocks: [ {blocks} ]")
+            yield DumpEntry(row, f"id: {found[1]}, blocks: [ {blocks} ]")

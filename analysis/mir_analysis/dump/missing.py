@@ -28,7 +28,7 @@ def completed(texts: list[str], target: Target | None) -> list[str]:
     rows = (row for row, text in enumerate(texts) if text and not text.startswith(_LISTS))
     first = next(rows, len(texts))
     blocks = (f"{name}:" for name in named if name not in labels)
-    registers = _Registers(texts, target)
+    registers = _NamedRegisters(texts, target)
     code = map(registers.with_classes, texts[first:])
     return [*texts[:first], *registers.definitions(), *code, *blocks]
 
@@ -41,7 +41,7 @@ def stack_fields(body: str) -> Iterator[str]:
             yield f"{key}:" + "".join(f"\n  - {{ id: {n}, size: 128 }}" for n in numbers)
 
 
-class _Registers:
+class _NamedRegisters:
     """What the text says or implies of its virtual registers, each by its name."""
 
     def __init__(self, texts: list[str], target: Target | None) -> None:

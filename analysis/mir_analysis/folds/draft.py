@@ -15,7 +15,7 @@ from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.syntax.rewording import without_kills
 from mir_analysis.target.tables import Target
-from mir_analysis.uniformity.states import Uniformity
+from mir_analysis.uniformity.states import UniformityInfo
 
 
 class Fold(NamedTuple):
@@ -37,7 +37,7 @@ class Draft:
         facts: FunctionFacts,
         code: DefUse,
         target: Target,
-        uniformity: Callable[[], Uniformity | None],
+        uniformity: Callable[[], UniformityInfo | None],
     ) -> None:
         self.code, self.target, self.uniformity = code, target, uniformity
         self.is_ssa = facts.properties.is_ssa

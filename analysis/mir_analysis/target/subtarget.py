@@ -58,7 +58,7 @@ def find_architecture(table: TableFile, triple: str) -> Architecture | None:
     return None
 
 
-class _Sample(NamedTuple):
+class _SubtargetRow(NamedTuple):
     subarch: int
     platform: str
     abi: str
@@ -97,7 +97,7 @@ class Subtarget:
         if not (self.features ^ self._start.features) & deciding:
             return self._start.facts[key]
 
-        def distance(sample: _Sample) -> tuple[int, tuple[bool, ...], int]:
+        def distance(sample: _SubtargetRow) -> tuple[int, tuple[bool, ...], int]:
             difference = sample.features ^ self.features
             return (difference & deciding).bit_count(), self._misfit(sample), difference.bit_count()
 
@@ -126,7 +126,7 @@ class Subtarget:
                 registers |= int(added, 16)
         return registers
 
-    def _closest_samples(self, cpu: str) -> tuple[_Sample, list[_Sample]]:
+    def _closest_samples(self, cpu: str) -> tuple[_SubtargetRow, list[_SubtargetRow]]:
         """The best sample without flags, and those that add some of the spec's flags to it."""
         # LLVM refuses some pairs, such as a 32-bit CPU with a 64-bit triple.
         samples = self._samples(cpu) or self._samples("")
@@ -134,7 +134,7 @@ class Subtarget:
         siblings = (sample for sample in samples if sample.flags and sample[:3] == base[:3])
         return base, [sample for sample in siblings if all(map(self._stands, sample.flags))]
 
-    def _features(self, base: _Sample, flagged: list[_Sample]) -> int:
+    def _features(self, base: _SubtargetRow, flagged: list[_SubtargetRow]) -> int:
         features = self._apply(base.features, self._flags)
         # A constructor may answer a flag with changes of its own: choosing one wave size drops the
         # default one. Where its answers disagree, that to a +flag prevails.
@@ -147,7 +147,7 @@ class Subtarget:
         """Whether the spec has this flag and does not take it back."""
         return [given for given in self._flags if given[1:] == flag[1:]][-1:] == [flag]
 
-    def _misfit(self, sample: _Sample) -> tuple[bool, ...]:
+    def _misfit(self, sample: _SubtargetRow) -> tuple[bool, ...]:
         return (
             sample.subarch != self._architecture.subarch,
             sample.abi != self._abi,
@@ -165,20 +165,20 @@ class Subtarget:
         return features
 
     @cached_property
-    def _all_samples(self) -> list[_Sample]:
+    def _all_samples(self) -> list[_SubtargetRow]:
         return self._select("1")
 
-    def _samples(self, cpu: str) -> list[_Sample]:
+    def _samples(self, cpu: str) -> list[_SubtargetRow]:
         return self._select("cpu = ?", cpu)
 
-    def _select(self, condition: str, *arguments: str) -> list[_Sample]:
+    def _select(self, condition: str, *arguments: str) -> list[_SubtargetRow]:
         sql = (
             "SELECT subarch, platform, abi, cpu, flags, features, facts FROM sample "
             f"WHERE arch = ? AND {condition} ORDER BY cpu, subarch, platform, abi, flags"
         )
         rows = self._table.query(sql, self._architecture.arch, *arguments)
         return [
-            _Sample._make((*key, _split(flags), int(features, 16), self._table.value(facts)))
+            _SubtargetRow._make((*key, _split(flags), int(features, 16), self._table.value(facts)))
             for *key, flags, features, facts in rows
         ]
 

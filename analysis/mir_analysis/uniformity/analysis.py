@@ -17,22 +17,22 @@ from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.uniformity.joins import joins_of
-from mir_analysis.uniformity.verdicts import Stance, Verdict, is_scalar, verdicts
+from mir_analysis.uniformity.verdicts import InstrUniformity, InstrVerdict, is_scalar, verdicts
 
 _UNDEFINED = ("IMPLICIT_DEF", "G_IMPLICIT_DEF")
 
 
-class Way(Enum):
+class ControlKind(Enum):
     JOIN = auto()
     LATE_READ = auto()
-    TANGLE = auto()
+    IRREDUCIBLE_CYCLE = auto()
     """Diverged paths meet in an irreducible cycle, so LLVM gives up on all of it."""
 
 
 class Control(NamedTuple):
     """`branch` is the node of the terminator. A late read has the `register` that it reads."""
 
-    way: Way
+    kind: ControlKind
     branch: int
     cycle: Cycle | None = None
     register: str = ""
@@ -51,7 +51,7 @@ def why_not_applicable(facts: FunctionFacts) -> str | None:
     return None
 
 
-def judge_all(facts: FunctionFacts) -> list[Verdict]:
+def judge_all(facts: FunctionFacts) -> list[InstrVerdict]:
     function, found = facts.function, []
     for index, chunk in enumerate(function.chunks):
         infos = facts.infos(index)
@@ -64,24 +64,26 @@ def judge_all(facts: FunctionFacts) -> list[Verdict]:
 class Divergence:
     """`branches` has the node of the divergent terminator of each block that has one.
 
-    `exiting` has the cycles with a divergent exit and `tangled` those given up on, each with the
+    `exiting` has the cycles with a divergent exit and `assumed_divergent` those given up on, each with the
     branch to blame. `late_reads` lists each use outside a cycle of the first kind, with its node.
     """
 
-    def __init__(self, code: DefUse, judged: list[Verdict], sources: Iterable[Stance]) -> None:
+    def __init__(
+        self, code: DefUse, judged: list[InstrVerdict], sources: Iterable[InstrUniformity]
+    ) -> None:
         self.code, self.verdicts = code, judged
         self.shape = shape_of(code.function)
         self.values: set[str] = set()
         self.branches: dict[int, int] = {}
         self.exiting: dict[Cycle, int] = {}
-        self.tangled: dict[Cycle, int] = {}
+        self.assumed_divergent: dict[Cycle, int] = {}
         self.late_reads: list[tuple[int, Control]] = []
         self.controls: dict[int, list[Control]] = {}
-        self._marked = [verdict.stance is Stance.UNIFORM for verdict in judged]
+        self._marked = [verdict.kind is InstrUniformity.ALWAYS_UNIFORM for verdict in judged]
         self._pending: list[int] = []
-        stances = tuple(sources)
+        kinds = tuple(sources)
         for number, verdict in enumerate(judged):
-            if verdict.stance in stances:
+            if verdict.kind in kinds:
                 self._mark(number)
         self._spread()
 
@@ -118,7 +120,7 @@ class Divergence:
                 continue
             for phi in self._phis(join):
                 if not self._has_one_value(phi):
-                    self._mark(phi, Control(Way.JOIN, branch))
+                    self._mark(phi, Control(ControlKind.JOIN, branch))
         for tangle in sorted(tangles, key=lambda cycle: -cycle.depth):
             self._give_up(tangle, branch)
         for target in effects.exits:
@@ -142,13 +144,15 @@ class Divergence:
 
     def _is_given_up(self, cycle: Cycle) -> bool:
         around = self.shape.cycles.around(cycle.header)
-        return any(outer in self.tangled for outer in around if outer.depth <= cycle.depth)
+        return any(
+            outer in self.assumed_divergent for outer in around if outer.depth <= cycle.depth
+        )
 
     def _give_up(self, cycle: Cycle, branch: int) -> None:
         if self._is_given_up(cycle):
             return
-        self.tangled[cycle] = branch
-        control = Control(Way.TANGLE, branch, cycle)
+        self.assumed_divergent[cycle] = branch
+        control = Control(ControlKind.IRREDUCIBLE_CYCLE, branch, cycle)
         for block in cycle.blocks:
             for number in self.code.in_block[block]:
                 if self.verdicts[number].is_terminator:
@@ -167,11 +171,11 @@ class Divergence:
                 source = code.definition.get(operand.name) if operand.is_virtual else None
                 is_inside = source is not None and code.block_of[source] in cycle
                 if is_inside and not operand.flags.is_undef:
-                    self._mark(phi, Control(Way.LATE_READ, branch, cycle, operand.name))
+                    self._mark(phi, Control(ControlKind.LATE_READ, branch, cycle, operand.name))
         dominating = set(joins_of(self.shape).dominating_exits(cycle))
         for block in filter(dominating.__contains__, cycle.blocks):
             for name in (name for n in code.in_block[block] for name in code.nodes[n].results):
-                control = Control(Way.LATE_READ, branch, cycle, name)
+                control = Control(ControlKind.LATE_READ, branch, cycle, name)
                 for user in dict.fromkeys(code.users[name]):
                     if code.block_of[user] not in cycle:
                         self.late_reads.append((user, control))

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.text import Span
-from mir_analysis.uniformity.analysis import Control, Way
-from mir_analysis.uniformity.states import State, Uniformity
-from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
+from mir_analysis.uniformity.analysis import Control, ControlKind
+from mir_analysis.uniformity.states import UniformityInfo, ValueState
+from mir_analysis.uniformity.verdicts import InstrUniformity, intrinsic_of, is_scalar
 
 
-class Step(NamedTuple):
+class Cause(NamedTuple):
     """`subject` is a register, or an opcode for a branch. `text` goes on from it."""
 
     span: Span
@@ -31,25 +31,25 @@ class _Link(NamedTuple):
     control: Control | None = None
 
 
-def chain_to(uniformity: Uniformity, number: int, name: str = "") -> list[Step]:
+def chain_to(uniformity: UniformityInfo, number: int, name: str = "") -> list[Cause]:
     """From the source to a node, whose result `name` it ends with if that is given."""
     verdicts = uniformity.llvm.verdicts
     onward: dict[int, _Link | None] = {number: None}
     queue = [number]
     for node in queue:
-        if verdicts[node].stance is Stance.SOURCE:
+        if verdicts[node].kind is InstrUniformity.NEVER_UNIFORM:
             break
         for cause, link in _causes(uniformity, node):
             if cause not in onward:
                 onward[cause] = link
                 queue.append(cause)
     else:
-        presumed = (n for n in queue if verdicts[n].stance is Stance.PRESUMED)
+        presumed = (n for n in queue if verdicts[n].kind is InstrUniformity.PRESUMED)
         nodes = uniformity.code.nodes
         makers = (n for n in queue for r in nodes[n].results if uniformity.makes_mask(r, n))
         node = next(chain(presumed, makers), number)
 
-    steps: list[Step] = []
+    steps: list[Cause] = []
     arrival = None
     while True:
         departure = onward[node]
@@ -59,15 +59,15 @@ def chain_to(uniformity: Uniformity, number: int, name: str = "") -> list[Step]:
         node, arrival = departure.node, departure
 
 
-def why_uniform(uniformity: Uniformity, name: str) -> str:
+def why_uniform(uniformity: UniformityInfo, name: str) -> str:
     """A clause, for a value whose state is `UNIFORM`."""
     code, llvm = uniformity.code, uniformity.llvm
     number = code.definition[name]
     node, verdict = code.nodes[number], llvm.verdicts[number]
     what = _operation(uniformity, number)
-    if verdict.stance is Stance.UNIFORM:
+    if verdict.kind is InstrUniformity.ALWAYS_UNIFORM:
         return f"{what} {verdict.reason}"
-    is_reached = verdict.stance is not Stance.FOLLOWS or number in llvm.controls
+    is_reached = verdict.kind is not InstrUniformity.DEFAULT or number in llvm.controls
     if is_reached or not llvm.values.isdisjoint(node.inputs):
         if is_scalar(code.function.registers[name]):
             return "it is in an SGPR, which LLVM takes as uniform whatever flows into it"
@@ -80,52 +80,56 @@ def why_uniform(uniformity: Uniformity, name: str) -> str:
     return f"{what} reads {'only uniform values' if node.inputs else 'no virtual register'}"
 
 
-def _causes(uniformity: Uniformity, number: int) -> Iterator[tuple[int, _Link]]:
+def _causes(uniformity: UniformityInfo, number: int) -> Iterator[tuple[int, _Link]]:
     code, llvm = uniformity.code, uniformity.llvm
     node = code.nodes[number]
     masks = uniformity.masks
-    sees_masks = llvm.verdicts[number].stance is Stance.PRESUMED or not masks.isdisjoint(
+    sees_masks = llvm.verdicts[number].kind is InstrUniformity.PRESUMED or not masks.isdisjoint(
         node.results
     )
     for name in node.inputs:
         if name in llvm.values or (sees_masks and name in masks):
             yield code.definition[name], _Link(number, name)
     # A late read says more than a join of the same branch.
-    for control in sorted(llvm.controls.get(number, ()), key=lambda c: c.way is Way.JOIN):
+    for control in sorted(llvm.controls.get(number, ()), key=lambda c: c.kind is ControlKind.JOIN):
         yield control.branch, _Link(number, control=control)
 
 
 def _step(
-    uniformity: Uniformity, number: int, arrival: _Link | None, departure: _Link | None, last: str
-) -> Step:
+    uniformity: UniformityInfo,
+    number: int,
+    arrival: _Link | None,
+    departure: _Link | None,
+    last: str,
+) -> Cause:
     code, verdict = uniformity.code, uniformity.llvm.verdicts[number]
     node, blocks = code.nodes[number], code.function.blocks
     name = departure.name if departure else last
     if arrival is None:
-        is_source = verdict.stance in (Stance.SOURCE, Stance.PRESUMED)
+        is_source = verdict.kind in (InstrUniformity.NEVER_UNIFORM, InstrUniformity.PRESUMED)
         text = verdict.reason if is_source else "makes a lane mask"
     elif (control := arrival.control) is None:
-        kind = "the lane mask " * (uniformity.state(arrival.name) is State.LANE_MASK)
+        kind = "the lane mask " * (uniformity.state(arrival.name) is ValueState.LANE_MASK)
         text = f"reads {kind}`{arrival.name}`"
-    elif control.way is Way.JOIN:
+    elif control.kind is ControlKind.JOIN:
         text = f"joins the paths from {blocks[code.block_of[control.branch]].name}"
-    elif control.way is Way.LATE_READ:
+    elif control.kind is ControlKind.LATE_READ:
         text = f"reads `{control.register}` outside that loop"
     else:
         text = "is in an irreducible cycle that those paths enter at different blocks"
     if not name:
         onward = departure.control if departure else None
-        if onward and onward.cycle and onward.way is Way.LATE_READ:
+        if onward and onward.cycle and onward.kind is ControlKind.LATE_READ:
             header = blocks[onward.cycle.header].name
             text += f", so lanes leave the loop at {header} on different trips"
         elif arrival:
             text += f", so lanes part at the end of {blocks[code.block_of[number]].name}"
-        return Step(node.span, node.opcode, text)
+        return Cause(node.span, node.opcode, text)
     span = node.occurrences(name)[0].register_span
-    return Step(span, name, f"= {_operation(uniformity, number)} {text}")
+    return Cause(span, name, f"= {_operation(uniformity, number)} {text}")
 
 
-def _operation(uniformity: Uniformity, number: int) -> str:
+def _operation(uniformity: UniformityInfo, number: int) -> str:
     node = uniformity.code.nodes[number]
     target = uniformity.code.function.target
     intrinsic = target.intrinsic(intrinsic_of(node.instruction)) if target else None

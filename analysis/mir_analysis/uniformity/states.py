@@ -10,9 +10,9 @@ from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import PHIS, writes_exec
 from mir_analysis.syntax.nodes import Instruction, Kind, Successors
 from mir_analysis.uniformity.analysis import Divergence, judge_all
-from mir_analysis.uniformity.verdicts import Stance, intrinsic_of, is_scalar
+from mir_analysis.uniformity.verdicts import InstrUniformity, intrinsic_of, is_scalar
 
-_SOURCES = (Stance.SOURCE, Stance.PRESUMED)
+_SOURCES = (InstrUniformity.NEVER_UNIFORM, InstrUniformity.PRESUMED)
 _MASK_INTRINSIC = re.compile(r"llvm\.amdgcn\.(ballot|icmp|fcmp|if\.break)\b")
 _MAKES_MASK = re.compile(r"SI_(IF|ELSE|IF_BREAK)|S_\w+_SAVEEXEC_B\d\d(_term)?")
 _KEEPS_MASK = re.compile(
@@ -23,7 +23,7 @@ _MASK_REGISTERS = frozenset({"$exec", "$exec_lo", "$vcc", "$vcc_lo"})
 _STRUCTURED = frozenset({"SI_IF", "SI_ELSE", "SI_LOOP", "SI_END_CF"})
 
 
-class State(StrEnum):
+class ValueState(StrEnum):
     UNIFORM = "uniform"
     DIVERGENT = "divergent"
     LANE_MASK = "lane mask"
@@ -31,19 +31,19 @@ class State(StrEnum):
     """It depends on a line that is broken, or on a register that nothing defines."""
 
 
-class Uniformity:
+class UniformityInfo:
     """Only for a function to which the analysis applies. `llvm` has LLVM's verdicts."""
 
     def __init__(self, facts: FunctionFacts, code: DefUse) -> None:
         self.code = code
         self.llvm = Divergence(code, judge_all(facts), _SOURCES)
 
-    def state(self, name: str) -> State:
+    def state(self, name: str) -> ValueState:
         if name in self.llvm.values:
-            return State.DIVERGENT
+            return ValueState.DIVERGENT
         if name in self._at_worst.values or name not in self.code.definition:
-            return State.UNKNOWN
-        return State.LANE_MASK if name in self.masks else State.UNIFORM
+            return ValueState.UNKNOWN
+        return ValueState.LANE_MASK if name in self.masks else ValueState.UNIFORM
 
     def is_uniform_branch(self, block: int) -> bool:
         """Whether all lanes surely go one way at the end of a block."""
@@ -65,7 +65,7 @@ class Uniformity:
         function, judged = self.code.function, self.llvm.verdicts
         for numbers in self.code.in_block:
             last = next((n for n in reversed(numbers) if not judged[n].is_terminator), None)
-            if last is not None and judged[last].stance is Stance.UNKNOWN:
+            if last is not None and judged[last].kind is InstrUniformity.UNKNOWN:
                 return False
         return all(
             op.value in function.block_numbered
@@ -84,15 +84,15 @@ class Uniformity:
         for user in {user for name in undefined for user in code.users[name]}:
             operands = code.nodes[user].instruction.operands
             is_read = any(op.name in undefined and not op.flags.is_undef for op in operands)
-            if is_read and judged[user].stance is Stance.FOLLOWS:
-                judged[user] = judged[user]._replace(stance=Stance.UNKNOWN)
+            if is_read and judged[user].kind is InstrUniformity.DEFAULT:
+                judged[user] = judged[user]._replace(kind=InstrUniformity.UNKNOWN)
         if not self.has_sure_edges:
             for number in filter(self._depends_on_edges, range(len(judged))):
-                if judged[number].stance is Stance.FOLLOWS:
-                    judged[number] = judged[number]._replace(stance=Stance.UNKNOWN)
-        if not any(verdict.stance is Stance.UNKNOWN for verdict in judged):
+                if judged[number].kind is InstrUniformity.DEFAULT:
+                    judged[number] = judged[number]._replace(kind=InstrUniformity.UNKNOWN)
+        if not any(verdict.kind is InstrUniformity.UNKNOWN for verdict in judged):
             return self.llvm
-        return Divergence(code, judged, (*_SOURCES, Stance.UNKNOWN))
+        return Divergence(code, judged, (*_SOURCES, InstrUniformity.UNKNOWN))
 
     def _depends_on_edges(self, number: int) -> bool:
         """Whether other edges could make an instruction a join, or a read after a loop."""
@@ -126,7 +126,7 @@ class Uniformity:
             return bool(_MASK_INTRINSIC.match(intrinsic_of(node.instruction)))
         if opcode.ts_flags & VALU:
             is_one_value = node.opcode.startswith("V_S_") or (
-                self.llvm.verdicts[number].stance is Stance.UNIFORM
+                self.llvm.verdicts[number].kind is InstrUniformity.ALWAYS_UNIFORM
             )
             return is_scalar(function.registers[name]) and not is_one_value
         if _KEEPS_MASK.fullmatch(node.opcode):

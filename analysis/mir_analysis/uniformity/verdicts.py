@@ -21,26 +21,26 @@ _BOOLEAN = Type(False, 1)
 _BY_OPERANDS = (Uniformity.MEMORY, Uniformity.INTRINSIC)
 
 
-class Stance(Enum):
-    FOLLOWS = auto()
+class InstrUniformity(Enum):
+    DEFAULT = auto()
     """Divergent if an input is."""
-    UNIFORM = auto()
-    SOURCE = auto()
+    ALWAYS_UNIFORM = auto()
+    NEVER_UNIFORM = auto()
     PRESUMED = auto()
     """Divergent to LLVM whatever flows in, though an input may be the real cause."""
     UNKNOWN = auto()
     """The line does not parse, or its opcode is unknown."""
 
 
-class Verdict(NamedTuple):
+class InstrVerdict(NamedTuple):
     """`reason` goes on from the instruction's name, as in "reads a VGPR"."""
 
-    stance: Stance
+    kind: InstrUniformity
     reason: str = ""
     is_terminator: bool = False
 
 
-_FOLLOWS = Verdict(Stance.FOLLOWS)
+_DEFAULT = InstrVerdict(InstrUniformity.DEFAULT)
 
 
 def is_scalar(info: RegisterInfo) -> bool:
@@ -54,20 +54,20 @@ def is_scalar(info: RegisterInfo) -> bool:
 @per_chunk
 def verdicts(
     chunk: Chunk, target: Target, ir: IrFunction | None, infos: Mapping[str, RegisterInfo]
-) -> list[Verdict]:
+) -> list[InstrVerdict]:
     """One for each instruction. `infos` has each of the chunk's virtual registers."""
-    known: dict[tuple[Sample | RegisterInfo | None, ...], Verdict] = {}
+    known: dict[tuple[Sample | RegisterInfo | None, ...], InstrVerdict] = {}
     found = []
     for place, (_, names, sample) in enumerate(chunk.sketches):
         opcode = target.opcode(sample.instruction.opcode)
         if opcode is None or sample.instruction.is_broken:
-            found.append(Verdict(Stance.UNKNOWN))
+            found.append(InstrVerdict(InstrUniformity.UNKNOWN))
             continue
         key = (sample, *map(infos.get, names))
         if opcode.uniformity in _BY_OPERANDS or key not in known:
             verdict = _judge(opcode.uniformity, chunk.instruction(place), target, ir, infos)
-            if opcode.is_terminator and verdict.stance is Stance.SOURCE:
-                verdict = Verdict(Stance.PRESUMED, "always branches by lane")
+            if opcode.is_terminator and verdict.kind is InstrUniformity.NEVER_UNIFORM:
+                verdict = InstrVerdict(InstrUniformity.PRESUMED, "always branches by lane")
             known[key] = verdict._replace(is_terminator=opcode.is_terminator)
         found.append(known[key])
     for bundle in chunk.bundles:
@@ -75,7 +75,7 @@ def verdicts(
         ends = any(verdict.is_terminator for verdict in found[bundle.start : bundle.stop])
         found[bundle.start] = found[bundle.start]._replace(is_terminator=ends)
         for place in bundle[1:]:
-            found[place] = found[place]._replace(stance=Stance.FOLLOWS, reason="")
+            found[place] = found[place]._replace(kind=InstrUniformity.DEFAULT, reason="")
     return found
 
 
@@ -90,33 +90,43 @@ def _judge(
     target: Target,
     ir: IrFunction | None,
     infos: Mapping[str, RegisterInfo],
-) -> Verdict:
+) -> InstrVerdict:
     inputs = [op for op in instruction.operands if op.kind is Kind.REGISTER and not op.flags.is_def]
     types = [infos[op.name].type for op in instruction.operands if op.is_virtual]
     if rule is Uniformity.INTRINSIC:
         intrinsic = target.intrinsic(intrinsic_of(instruction))
         if intrinsic is None:
-            return Verdict(Stance.UNKNOWN)
+            return InstrVerdict(InstrUniformity.UNKNOWN)
         rule = intrinsic.uniformity
         if intrinsic.name in ("llvm.amdgcn.if", "llvm.amdgcn.else", "llvm.amdgcn.loop"):
-            return Verdict(Stance.PRESUMED, "always decides by lane")
+            return InstrVerdict(InstrUniformity.PRESUMED, "always decides by lane")
     match rule:
         case Uniformity.ALWAYS:
-            return Verdict(Stance.UNIFORM, "gives one value for the whole wave")
+            return InstrVerdict(
+                InstrUniformity.ALWAYS_UNIFORM, "gives one value for the whole wave"
+            )
         case Uniformity.NEVER:
-            return Verdict(Stance.SOURCE, "gives each lane its own value")
+            return InstrVerdict(InstrUniformity.NEVER_UNIFORM, "gives each lane its own value")
         case Uniformity.OPERAND_BANKS if any(_reads_vector(op, target, infos) for op in inputs):
-            return Verdict(Stance.PRESUMED, "reads a vector register, so LLVM assumes the worst")
+            return InstrVerdict(
+                InstrUniformity.PRESUMED, "reads a vector register, so LLVM assumes the worst"
+            )
         case Uniformity.MEMORY:
             return _judge_access(instruction, ir, types)
         case Uniformity.COPY if inputs and (source := _physical(inputs[0], target)):
             if source == "sgpr":
-                return Verdict(Stance.UNIFORM, f"copies the scalar register `{inputs[0].name}`")
-            return Verdict(Stance.SOURCE, f"copies `{inputs[0].name}`, which differs by lane")
+                return InstrVerdict(
+                    InstrUniformity.ALWAYS_UNIFORM, f"copies the scalar register `{inputs[0].name}`"
+                )
+            return InstrVerdict(
+                InstrUniformity.NEVER_UNIFORM, f"copies `{inputs[0].name}`, which differs by lane"
+            )
         case Uniformity.ADDRESS_CAST if target.has_feature("globally-addressable-scratch"):
             if [each and each.number for each in types[:2]] == [_FLAT, _PRIVATE]:
-                return Verdict(Stance.SOURCE, "makes a flat address of each lane's own scratch")
-    return _FOLLOWS
+                return InstrVerdict(
+                    InstrUniformity.NEVER_UNIFORM, "makes a flat address of each lane's own scratch"
+                )
+    return _DEFAULT
 
 
 def _physical(operand: Operand, target: Target) -> str | None:
@@ -139,15 +149,21 @@ def _reads_vector(operand: Operand, target: Target, infos: Mapping[str, Register
 
 def _judge_access(
     instruction: Instruction, ir: IrFunction | None, types: list[Type | None]
-) -> Verdict:
+) -> InstrVerdict:
     if not instruction.layout.memory:
-        return Verdict(Stance.SOURCE, "has no memory operand, so it may read private memory")
+        return InstrVerdict(
+            InstrUniformity.NEVER_UNIFORM, "has no memory operand, so it may read private memory"
+        )
     spaces = {_address_space(access, instruction, ir, types) for access in instruction.memory}
     if _PRIVATE in spaces:
-        return Verdict(Stance.SOURCE, "reads private memory, of which each lane has its own")
+        return InstrVerdict(
+            InstrUniformity.NEVER_UNIFORM, "reads private memory, of which each lane has its own"
+        )
     if _FLAT in spaces:
-        return Verdict(Stance.SOURCE, "reads through a flat address, which may be private")
-    return _FOLLOWS
+        return InstrVerdict(
+            InstrUniformity.NEVER_UNIFORM, "reads through a flat address, which may be private"
+        )
+    return _DEFAULT
 
 
 def _address_space(

@@ -7,12 +7,12 @@ from mir_analysis.problems import Note, Problem
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.indentation import LOST
 from mir_analysis.text import Span
+from mir_analysis.verify.checked import token_span
 from mir_analysis.verify.control.phis import PHI_INPUTS
 from mir_analysis.verify.control.successors import MISSING_SUCCESSOR
 from mir_analysis.verify.half_typed import consequence_test
 from mir_analysis.verify.operands.classes import WRONG_CLASS
 from mir_analysis.verify.operands.declarations import CLASS_CONFLICT, NO_CLASS, TYPE_CONFLICT
-from mir_analysis.verify.site import token_span
 
 _MOST_NOTES = 12
 _CONFLICTS = (CLASS_CONFLICT, TYPE_CONFLICT)

@@ -3,7 +3,7 @@
 from mir_analysis.problems import Edit
 from mir_analysis.syntax.nodes import Operand
 from mir_analysis.text import Span
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 
 def flag_span(operand: Operand, span: Span, flag: str) -> Span:
@@ -27,11 +27,9 @@ def with_flag(operand: Operand, span: Span, flag: str) -> Edit:
     return Edit(span._replace(start=column, end=column), f"{flag} ")
 
 
-def with_operands(site: Site, text: str) -> Edit:
+def with_operands(mi: CheckedInstr, text: str) -> Edit:
     """Adds to the end of the instruction's operands."""
-    layout = site.instruction.layout
+    layout = mi.instruction.layout
     if len(layout.operands) > layout.results:
-        return Edit(site.columns(layout.operands[-1].end, layout.operands[-1].end), f", {text}")
-    return Edit(
-        site.columns(layout.head.end, layout.head.end), f" {text}{',' * bool(layout.marks)}"
-    )
+        return Edit(mi.columns(layout.operands[-1].end, layout.operands[-1].end), f", {text}")
+    return Edit(mi.columns(layout.head.end, layout.head.end), f" {text}{',' * bool(layout.marks)}")

@@ -16,8 +16,8 @@ from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.tables import Target
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.families import rules_for
-from mir_analysis.verify.site import Site
 
 _NUMBERED_REGISTER = re.compile(r"%[0-9]+")
 _REMEMBERED_KINDS = 50_000
@@ -58,9 +58,9 @@ def check_instructions(
             continue
         if opcode := target.opcode(sample.instruction.opcode):
             instruction = chunk.instruction(place)
-            site = Site(context, properties, infos, target, opcode, (chunk, row), instruction)
-            if _check(site, found):
-                (here if site.is_particular else anywhere).add(kind)
+            mi = CheckedInstr(context, properties, infos, target, opcode, (chunk, row), instruction)
+            if _check(mi, found):
+                (here if mi.is_particular else anywhere).add(kind)
     return found
 
 
@@ -71,33 +71,33 @@ def _sound_anywhere() -> set[Hashable]:
 
 @target_cache(maxsize=1024)
 def _setting(_target: Target, _is_guess: bool, _release: int, _properties: Properties) -> object:
-    """Stands for all that a `Site` tells of its function without `context`."""
+    """Stands for all that a `CheckedInstr` tells of its function without `context`."""
     return object()
 
 
-def _check(site: Site, found: Findings) -> bool:
-    """Adds the site's problems, and says whether it has none."""
-    rules = rules_for(site.target)
-    unparsed = [problem for rule in rules.parser.instruction for problem in rule(site)]
+def _check(mi: CheckedInstr, found: Findings) -> bool:
+    """Adds the instruction's problems, and says whether it has none."""
+    rules = rules_for(mi.target)
+    unparsed = [problem for rule in rules.parser.instruction for problem in rule(mi)]
     found.parser.extend(unparsed)
-    if any(problem.stops_analysis for problem in unparsed) or not _is_known(site):
+    if any(problem.stops_analysis for problem in unparsed) or not _is_known(mi):
         return False
     count = len(found.verifier)
     for rule in rules.verifier.instruction:
-        if problems := [*rule(site)]:
+        if problems := [*rule(mi)]:
             found.verifier.extend(problems)
             if any(problem.is_error for problem in problems):
                 break
     return not unparsed and len(found.verifier) == count
 
 
-def _is_known(site: Site) -> bool:
+def _is_known(mi: CheckedInstr) -> bool:
     """A bare word that is no register mask is a misspelling of something, but of what?"""
     return all(
-        operand.is_known and (not operand.node.token("MASK") or _is_mask(site, operand.name))
-        for operand in site.operands
+        operand.is_known and (not operand.node.token("MASK") or _is_mask(mi, operand.name))
+        for operand in mi.operands
     )
 
 
-def _is_mask(site: Site, name: str) -> bool:
-    return site.target.register_mask(name) is not None
+def _is_mask(mi: CheckedInstr, name: str) -> bool:
+    return mi.target.register_mask(name) is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.nodes import wrapped
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.words import listed
 
 OUT_OF_RANGE = Code(
@@ -54,12 +54,12 @@ def signed(bits: int, step: int = 1) -> Values:
 
 
 def check_range(
-    site: Site, operand: Argument, values: Values, what: str = "", bits: int = 64
+    mi: CheckedInstr, operand: CheckedOperand, values: Values, what: str = "", bits: int = 64
 ) -> Iterator[Problem]:
     """Only an immediate is checked, and only its low `bits`. `what` replaces its label."""
     value = operand.value
     if operand.is_immediate and value is not None and wrapped(value, bits) not in values:
-        message = f"{what or operand.label} of `{site.opcode.name}` must be {values}, not {value}"
+        message = f"{what or operand.label} of `{mi.opcode.name}` must be {values}, not {value}"
         yield OUT_OF_RANGE.at(operand.span, message)
 
 

@@ -33,7 +33,7 @@ _MOST_BLOCKS_SHOWN = 8
 
 
 @dataclass
-class _Passage:
+class _BlockLiveness:
     """What one block does to the register. `ends` has the flags since its last live definition."""
 
     is_live: bool = False
@@ -65,41 +65,43 @@ def explain(facts: FunctionFacts, name: str, chunks: Sequence[int]) -> Problem |
     if not definitions:
         return _undefined(facts, [each for each in everywhere if is_read(each.operand)])
 
-    passages: dict[int, _Passage] = {}
+    summaries: dict[int, _BlockLiveness] = {}
     for block, group in groupby(found, key=lambda pair: pair[0]):
-        passage = passages[block] = _Passage()
-        if problem := _walk(facts, passage, [occurrence for _, occurrence in group]):
+        summary = summaries[block] = _BlockLiveness()
+        if problem := _walk(facts, summary, [occurrence for _, occurrence in group]):
             return problem
-    if problem := _across_blocks(facts, passages, list(_needs(facts, passages, found))):
+    if problem := _across_blocks(facts, summaries, list(_needs(facts, summaries, found))):
         notes = [
             Note(each.register_span, f"`{name}` is defined here")
             for each in definitions[:_MOST_NOTES]
         ]
         return problem._replace(notes=problem.notes or tuple(notes))
-    entry = passages.get(0)
+    entry = summaries.get(0)
     if entry and entry.from_above:
         return _before_definition(facts, entry.from_above, entry.after_dead, definitions[0])
     return None
 
 
-def _walk(facts: FunctionFacts, passage: _Passage, occurrences: list[Occurrence]) -> Problem | None:
+def _walk(
+    facts: FunctionFacts, summary: _BlockLiveness, occurrences: list[Occurrence]
+) -> Problem | None:
     for _, group in groupby(occurrences, key=_bundle_of):
         members = list(group)
         reads = [each for each in members if is_read(each.operand)]
-        if reads and not passage.is_live:
-            if passage.is_killed:
-                return _killed(facts, reads[0], passage.ends)
-            if reads[0].instruction.opcode not in PHIS and passage.from_above is None:
-                passage.from_above, passage.after_dead = reads[0], list(passage.ends)
+        if reads and not summary.is_live:
+            if summary.is_killed:
+                return _killed(facts, reads[0], summary.ends)
+            if reads[0].instruction.opcode not in PHIS and summary.from_above is None:
+                summary.from_above, summary.after_dead = reads[0], list(summary.ends)
         kills = [each for each in reads if each.operand.flags.is_killed]
         results = [each for each in members if each.operand.flags.is_def]
-        passage.is_killed |= bool(kills)
-        passage.ends = [] if results else passage.ends + kills
+        summary.is_killed |= bool(kills)
+        summary.ends = [] if results else summary.ends + kills
         if results:
-            passage.is_live = not all(each.operand.flags.is_dead for each in results)
-            passage.ends = [] if passage.is_live else results
+            summary.is_live = not all(each.operand.flags.is_dead for each in results)
+            summary.ends = [] if summary.is_live else results
         elif kills:
-            passage.is_live = False
+            summary.is_live = False
     return None
 
 
@@ -112,14 +114,14 @@ def _bundle_of(occurrence: Occurrence) -> tuple[Chunk, int]:
 
 
 def _needs(
-    facts: FunctionFacts, passages: dict[int, _Passage], found: list[tuple[int, Occurrence]]
+    facts: FunctionFacts, summaries: dict[int, _BlockLiveness], found: list[tuple[int, Occurrence]]
 ) -> Iterator[tuple[int, int, Occurrence]]:
     """The blocks at whose ends the register must be live, each with its successor and the read."""
     function = facts.function
-    for index, passage in passages.items():
+    for index, summary in summaries.items():
         for source in function.blocks[index].predecessors:
-            if passage.from_above:
-                yield source, index, passage.from_above
+            if summary.from_above:
+                yield source, index, summary.from_above
     for index, read in found:
         following = read.instruction.operands[read.position + 1 : read.position + 2]
         if read.instruction.opcode not in PHIS or not is_read(read.operand):
@@ -131,28 +133,30 @@ def _needs(
 
 
 def _across_blocks(
-    facts: FunctionFacts, passages: dict[int, _Passage], pending: list[tuple[int, int, Occurrence]]
+    facts: FunctionFacts,
+    summaries: dict[int, _BlockLiveness],
+    pending: list[tuple[int, int, Occurrence]],
 ) -> Problem | None:
     blocks = facts.function.blocks
     toward: dict[int, tuple[int, Occurrence]] = {}
     ended = []
     for index, successor, read in pending:
-        passage = passages.get(index)
-        if index in toward or (passage and passage.is_live):
+        summary = summaries.get(index)
+        if index in toward or (summary and summary.is_live):
             continue
         if blocks[index].has_guessed_exit and successor == index + 1:
             continue
         toward[index] = successor, read
-        if passage and passage.ends:
-            ended.append((passage, read))
-        if not (passage and passage.is_killed):
+        if summary and summary.ends:
+            ended.append((summary, read))
+        if not (summary and summary.is_killed):
             pending += [(source, index, read) for source in blocks[index].predecessors]
-    if any(passage.is_killed for passage, _ in ended) or (ended and 0 in toward):
-        return _killed(facts, ended[0][1], [end for passage, _ in ended for end in passage.ends])
+    if any(summary.is_killed for summary, _ in ended) or (ended and 0 in toward):
+        return _killed(facts, ended[0][1], [end for summary, _ in ended for end in summary.ends])
     if 0 not in toward:
         return None
     read = toward[0][1]
-    dead = next((p.after_dead for p in passages.values() if p.from_above is read), None)
+    dead = next((p.after_dead for p in summaries.values() if p.from_above is read), None)
     if dead:
         return _killed(facts, read, dead)
     if not facts.properties.tracks_liveness:

@@ -7,7 +7,7 @@ from typing import Any
 from mir_analysis.target.storage import INTRINSICS_FILE, SUFFIX
 from mir_ls.llvm.tables import older
 from mir_ls.llvm.tables.labels import operand_names, operand_type_names
-from mir_ls.llvm.tables.plan import Backend, find_backends
+from mir_ls.llvm.tables.plan import BackendPlan, find_backends
 from mir_ls.llvm.tables.program import Generator, GeneratorError, release_of
 from mir_ls.llvm.tables.samples import distinct, take_samples, write_samples
 from mir_ls.llvm.tables.writer import TableWriter
@@ -35,7 +35,7 @@ def generate_intrinsics(generator: Generator, folder: Path) -> Path:
     return writer.save(folder / INTRINSICS_FILE)
 
 
-def generate_backend(generator: Generator, backend: Backend, folder: Path) -> Path:
+def generate_backend(generator: Generator, backend: BackendPlan, folder: Path) -> Path:
     writer = TableWriter(generator.llvm_version)
     writer.set_meta("backend", backend.name)
     writer.insert("spelling", ((name, *meaning) for name, meaning in backend.spellings.items()))

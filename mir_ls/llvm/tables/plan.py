@@ -65,7 +65,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Backend:
+class BackendPlan:
     name: str
     spellings: dict[str, Architecture]
     triple_spellings: dict[Architecture, str]
@@ -83,8 +83,8 @@ class Backend:
                 yield plain._replace(abi=abi)
 
 
-def find_backends(generator: Generator) -> dict[str, Backend]:
-    backends: dict[str, Backend] = {}
+def find_backends(generator: Generator) -> dict[str, BackendPlan]:
+    backends: dict[str, BackendPlan] = {}
     found = defaultdict(list)
     arm_versions = set(_arm_spellings())
     for entry in generator.ask(
@@ -98,7 +98,7 @@ def find_backends(generator: Generator) -> dict[str, Backend]:
         if entry["subarch"] or entry["spelling"] not in arm_versions:
             found[name].append(entry)
     for name, entries in sorted(found.items()):
-        backend = backends[name] = Backend(name, {}, {})
+        backend = backends[name] = BackendPlan(name, {}, {})
         # 0 stands for an architecture's plain name, though LLVM reads "aarch64" as ARMv8.
         plain: dict[str, int] = {}
         for entry in entries:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mir_ls.llvm.tables.older import add_split_features
-from mir_ls.llvm.tables.plan import Backend, Choice
+from mir_ls.llvm.tables.plan import BackendPlan, Choice
 from mir_ls.llvm.tables.program import Generator, GeneratorError
 from mir_ls.llvm.tables.writer import TableWriter
 
@@ -18,7 +18,7 @@ class Sample(NamedTuple):
 Samples = dict[Choice, Sample]
 
 
-def take_samples(generator: Generator, backend: Backend, processors: Any) -> Samples:
+def take_samples(generator: Generator, backend: BackendPlan, processors: Any) -> Samples:
     """The planned subtargets, then each feature switched alone wherever that changes a fact."""
     samples = _ask(generator, list(backend.choices(processors["cpus"])))
     if not samples:

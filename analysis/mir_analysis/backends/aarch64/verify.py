@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import Values, between, check_range, signed, unsigned
 from mir_analysis.verify.rules import Rules, Stage
-from mir_analysis.verify.site import Site
 
 #: The opcodes that LLVM 22's getMemOpInfo knows; where the offset is, from the end; its values.
 _OFFSETS = (
@@ -27,13 +27,13 @@ _OFFSETS = (
 )
 
 
-def _check_offset(site: Site) -> Iterator[Problem]:
-    if found := _offset_of(site.opcode.name):
+def _check_offset(mi: CheckedInstr) -> Iterator[Problem]:
+    if found := _offset_of(mi.opcode.name):
         place, values = found
-        index = len(site.opcode.operands) + place
+        index = len(mi.opcode.operands) + place
         # Frame lowering makes any offset from a stack object fit.
-        if site.operands[index - 1].kind is not Kind.FRAME_INDEX:
-            yield from check_range(site, site.operands[index], values, "the offset")
+        if mi.operands[index - 1].kind is not Kind.FRAME_INDEX:
+            yield from check_range(mi, mi.operands[index], values, "the offset")
 
 
 @lru_cache(maxsize=4096)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Problem
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import between, check_range, one_of, unsigned
 from mir_analysis.verify.operands.classes import WRONG_CLASS
 from mir_analysis.verify.rules import Rules, Stage
-from mir_analysis.verify.site import Site
 
 SELECTION_ONLY = Code(
     "selection-only-opcode",
@@ -36,44 +36,44 @@ _LOW_REGISTERS = frozenset(f"$r{number}" for number in range(8))
 _LISTS = {"tPUSH": ["$lr"], "tPOP": [], "tPOP_RET": ["$pc"]}
 
 
-def _check_opcode(site: Site) -> Iterator[Problem]:
-    name = site.opcode.name
+def _check_opcode(mi: CheckedInstr) -> Iterator[Problem]:
+    name = mi.opcode.name
     if _SETS_FLAGS.fullmatch(name):
         message = f"`{name}` does not outlive selection; use the plain opcode, and define `$cpsr`"
-        yield SELECTION_ONLY.at(site.span, message)
+        yield SELECTION_ONLY.at(mi.span, message)
 
 
-def _check_move(site: Site) -> Iterator[Problem]:
-    if site.opcode.name != "tMOVr" or site.is_guess or site.target.has_feature("v6"):
+def _check_move(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name != "tMOVr" or mi.is_guess or mi.target.has_feature("v6"):
         return
-    if all(operand.name in _LOW_REGISTERS or operand.is_virtual for operand in site.operands[:2]):
+    if all(operand.name in _LOW_REGISTERS or operand.is_virtual for operand in mi.operands[:2]):
         message = "before ARMv6, one register of `tMOVr` must be `$r8` or above"
-        yield WRONG_CLASS.at(site.operands[1].span, message)
+        yield WRONG_CLASS.at(mi.operands[1].span, message)
 
 
-def _check_list(site: Site) -> Iterator[Problem]:
-    extra = _LISTS.get(site.opcode.name)
+def _check_list(mi: CheckedInstr) -> Iterator[Problem]:
+    extra = _LISTS.get(mi.opcode.name)
     if extra is None:
         return
-    for operand in site.explicit[2:]:
+    for operand in mi.explicit[2:]:
         if operand.is_register and operand.name not in {*_LOW_REGISTERS, *extra}:
             allowed = " and ".join(["`$r0` to `$r7`", *(f"`{name}`" for name in extra)])
-            yield WRONG_CLASS.at(operand.span, f"`{site.opcode.name}` takes only {allowed}")
+            yield WRONG_CLASS.at(operand.span, f"`{mi.opcode.name}` takes only {allowed}")
 
 
-def _check_lanes(site: Site) -> Iterator[Problem]:
-    if site.opcode.name == "MVE_VMOV_q_rr":
-        upper, lower = site.operands[4:6]
-        yield from check_range(site, upper, one_of(2, 3), "the upper lane")
+def _check_lanes(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name == "MVE_VMOV_q_rr":
+        upper, lower = mi.operands[4:6]
+        yield from check_range(mi, upper, one_of(2, 3), "the upper lane")
         if upper.value in (2, 3):
-            yield from check_range(site, lower, one_of(upper.value - 2), "the lower lane")
+            yield from check_range(mi, lower, one_of(upper.value - 2), "the lower lane")
 
 
-def _check_offset(site: Site) -> Iterator[Problem]:
-    if values := _OFFSETS.get(site.opcode.ts_flags & _ADDRESS_MODE):
-        offset = next((operand for operand in site.operands if operand.is_immediate), None)
+def _check_offset(mi: CheckedInstr) -> Iterator[Problem]:
+    if values := _OFFSETS.get(mi.opcode.ts_flags & _ADDRESS_MODE):
+        offset = next((operand for operand in mi.operands if operand.is_immediate), None)
         if offset:
-            yield from check_range(site, offset, values, "the offset", bits=32)
+            yield from check_range(mi, offset, values, "the offset", bits=32)
 
 
 RULES = Rules(

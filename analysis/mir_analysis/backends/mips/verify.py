@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.problems import Code, Problem
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import between, check_range
 from mir_analysis.verify.operands.shape import OPERAND_KIND
 from mir_analysis.verify.rules import Rules, Stage
-from mir_analysis.verify.site import Site
 
 UNGUARDED_JUMP = Code(
     "unguarded-jump",
@@ -17,7 +17,7 @@ UNGUARDED_JUMP = Code(
 )
 
 
-class _Field(NamedTuple):
+class _BitField(NamedTuple):
     """Each is the least and the greatest value. `end` is the position plus the size."""
 
     position: tuple[int, int]
@@ -26,39 +26,39 @@ class _Field(NamedTuple):
 
 
 _FIELDS = {
-    **dict.fromkeys(("EXT", "EXT_MM", "INS", "INS_MM", "DINS"), _Field((0, 31), (1, 32), (1, 32))),
-    **dict.fromkeys(("DEXTU", "DINSU"), _Field((32, 63), (1, 32), (33, 64))),
-    "DEXT": _Field((0, 31), (1, 32), (1, 63)),
-    "DEXTM": _Field((0, 31), (33, 64), (33, 64)),
-    "DINSM": _Field((0, 31), (2, 64), (33, 64)),
+    **dict.fromkeys(
+        ("EXT", "EXT_MM", "INS", "INS_MM", "DINS"), _BitField((0, 31), (1, 32), (1, 32))
+    ),
+    **dict.fromkeys(("DEXTU", "DINSU"), _BitField((32, 63), (1, 32), (33, 64))),
+    "DEXT": _BitField((0, 31), (1, 32), (1, 63)),
+    "DEXTM": _BitField((0, 31), (33, 64), (33, 64)),
+    "DINSM": _BitField((0, 31), (2, 64), (33, 64)),
 }
 _JUMPS = frozenset(
     ["TAILCALLREG", "PseudoIndirectBranch", "JR", "JR64", "JALR", "JALR64", "JALRPseudo"]
 )
 
 
-def _check_field(site: Site) -> Iterator[Problem]:
-    field = _FIELDS.get(site.opcode.name)
+def _check_field(mi: CheckedInstr) -> Iterator[Problem]:
+    field = _FIELDS.get(mi.opcode.name)
     if field is None:
         return
-    position, size = site.operands[2:4]
+    position, size = mi.operands[2:4]
     if other := next((operand for operand in (position, size) if not operand.is_immediate), None):
-        message = f"the position and size of `{site.opcode.name}` must be immediates"
+        message = f"the position and size of `{mi.opcode.name}` must be immediates"
         yield OPERAND_KIND.at(other.span, message)
     elif (start := position.value or 0) not in (positions := between(*field.position)):
-        yield from check_range(site, position, positions, "the position")
+        yield from check_range(mi, position, positions, "the position")
     else:
         least = max(field.size[0], field.end[0] - start)
         most = min(field.size[1], field.end[1] - start)
-        yield from check_range(site, size, between(least, most), f"at position {start}, the size")
+        yield from check_range(mi, size, between(least, most), f"at position {start}, the size")
 
 
-def _check_jump(site: Site) -> Iterator[Problem]:
-    if site.opcode.name in _JUMPS and site.target.has_feature("use-indirect-jump-hazard"):
-        message = (
-            f"`use-indirect-jump-hazard` needs the form of `{site.opcode.name}` with a barrier"
-        )
-        yield UNGUARDED_JUMP.at(site.span, message)
+def _check_jump(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name in _JUMPS and mi.target.has_feature("use-indirect-jump-hazard"):
+        message = f"`use-indirect-jump-hazard` needs the form of `{mi.opcode.name}` with a barrier"
+        yield UNGUARDED_JUMP.at(mi.span, message)
 
 
 RULES = Rules(verifier=Stage(instruction=[_check_field, _check_jump]))

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from mir_analysis.problems import Code, Fix, Problem
 from mir_analysis.target.tables import Target
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.edits import with_operands
 from mir_analysis.verify.intervals import Values, between, check_range, one_of, signed, unsigned
 from mir_analysis.verify.operands.shape import OPERAND_KIND
 from mir_analysis.verify.rules import Rules, Stage
-from mir_analysis.verify.site import Argument, Site
 
 DYNAMIC_ROUNDING = Code(
     "dynamic-rounding",
@@ -111,35 +111,37 @@ _LABELS = {
 _FIRST_TARGET_TYPE = 13
 
 
-def _check_immediates(site: Site) -> Iterator[Problem]:
-    examples = _examples(site.target)
-    for operand in site.operands:
+def _check_immediates(mi: CheckedInstr) -> Iterator[Problem]:
+    examples = _examples(mi.target)
+    for operand in mi.operands:
         if operand.expected and (example := examples.get(operand.expected.type)):
-            yield from _check_immediate(site, operand, example)
+            yield from _check_immediate(mi, operand, example)
 
 
-def _check_immediate(site: Site, operand: Argument, example: _Example) -> Iterator[Problem]:
+def _check_immediate(
+    mi: CheckedInstr, operand: CheckedOperand, example: _Example
+) -> Iterator[Problem]:
     label = _LABELS.get(example, operand.label)
     if operand.is_immediate:
-        yield from check_range(site, operand, _values(site, example), label)
+        yield from check_range(mi, operand, _values(mi, example), label)
     elif not (example == _VECTOR_LENGTH if operand.is_register else example in _RELOCATABLE):
-        yield OPERAND_KIND.at(operand.span, f"{label} of `{site.opcode.name}` must be an immediate")
-    if example == _VECTOR_ROUNDING and operand.value == _DYNAMIC and _lacks_frm(site):
-        fix = Fix("Add `implicit $frm`", (with_operands(site, "implicit $frm"),))
+        yield OPERAND_KIND.at(operand.span, f"{label} of `{mi.opcode.name}` must be an immediate")
+    if example == _VECTOR_ROUNDING and operand.value == _DYNAMIC and _lacks_frm(mi):
+        fix = Fix("Add `implicit $frm`", (with_operands(mi, "implicit $frm"),))
         message = "rounding mode 7 is the dynamic one, so the instruction must read `$frm`"
         yield DYNAMIC_ROUNDING.at(operand.span, message, fixes=[fix])
 
 
-def _values(site: Site, example: _Example) -> Values:
-    if example == _VECTOR_ROUNDING and _FIXED_POINT.match(site.opcode.name):
+def _values(mi: CheckedInstr, example: _Example) -> Values:
+    if example == _VECTOR_ROUNDING and _FIXED_POINT.match(mi.opcode.name):
         return unsigned(2)
-    is_rv32 = not site.is_guess and site.target.pointer_size() == 32
+    is_rv32 = not mi.is_guess and mi.target.pointer_size() == 32
     return _ON_RV32[example] if is_rv32 and example in _ON_RV32 else _VALUES[example]
 
 
-def _lacks_frm(site: Site) -> bool:
-    reads = (operand for operand in site.operands if not operand.flags.is_def)
-    return not _FIXED_POINT.match(site.opcode.name) and all(op.name != "$frm" for op in reads)
+def _lacks_frm(mi: CheckedInstr) -> bool:
+    reads = (operand for operand in mi.operands if not operand.flags.is_def)
+    return not _FIXED_POINT.match(mi.opcode.name) and all(op.name != "$frm" for op in reads)
 
 
 @lru_cache(maxsize=16)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.operands.shape import OPERAND_KIND
 from mir_analysis.verify.rules import Rules, Stage
-from mir_analysis.verify.site import Site
 
 
-def _check_address(site: Site) -> Iterator[Problem]:
+def _check_address(mi: CheckedInstr) -> Iterator[Problem]:
     """Only the first is reported: one misplaced operand shifts the others."""
-    for operand in site.operands:
+    for operand in mi.operands:
         expected = operand.expected
         if expected is None or expected.type_name != "MEMORY":
             continue
@@ -21,7 +21,7 @@ def _check_address(site: Site) -> Iterator[Problem]:
         else:
             is_met, need = operand.is_immediate, "an immediate"
         if not is_met:
-            message = f"{operand.label} of `{site.opcode.name}`, in its address, must be {need}"
+            message = f"{operand.label} of `{mi.opcode.name}`, in its address, must be {need}"
             yield OPERAND_KIND.at(operand.span, message)
             return
 

@@ -10,8 +10,8 @@ from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.uniformity.analysis import why_not_applicable
-from mir_analysis.uniformity.causes import Step, chain_to, why_uniform
-from mir_analysis.uniformity.states import State, Uniformity
+from mir_analysis.uniformity.causes import Cause, chain_to, why_uniform
+from mir_analysis.uniformity.states import UniformityInfo, ValueState
 from mir_analysis.unit import Unit
 
 #: Given a place in the function and Markdown, gives that as a link if the front end has links.
@@ -23,7 +23,7 @@ _MOST_BRANCHES = 8
 
 class Mark(NamedTuple):
     range: Range
-    state: State
+    state: ValueState
 
 
 def register_marks(document: Document, first_line: int, last_line: int) -> Iterator[Mark]:
@@ -44,7 +44,7 @@ def _marks(unit: Unit, first_line: int, last_line: int) -> Iterator[Mark]:
         for line, (text, shape) in lines:
             for role, start, end in shape.tokens if first_line <= line <= last_line else ():
                 state = uniformity.state(text[start:end]) if role == "VIRTUAL" else None
-                if state is State.DIVERGENT or state is State.LANE_MASK:
+                if state is ValueState.DIVERGENT or state is ValueState.LANE_MASK:
                     yield Mark(Range(Position(line, start), Position(line, end)), state)
 
 
@@ -69,7 +69,7 @@ def _branch_hints(document: Document, unit: Unit, indices: range) -> Iterator[Hi
             yield Hint(Position(line, end_of_code(document, unit, line)), label)
 
 
-def branch_label(uniformity: Uniformity, block: Block) -> str | None:
+def branch_label(uniformity: UniformityInfo, block: Block) -> str | None:
     llvm = uniformity.llvm
     if block.index not in llvm.branches or len(block.successors) < 2:
         return None
@@ -85,12 +85,12 @@ def describe_value(unit: Unit, name: str, link: Linker) -> str:
         target = unit.function.target
         return _not_applicable(unit) if target and target.backend == "amdgcn" else ""
     state = uniformity.state(name)
-    if state is State.UNKNOWN:
+    if state is ValueState.UNKNOWN:
         return ""
-    if state is State.UNIFORM:
+    if state is ValueState.UNIFORM:
         return f"**Uniform**: {why_uniform(uniformity, name)}."
     title = "**Divergent**:"
-    if state is State.LANE_MASK:
+    if state is ValueState.LANE_MASK:
         title = "**Lane mask**: uniform to LLVM, but it holds one bit for each lane."
     steps = chain_to(uniformity, uniformity.code.definition[name], name)
     return markdown.paragraphs(title, _listed(steps, link))
@@ -151,7 +151,7 @@ def _not_applicable(unit: Unit) -> str:
     return f"Uniformity does not apply: {why_not_applicable(unit.facts)}."
 
 
-def _reconvergence(unit: Unit, uniformity: Uniformity, branch: int, link: Linker) -> str:
+def _reconvergence(unit: Unit, uniformity: UniformityInfo, branch: int, link: Linker) -> str:
     meeting = uniformity.llvm.shape.post_dominators.parent[branch]
     if meeting not in range(len(unit.function.blocks)):
         return "Its lanes do not all meet again in this function."
@@ -167,7 +167,7 @@ def _block_link(unit: Unit, index: int, link: Linker) -> str:
     return link(Span(chunk, chunk.landmarks[0][0], head.start, head.end), block.name)
 
 
-def _listed(steps: list[Step], link: Linker) -> str:
+def _listed(steps: list[Cause], link: Linker) -> str:
     lines = [f"- {link(step.span, markdown.code(step.subject))} {step.text}" for step in steps]
     if len(lines) > _MOST_STEPS:
         half = _MOST_STEPS // 2

@@ -33,7 +33,7 @@ ADJUSTS_STACK = Code(
 )
 
 
-class _Event(NamedTuple):
+class _FrameEvent(NamedTuple):
     """`size` is None if the operands do not give it."""
 
     opens: bool
@@ -50,7 +50,7 @@ def check_call_frames(facts: FunctionFacts) -> Iterator[Problem]:
     is_declared = bool(function.blocks) and _declares_a_size(function.chunks[0], function.blocks)
     if not names and not (is_declared and _has_call_frames(target)):
         return
-    events: dict[int, list[_Event]] = {}
+    events: dict[int, list[_FrameEvent]] = {}
     for index, found in enumerate(facts.mentions):
         if not names.isdisjoint(found.opcodes) and (block := function.block_of_chunk[index]):
             events.setdefault(block.index, []).extend(_events(function.chunks[index], target))
@@ -72,7 +72,7 @@ def _has_call_frames(target: Target) -> bool:
 
 
 @per_chunk
-def _events(chunk: Chunk, target: Target) -> list[_Event]:
+def _events(chunk: Chunk, target: Target) -> list[_FrameEvent]:
     events = []
     for head, *_ in places.bundles_of(chunk):
         opcode = target.opcode(chunk.sketches[head][2].instruction.opcode)
@@ -82,11 +82,11 @@ def _events(chunk: Chunk, target: Target) -> list[_Event]:
             operands = chunk.instruction(head).operands[:count]
             sizes = [op.value or 0 for op in operands if op.kind is Kind.IMMEDIATE]
             size = sum(sizes) if len(sizes) == count else None
-            events.append(_Event(opcode.is_call_frame_setup, size, Place(chunk, head)))
+            events.append(_FrameEvent(opcode.is_call_frame_setup, size, Place(chunk, head)))
     return events
 
 
-def _is_understood(function: Function, events: dict[int, list[_Event]]) -> bool:
+def _is_understood(function: Function, events: dict[int, list[_FrameEvent]]) -> bool:
     """A line with another mistake may be the missing half of a pair."""
     return all(event.size is not None for each in events.values() for event in each) and not any(
         places.broken_rows(chunk) or any(r.kind == UNKNOWN for r in runs(chunk, function.target))
@@ -94,7 +94,9 @@ def _is_understood(function: Function, events: dict[int, list[_Event]]) -> bool:
     )
 
 
-def _cross(frame: _Event | None, events: Sequence[_Event]) -> tuple[_Event | None, Problem | None]:
+def _cross(
+    frame: _FrameEvent | None, events: Sequence[_FrameEvent]
+) -> tuple[_FrameEvent | None, Problem | None]:
     """The frame that is open after the events, or what is wrong with them."""
     for event in events:
         if event.opens and frame:
@@ -109,11 +111,11 @@ def _cross(frame: _Event | None, events: Sequence[_Event]) -> tuple[_Event | Non
 
 
 def _first_problem(
-    function: Function, target: Target, events: dict[int, list[_Event]]
+    function: Function, target: Target, events: dict[int, list[_FrameEvent]]
 ) -> Problem | None:
     """What follows a first mistake says little."""
     blocks = function.blocks
-    entering: dict[int, _Event | None] = {0: None}
+    entering: dict[int, _FrameEvent | None] = {0: None}
     for index in reversed(postorder([block.successors for block in blocks], [0])):
         block = blocks[index]
         frame, problem = _cross(entering[index], events.get(index, ()))
@@ -129,7 +131,7 @@ def _first_problem(
     return None
 
 
-def _check_label(function: Function, block: Block, frame: _Event | None) -> Problem | None:
+def _check_label(function: Function, block: Block, frame: _FrameEvent | None) -> Problem | None:
     size = (frame.size or 0) if frame else 0
     if block.label is None or (block.label.attributes.number_after("FRAME_SIZE") or 0) == size:
         return None
@@ -147,12 +149,14 @@ def _return(function: Function, target: Target, block: Block) -> Place | None:
     return None
 
 
-def _at(span: Span, message: str, frame: _Event | None) -> Problem:
+def _at(span: Span, message: str, frame: _FrameEvent | None) -> Problem:
     notes = [Note(frame.place.span, "the frame is opened here")] if frame else []
     return CALL_FRAME.at(span, message, notes=notes)
 
 
-def _check_adjusts_stack(function: Function, events: dict[int, list[_Event]]) -> Iterator[Problem]:
+def _check_adjusts_stack(
+    function: Function, events: dict[int, list[_FrameEvent]]
+) -> Iterator[Problem]:
     info = function.header.frame_info
     if info.get("adjustsStack").boolean or not function.header.is_reliable("frameInfo"):
         return

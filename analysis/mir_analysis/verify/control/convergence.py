@@ -12,9 +12,9 @@ from mir_analysis.problems import Code, Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.target.tables import Target
+from mir_analysis.verify.checked import INLINE_ASM
 from mir_analysis.verify.control.places import Place, chunks_of
 from mir_analysis.verify.inline_asm.flags import EXTRA_BITS
-from mir_analysis.verify.site import INLINE_ASM
 
 CONVERGENCE = Code(
     "convergence-token",

@@ -9,10 +9,10 @@ from mir_analysis.problems import Code, Fix, Problem
 from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
 from mir_analysis.target.records import Register
 from mir_analysis.text import Span
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.control.places import is_entered_sideways, label_span, listed
-from mir_analysis.verify.control.steps import Machine, machine_of
+from mir_analysis.verify.control.steps import PhysicalRegisters, physical_registers_of
 from mir_analysis.verify.edits import flag_span, without_flag
-from mir_analysis.verify.site import Site
 
 NOT_LIVE_OUT = Code(
     "not-live-out",
@@ -42,12 +42,12 @@ _FOLLOWED = {
 
 
 def check_live_ins(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
-    machine = machine_of(facts.function.context)
-    if machine is None or not block.live_ins or not _bars_allocatable(facts, block):
+    physical = physical_registers_of(facts.function.context)
+    if physical is None or not block.live_ins or not _bars_allocatable(facts, block):
         return
     for operand, span in listed(facts.function, block, LiveIns):
-        register = machine.target.register(operand.name[1:])
-        if register and register.is_allocatable and not machine.reserved.perhaps(register):
+        register = physical.target.register(operand.name[1:])
+        if register and register.is_allocatable and not physical.reserved.perhaps(register):
             message = (
                 f"while a function may have PHIs, `{operand.name}` can be live only into its entry "
                 "or a landing pad; copy it to a virtual register"
@@ -56,12 +56,12 @@ def check_live_ins(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
 
 
 def may_be_live_in(
-    facts: FunctionFacts, block: Block, machine: Machine, register: Register
+    facts: FunctionFacts, block: Block, physical: PhysicalRegisters, register: Register
 ) -> bool:
     """Whether llc is sure to accept it in the block's list."""
     if register.is_allocatable:
         return not _bars_allocatable(facts, block)
-    return not block.predecessors or f"${register.name}" != _FOLLOWED.get(machine.target.backend)
+    return not block.predecessors or f"${register.name}" != _FOLLOWED.get(physical.target.backend)
 
 
 def _bars_allocatable(facts: FunctionFacts, block: Block) -> bool:
@@ -72,14 +72,14 @@ def _bars_allocatable(facts: FunctionFacts, block: Block) -> bool:
 
 
 def missing_live_outs(
-    function: Function, block: Block, machine: Machine, live: int
+    function: Function, block: Block, physical: PhysicalRegisters, live: int
 ) -> list[tuple[Register, Block]]:
     """What a successor expects and `live` lacks, with the first such successor."""
-    name = _FOLLOWED.get(machine.target.backend)
+    name = _FOLLOWED.get(physical.target.backend)
     for successor in map(function.blocks.__getitem__, block.successors):
         for operand in successor.live_ins:
-            register = machine.target.register(name[1:]) if operand.name == name else None
-            if register and not live >> register.id & 1 and not machine.reserved.perhaps(register):
+            register = physical.target.register(name[1:]) if operand.name == name else None
+            if register and not live >> register.id & 1 and not physical.reserved.perhaps(register):
                 return [(register, successor)]
     return []
 
@@ -105,9 +105,9 @@ def not_live_out(
     return NOT_LIVE_OUT.at(flag_span(operand, span, flag), message, fixes=[fix])
 
 
-def check_renamable(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
-    for operand in site.operands:
+def check_renamable(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
+    for operand in mi.operands:
         if not operand.flags.is_renamable or operand.register is None:
             continue
         # LLVM ignores the flag where the opcode has demands of its own on the allocator.
@@ -116,8 +116,8 @@ def check_renamable(site: Site) -> Iterator[Problem]:
             if operand.flags.is_def
             else opcode.has_extra_src_regalloc_req
         )
-        machine = machine_of(site.context)
-        if machine and not is_ignored and machine.reserved.surely(operand.register):
+        physical = physical_registers_of(mi.context)
+        if physical and not is_ignored and physical.reserved.surely(operand.register):
             yield RENAMABLE_RESERVED.at(
                 flag_span(operand.node, operand.span, "renamable"),
                 f"{operand.shown} is reserved in this function, so it cannot be `renamable`",

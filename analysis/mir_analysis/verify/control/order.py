@@ -30,7 +30,7 @@ PHI, PLAIN, TERMINATOR, UNKNOWN = "phi", "plain", "terminator", "unknown"
 _REGION_START = "G_INVOKE_REGION_START"
 
 
-class Run(NamedTuple):
+class InstructionRun(NamedTuple):
     """Neighbouring bundles of one kind, by their heads."""
 
     kind: str
@@ -74,16 +74,18 @@ def _after(terminator: Place, late: Place) -> Problem:
 
 
 @per_chunk
-def runs(chunk: Chunk, target: Target | None) -> list[Run]:
+def runs(chunk: Chunk, target: Target | None) -> list[InstructionRun]:
     kinds = {name: _kind(name, target) for name in mentions(chunk).opcodes}
     if not chunk.bundles and {*kinds.values()} == {PLAIN}:
-        return [Run(PLAIN, chunk, range(len(chunk.sketches)))]
+        return [InstructionRun(PLAIN, chunk, range(len(chunk.sketches)))]
     each = [kinds[sample.instruction.opcode] for _, _, sample in chunk.sketches]
     for bundle in chunk.bundles:
         members = each[bundle.start : bundle.stop]
         each[bundle.start] = next((k for k in (TERMINATOR, UNKNOWN) if k in members), PLAIN)
     heads = [bundle[0] for bundle in bundles_of(chunk)] if chunk.bundles else range(len(each))
-    return [Run(kind, chunk, list(group)) for kind, group in groupby(heads, each.__getitem__)]
+    return [
+        InstructionRun(kind, chunk, list(group)) for kind, group in groupby(heads, each.__getitem__)
+    ]
 
 
 @target_cache(maxsize=20_000)

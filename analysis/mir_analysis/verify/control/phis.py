@@ -9,11 +9,11 @@ from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.problems import Code, Edit, Fix, Problem, change_to
 from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.text import Span
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.control.order import PHI, runs
 from mir_analysis.verify.control.places import Place, chunks_of, is_reachable, removing
 from mir_analysis.verify.edits import flag_span
 from mir_analysis.verify.layout import head_span
-from mir_analysis.verify.site import Site
 
 _ENTRY = "bb.0:\n  %0:sreg_32 = S_MOV_B32 0\n"
 PHI_OPERAND = Code(
@@ -37,14 +37,14 @@ _BARRED_FLAGS = ("implicit", "implicit-def", "internal", "early-clobber")
 _TRACKS = "tracksRegLiveness"
 
 
-def check_phi_operands(site: Site) -> Iterator[Problem]:
-    if site.opcode.name not in PHIS or not site.operands:
+def check_phi_operands(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name not in PHIS or not mi.operands:
         return
-    result, *inputs = site.operands
+    result, *inputs = mi.operands
     if not result.is_virtual:
         yield PHI_OPERAND.at(result.span, "a PHI's result must be a virtual register")
         return
-    for operand in site.operands:
+    for operand in mi.operands:
         for flag in filter(_BARRED_FLAGS.__contains__, operand.node.words("REGISTER_FLAG")):
             span = flag_span(operand.node, operand.span, flag)
             yield PHI_OPERAND.at(span, f"a PHI's operand cannot be `{flag}`")

@@ -12,7 +12,13 @@ from mir_analysis.target.records import Register
 from mir_analysis.text import Span
 from mir_analysis.verify.control.live_ins import may_be_live_in, missing_live_outs, not_live_out
 from mir_analysis.verify.control.places import Place, adding, broken_rows, chunks_of
-from mir_analysis.verify.control.steps import EVERYTHING, Machine, after, machine_of, passage
+from mir_analysis.verify.control.steps import (
+    EVERYTHING,
+    PhysicalRegisters,
+    after,
+    chunk_liveness,
+    physical_registers_of,
+)
 from mir_analysis.verify.edits import with_flag
 from mir_analysis.verify.kills import use_after_kill
 from mir_analysis.verify.reaching import is_read
@@ -36,8 +42,8 @@ class _Loss(NamedTuple):
 
 
 def check_physical_reads(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
-    if machine := machine_of(facts.function.context):
-        yield from _check_reads(facts, block, machine)
+    if physical := physical_registers_of(facts.function.context):
+        yield from _check_reads(facts, block, physical)
 
 
 def explain_reported_reads(facts: FunctionFacts, names: Iterable[str]) -> Iterator[Problem]:
@@ -45,25 +51,27 @@ def explain_reported_reads(facts: FunctionFacts, names: Iterable[str]) -> Iterat
     context = facts.function.context
     if target := context.target:
         registers = {found for name in names if (found := target.register(name[1:]))}
-        machine = Machine(context, target, registers)
+        physical = PhysicalRegisters(context, target, registers)
         for block in facts.function.blocks if registers else ():
-            yield from _check_reads(facts, block, machine)
+            yield from _check_reads(facts, block, physical)
 
 
-def _check_reads(facts: FunctionFacts, block: Block, machine: Machine) -> Iterator[Problem]:
+def _check_reads(
+    facts: FunctionFacts, block: Block, physical: PhysicalRegisters
+) -> Iterator[Problem]:
     if block.label is None:
         return
     chunks = chunks_of(facts.function, block)
     live = EVERYTHING
     if facts.properties.tracks_liveness and not any(map(_has_broken_list, chunks)):
-        live = machine.pristine | machine.ids([operand.name for operand in block.live_ins])
+        live = physical.pristine | physical.ids([operand.name for operand in block.live_ins])
     losses: dict[_Loss, list[_Marked]] = {}
     enders: list[Chunk] = []
     for chunk in chunks:
-        summary = passage(chunk, machine)
+        summary = chunk_liveness(chunk, physical)
         if summary.read:
-            for loss, reads in _failures(chunk, machine, live & summary.read).items():
-                cause = loss.cause or _last_end(enders, machine, loss.register)
+            for loss, reads in _failures(chunk, physical, live & summary.read).items():
+                cause = loss.cause or _last_end(enders, physical, loss.register)
                 losses.setdefault(_Loss(loss.register, cause), []).extend(reads)
         if summary.ended:
             enders.append(chunk)
@@ -71,12 +79,12 @@ def _check_reads(facts: FunctionFacts, block: Block, machine: Machine) -> Iterat
     unlisted = [loss for loss in losses if loss.cause is None]
     if len(unlisted) > 1 and not block.live_ins:
         first_reads = {loss.register: losses.pop(loss)[0] for loss in unlisted}
-        yield _no_list(facts, block, machine, first_reads)
+        yield _no_list(facts, block, physical, first_reads)
     for loss, reads in losses.items():
-        yield from _explain(facts, block, machine, loss, reads[:_MOST_READS])
+        yield from _explain(facts, block, physical, loss, reads[:_MOST_READS])
     if facts.properties.tracks_liveness:
-        for register, successor in missing_live_outs(facts.function, block, machine, live):
-            ends = _ends(machine, _Loss(register, _last_end(enders, machine, register)))
+        for register, successor in missing_live_outs(facts.function, block, physical, live):
+            ends = _ends(physical, _Loss(register, _last_end(enders, physical, register)))
             yield not_live_out(facts, block, successor, register, ends)
 
 
@@ -87,9 +95,9 @@ def _has_broken_list(chunk: Chunk) -> bool:
 
 
 @per_chunk
-def _failures(chunk: Chunk, machine: Machine, live: int) -> dict[_Loss, list[_Marked]]:
+def _failures(chunk: Chunk, physical: PhysicalRegisters, live: int) -> dict[_Loss, list[_Marked]]:
     found: dict[_Loss, list[_Marked]] = {}
-    bundles = passage(chunk, machine).bundles
+    bundles = chunk_liveness(chunk, physical).bundles
     for index, (positions, steps, ended, defined) in enumerate(bundles):
         for position, step in zip(positions, steps):
             for number, register in step.reads:
@@ -104,16 +112,16 @@ def _failures(chunk: Chunk, machine: Machine, live: int) -> dict[_Loss, list[_Ma
 
 
 def _last_end(
-    chunks: Sequence[Chunk], machine: Machine, register: Register
+    chunks: Sequence[Chunk], physical: PhysicalRegisters, register: Register
 ) -> tuple[Chunk, Sequence[int]] | None:
     ids = register.inclusive_ids
     for chunk in reversed(chunks):
-        if (summary := passage(chunk, machine)).ended & ids:
+        if (summary := chunk_liveness(chunk, physical)).ended & ids:
             return chunk, next(b[0] for b in reversed(summary.bundles) if b[2] & ids)
     return None
 
 
-def _ends(machine: Machine, loss: _Loss) -> list[_Marked]:
+def _ends(physical: PhysicalRegisters, loss: _Loss) -> list[_Marked]:
     """The operands whose flags ended the register, or else the mask that did."""
     if loss.cause is None:
         return []
@@ -124,12 +132,12 @@ def _ends(machine: Machine, loss: _Loss) -> list[_Marked]:
         for op, span in operands
         if (op.flags.is_dead or (op.flags.is_killed and is_read(op)))
         and not op.is_virtual
-        and max(machine.ids([op.name]), 0) & ids
+        and max(physical.ids([op.name]), 0) & ids
     ]
     if results := [pair for pair in flagged if pair[0].flags.is_def]:
         return results
     masks = [pair for pair in operands if pair[0].kind is Kind.REGISTER_MASK]
-    return [pair for pair in masks if machine.clobbered(pair[0]) & ids == ids] or flagged or masks
+    return [pair for pair in masks if physical.clobbered(pair[0]) & ids == ids] or flagged or masks
 
 
 def _narrowed(read: _Marked) -> _Marked:
@@ -140,12 +148,12 @@ def _narrowed(read: _Marked) -> _Marked:
 
 
 def _no_list(
-    facts: FunctionFacts, block: Block, machine: Machine, reads: dict[Register, _Marked]
+    facts: FunctionFacts, block: Block, physical: PhysicalRegisters, reads: dict[Register, _Marked]
 ) -> Problem:
     """A forgotten `liveins:` line is one mistake, however many registers belong on it."""
     (first, span), *others = map(_narrowed, reads.values())
     fixes = []
-    if all(may_be_live_in(facts, block, machine, register) for register in reads):
+    if all(may_be_live_in(facts, block, physical, register) for register in reads):
         names = ", ".join(f"${register.name}" for register in reads)
         edit = adding(facts.function, block, LiveIns, names)
         fixes.append(Fix(f"Add the live-ins of {block.name}", (edit,)))
@@ -159,10 +167,14 @@ def _no_list(
 
 
 def _explain(
-    facts: FunctionFacts, block: Block, machine: Machine, loss: _Loss, reads: list[_Marked]
+    facts: FunctionFacts,
+    block: Block,
+    physical: PhysicalRegisters,
+    loss: _Loss,
+    reads: list[_Marked],
 ) -> Iterator[Problem]:
     (first, span), is_tracked = _narrowed(reads[0]), facts.properties.tracks_liveness
-    name, ends = first.name, _ends(machine, loss)
+    name, ends = first.name, _ends(physical, loss)
     others = [Note(place, "it is also read here") for _, place in map(_narrowed, reads[1:])]
     if ends and ends[0][0].kind is Kind.REGISTER:
         problem = use_after_kill(name, span, ends, is_tracked=is_tracked)
@@ -176,7 +188,7 @@ def _explain(
         notes = [Note(ends[0][1], "this mask clobbers it")]
     else:
         message = f"`{name}` is not live into {block.name}, and nothing above defines it there"
-        if may_be_live_in(facts, block, machine, loss.register):
+        if may_be_live_in(facts, block, physical, loss.register):
             edit = adding(facts.function, block, LiveIns, name)
             fixes.append(Fix(f"Add `{name}` to the live-ins of {block.name}", (edit,)))
     if len(reads) < _MOST_READS:

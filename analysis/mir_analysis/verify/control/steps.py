@@ -19,8 +19,8 @@ from mir_analysis.syntax.shapes import Sample
 from mir_analysis.target.records import Register
 from mir_analysis.target.reserved import Reserved
 from mir_analysis.target.tables import Target
+from mir_analysis.verify.checked import INLINE_ASM
 from mir_analysis.verify.reaching import is_read
-from mir_analysis.verify.site import INLINE_ASM
 
 EVERYTHING = -1
 
@@ -31,7 +31,7 @@ _AMDGPU_ENTRY = re.compile("amdgpu_(kernel|[vgpchle]s)")
 _SAVING_WORDS = ("interrupt", "no_caller_saved", "vscale", "swifterror", "eh.return", "cfguard")
 
 
-class Step(NamedTuple):
+class LivenessStep(NamedTuple):
     """`reads` has the operands that need a value, each by its position. Any part will do."""
 
     reads: tuple[tuple[int, Register], ...] = ()
@@ -39,19 +39,19 @@ class Step(NamedTuple):
     defined: int = 0
 
 
-class Passage(NamedTuple):
+class ChunkLiveness(NamedTuple):
     """A chunk's bundles that touch physical registers, and what they add up to."""
 
-    bundles: list[tuple[Sequence[int], Sequence[Step], int, int]]
+    bundles: list[tuple[Sequence[int], Sequence[LivenessStep], int, int]]
     read: int
     ended: int
     defined: int
 
 
-_NOTHING = Step()
+_NOTHING = LivenessStep()
 
 
-class Machine:
+class PhysicalRegisters:
     """The physical registers of one function. `only` has the registers whose reads are checked,
     where llc has shown them not to be reserved; by default, all that cannot be reserved are."""
 
@@ -67,9 +67,9 @@ class Machine:
             target, context.ir, info, is_guess=is_guess, is_frameless=_is_frameless(context)
         )
         self._narrows_vcc = target.fact("wavefront_size") == 32 and not is_guess
-        self._steps: dict[tuple[Sample, bool], Step] = {}
+        self._steps: dict[tuple[Sample, bool], LivenessStep] = {}
 
-    def step(self, sample: Sample, is_member: bool) -> Step:
+    def step(self, sample: Sample, is_member: bool) -> LivenessStep:
         """`is_member` means inside a bundle's braces."""
         if (step := self._steps.get((sample, is_member))) is None:
             if len(self._steps) > _REMEMBERED_SAMPLES:
@@ -114,9 +114,9 @@ class Machine:
         registers = filter(None, (self.target.register(name[1:]) for name in names))
         return reduce(or_, [r.inclusive_ids for r in registers if not spilled >> r.id & 1], 0)
 
-    def _step(self, instruction: Instruction, is_member: bool) -> Step:
+    def _step(self, instruction: Instruction, is_member: bool) -> LivenessStep:
         if instruction.is_broken:
-            return Step(defined=EVERYTHING)
+            return LivenessStep(defined=EVERYTHING)
         if instruction.opcode in DEBUG:
             return _NOTHING
         narrows = self._narrows_vcc and not is_member and instruction.opcode not in INLINE_ASM
@@ -150,7 +150,9 @@ class Machine:
             if not any(part is not r and part.units & r.units == part.units for r in implicit)
         ]
         defined |= self._omitted_results(instruction, written)
-        return Step(tuple(needed), ended, defined) if needed or ended or defined else _NOTHING
+        return (
+            LivenessStep(tuple(needed), ended, defined) if needed or ended or defined else _NOTHING
+        )
 
     def _is_checked(self, register: Register) -> bool:
         return not self.reserved.perhaps(register) if self._only is None else register in self._only
@@ -178,17 +180,17 @@ def _is_frameless(context: Context) -> bool:
 
 
 @lru_cache(maxsize=16)
-def machine_of(context: Context) -> Machine | None:
-    return Machine(context, context.target) if context.target else None
+def physical_registers_of(context: Context) -> PhysicalRegisters | None:
+    return PhysicalRegisters(context, context.target) if context.target else None
 
 
 @per_chunk
-def passage(chunk: Chunk, machine: Machine) -> Passage:
+def chunk_liveness(chunk: Chunk, physical: PhysicalRegisters) -> ChunkLiveness:
     members = {position for bundle in chunk.bundles for position in bundle[1:]}
-    steps = [machine.step(s[2], position in members) for position, s in enumerate(chunk.sketches)]
+    steps = [physical.step(s[2], position in members) for position, s in enumerate(chunk.sketches)]
     if steps.count(_NOTHING) == len(steps):
-        return Passage([], 0, 0, 0)
-    bundles: list[tuple[Sequence[int], Sequence[Step], int, int]] = []
+        return ChunkLiveness([], 0, 0, 0)
+    bundles: list[tuple[Sequence[int], Sequence[LivenessStep], int, int]] = []
     read = ended = defined = 0
     for positions, group in zip(chunk.grouped(range(len(steps))), chunk.grouped(steps)):
         ends = defines = 0
@@ -200,7 +202,7 @@ def passage(chunk: Chunk, machine: Machine) -> Passage:
         bundles.append((positions, group, ends, defines))
         ended |= ends
         defined = after(defined, ends, defines)
-    return Passage(bundles, read, ended, defined)
+    return ChunkLiveness(bundles, read, ended, defined)
 
 
 def after(live: int, ended: int, defined: int) -> int:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.nodes import Kind, parse_number
 from mir_analysis.target.records import Register
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.generic.values import (
     TYPE_SIZE,
-    Value,
+    TypedValue,
     differing,
     knows_sizes,
     mistyped,
     value_of,
 )
-from mir_analysis.verify.site import Argument, Site
 
 WRONG_PARTS = Code(
     "register-parts",
@@ -37,39 +37,39 @@ _STRICTLY_SIZED = {
 }
 
 
-def check_copies(site: Site) -> Iterator[Problem]:
-    rule = _RULES.get(site.opcode.name)
-    if rule and (problem := rule(site)):
+def check_copies(mi: CheckedInstr) -> Iterator[Problem]:
+    rule = _RULES.get(mi.opcode.name)
+    if rule and (problem := rule(mi)):
         yield problem
 
 
-def _copy(site: Site) -> Problem | None:
-    result, source = site.operands[:2]
-    written, read = value_of(site, result), value_of(site, source)
+def _copy(mi: CheckedInstr) -> Problem | None:
+    result, source = mi.operands[:2]
+    written, read = value_of(mi, result), value_of(mi, source)
     if written and read:
-        return differing(site, "must keep the type", [read, written])
-    if result.subreg or source.subreg or not knows_sizes(site):
+        return differing(mi, "must keep the type", [read, written])
+    if result.subreg or source.subreg or not knows_sizes(mi):
         return None
     if written:
-        return _copied_size(site, written, source)
-    return _copied_size(site, read, result) if read else None
+        return _copied_size(mi, written, source)
+    return _copied_size(mi, read, result) if read else None
 
 
-def _copied_size(site: Site, value: Value, other: Argument) -> Problem | None:
+def _copied_size(mi: CheckedInstr, value: TypedValue, other: CheckedOperand) -> Problem | None:
     if other.register:
-        bits, fits = other.register.size_bits, _may_hold(site, other.register, value)
+        bits, fits = other.register.size_bits, _may_hold(mi, other.register, value)
     else:
         bits = other.register_class.size_bits if other.register_class else 0
         fits = value.size == (bits, False)
     if fits or not bits or not value.bits:
         return None
     message = f"`COPY` must keep the size, but {value} and {other.shown} has {bits} bits"
-    return mistyped(TYPE_SIZE, site, value.operand, message, [(value, bits)])
+    return mistyped(TYPE_SIZE, mi, value.operand, message, [(value, bits)])
 
 
-def _may_hold(site: Site, register: Register, value: Value) -> bool:
+def _may_hold(mi: CheckedInstr, register: Register, value: TypedValue) -> bool:
     """llc takes a type of the register's size, or one that is legal in any of its classes."""
-    backend, type_ = site.target.backend, value.type
+    backend, type_ = mi.target.backend, value.type
     if type_.is_scalable or not re.fullmatch(_STRICTLY_SIZED.get(backend, ""), register.name):
         return True
     sizes = {each.size_bits for each in register.classes}
@@ -81,8 +81,8 @@ def _may_hold(site: Site, register: Register, value: Value) -> bool:
     return value.bits in sizes
 
 
-def _copy_lanes(site: Site) -> Problem | None:
-    result, source, mask = site.operands[:3]
+def _copy_lanes(mi: CheckedInstr) -> Problem | None:
+    result, source, mask = mi.operands[:3]
     if part := next((operand for operand in (result, source) if operand.subreg), None):
         message = "`COPY_LANEMASK` takes whole registers; its mask picks the lanes"
         return WRONG_PARTS.at(part.token_span("SUBREG"), message)
@@ -96,38 +96,38 @@ def _copy_lanes(site: Site) -> Problem | None:
         return None
     if lanes > own.lane_mask:
         return WRONG_PARTS.at(mask.span, f"{source.shown} has only the lanes 0x{own.lane_mask:X}")
-    edits = Edit(site.span, "COPY"), Edit(site.columns(source.span.end, mask.span.end), "")
+    edits = Edit(mi.span, "COPY"), Edit(mi.columns(source.span.end, mask.span.end), "")
     message = f"the mask has every lane of {source.shown}, which calls for `COPY`"
     return WRONG_PARTS.at(mask.span, message, fixes=[Fix("Change to `COPY`", edits)])
 
 
-def _insert_subreg(site: Site) -> Problem | None:
-    part, place = site.operands[2:4]
-    is_index = place.is_immediate and 0 < (place.value or 0) <= _index_count(site)
-    index = site.target.subreg_index_by_id(place.value or 0) if is_index else None
-    bits = _size_bits(site, part)
-    if index is None or index.size is None or bits <= index.size or not knows_sizes(site):
+def _insert_subreg(mi: CheckedInstr) -> Problem | None:
+    part, place = mi.operands[2:4]
+    is_index = place.is_immediate and 0 < (place.value or 0) <= _index_count(mi)
+    index = mi.target.subreg_index_by_id(place.value or 0) if is_index else None
+    bits = _size_bits(mi, part)
+    if index is None or index.size is None or bits <= index.size or not knows_sizes(mi):
         return None
     message = f"`{index.name}` holds {index.size} bits, but {part.shown} has {bits}"
     return WRONG_PARTS.at(part.span, message, subjects=[part.name] * part.is_virtual)
 
 
-def _size_bits(site: Site, operand: Argument) -> int:
+def _size_bits(mi: CheckedInstr, operand: CheckedOperand) -> int:
     """0 if it is not known."""
     if operand.subreg:
         return operand.subreg.size or 0
-    if value := value_of(site, operand):
+    if value := value_of(mi, operand):
         return value.bits
     measured = operand.register or operand.register_class
     return measured.size_bits if measured else 0
 
 
-def _index_count(site: Site) -> int:
-    return len(site.target.fact("index_ranges"))
+def _index_count(mi: CheckedInstr) -> int:
+    return len(mi.target.fact("index_ranges"))
 
 
-def _reg_sequence(site: Site) -> Problem | None:
-    result, *inputs = site.operands
+def _reg_sequence(mi: CheckedInstr) -> Problem | None:
+    result, *inputs = mi.operands
     if result.register or result.subreg:
         message = "the result of `REG_SEQUENCE` must be a whole virtual register"
         return WRONG_PARTS.at(result.span, message)
@@ -137,14 +137,14 @@ def _reg_sequence(site: Site) -> Problem | None:
             return WRONG_PARTS.at(register.span, f"{pairs}, so this must be a register")
         if not index.is_immediate:
             return WRONG_PARTS.at(index.span, f"{pairs}, so this must be a `%subreg.` index")
-        if not index.value or index.value > _index_count(site):
+        if not index.value or index.value > _index_count(mi):
             return WRONG_PARTS.at(index.span, f"no subregister index has the number {index.value}")
     if len(inputs) % 2:
         return WRONG_PARTS.at(inputs[-1].span, f"{pairs}, and this operand has no partner")
     return None
 
 
-_RULES: dict[str, Callable[[Site], Problem | None]] = {
+_RULES: dict[str, Callable[[CheckedInstr], Problem | None]] = {
     "COPY": _copy,
     "COPY_LANEMASK": _copy_lanes,
     "INSERT_SUBREG": _insert_subreg,

@@ -3,8 +3,8 @@
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.syntax.nodes import Kind
-from mir_analysis.verify.generic.values import GENERIC_OPERAND, Value
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
+from mir_analysis.verify.generic.values import GENERIC_OPERAND, TypedValue
 
 WRONG_OPCODE = Code(
     "intrinsic-opcode",
@@ -13,23 +13,23 @@ WRONG_OPCODE = Code(
 )
 
 
-def call(site: Site, _: list[Value]) -> Problem | None:
-    callee = next((operand for operand in site.explicit if not operand.flags.is_def), None)
+def call(mi: CheckedInstr, _: list[TypedValue]) -> Problem | None:
+    callee = next((operand for operand in mi.explicit if not operand.flags.is_def), None)
     if callee is None or callee.kind is not Kind.INTRINSIC:
-        message = f"the first input of `{site.opcode.name}` must be an `intrinsic(@llvm...)`"
-        return GENERIC_OPERAND.at(callee.span if callee else site.span, message)
-    intrinsic = site.target.intrinsic(callee.node.word("INTRINSIC_NAME")[1:].strip('"'))
+        message = f"the first input of `{mi.opcode.name}` must be an `intrinsic(@llvm...)`"
+        return GENERIC_OPERAND.at(callee.span if callee else mi.span, message)
+    intrinsic = mi.target.intrinsic(callee.node.word("INTRINSIC_NAME")[1:].strip('"'))
     if intrinsic is None:
         return None
     has_effects = intrinsic.reads_memory or intrinsic.writes_memory
-    has_forms = VerifierRule.CONVERGENT_INTRINSICS.holds_in(site.release)
+    has_forms = VerifierRule.CONVERGENT_INTRINSICS.holds_in(mi.release)
     form = "G_INTRINSIC_CONVERGENT" if intrinsic.is_convergent and has_forms else "G_INTRINSIC"
     right = f"{form}_W_SIDE_EFFECTS" if has_effects else form
-    if site.opcode.name == right:
+    if mi.opcode.name == right:
         return None
     message = (
         f"`{intrinsic.name}` {'may access' if has_effects else 'accesses no'} memory and is "
         f"{'' if intrinsic.is_convergent else 'not '}convergent, so it needs `{right}`"
     )
-    fix = change_to(site.span, right)
-    return WRONG_OPCODE.at(site.span, message, fixes=[fix])
+    fix = change_to(mi.span, right)
+    return WRONG_OPCODE.at(mi.span, message, fixes=[fix])

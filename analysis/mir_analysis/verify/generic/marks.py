@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.nodes import Phrase
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 NOT_CONVERGENT = Code(
     "needless-noconvergent",
@@ -25,30 +25,30 @@ WRONG_NUMBER = Code(
 NUMBER_MARK = "debug-instr-number"
 
 
-def check_marks(site: Site) -> Iterator[Problem]:
-    opcode, instruction = site.opcode, site.instruction
+def check_marks(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode, instruction = mi.opcode, mi.instruction
     layout = instruction.layout
     if "noconvergent" in layout.flags and not opcode.is_convergent:
-        yield _not_convergent(site)
+        yield _not_convergent(mi)
     marks = list(zip(layout.marks, instruction.marks, strict=True))
-    is_complete = opcode.name in ("DBG_VALUE", "DBG_VALUE_LIST") and len(site.operands) == 4
+    is_complete = opcode.name in ("DBG_VALUE", "DBG_VALUE_LIST") and len(mi.operands) == 4
     if is_complete and not any(mark.token("DEBUG_LOCATION") for _, mark in marks):
         message = f"a `{opcode.name}` with four operands needs a `debug-location`"
-        yield NO_LOCATION.at(site.span, message)
+        yield NO_LOCATION.at(mi.span, message)
     for part, mark in marks if opcode.is_meta else ():
         if instruction_number(mark):
             message = f"`{opcode.name}` emits no code, so debug information cannot refer to it"
-            yield WRONG_NUMBER.at(site.part_span(part), message)
+            yield WRONG_NUMBER.at(mi.part_span(part), message)
 
 
-def _not_convergent(site: Site) -> Problem:
-    line = site.instruction.line
-    start = line.rindex("noconvergent", 0, site.span.start)
+def _not_convergent(mi: CheckedInstr) -> Problem:
+    line = mi.instruction.line
+    start = line.rindex("noconvergent", 0, mi.span.start)
     end = start + len("noconvergent")
-    removal = Edit(site.columns(start, len(line) - len(line[end:].lstrip())), "")
+    removal = Edit(mi.columns(start, len(line) - len(line[end:].lstrip())), "")
     return NOT_CONVERGENT.at(
-        site.columns(start, end),
-        f"`{site.opcode.name}` is not convergent, so it cannot be `noconvergent`",
+        mi.columns(start, end),
+        f"`{mi.opcode.name}` is not convergent, so it cannot be `noconvergent`",
         fixes=[Fix("Remove `noconvergent`", (removal,))],
     )
 

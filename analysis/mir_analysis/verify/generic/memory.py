@@ -12,9 +12,9 @@ from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, Phrase
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
-from mir_analysis.verify.generic.values import Value, knows_sizes, mistyped
+from mir_analysis.verify.checked import INLINE_ASM, CheckedInstr, token_span
+from mir_analysis.verify.generic.values import TypedValue, knows_sizes, mistyped
 from mir_analysis.verify.inline_asm.flags import EXTRA_BITS
-from mir_analysis.verify.site import INLINE_ASM, Site, token_span
 
 WRONG_ACCESS = Code(
     "memory-access",
@@ -30,7 +30,7 @@ GENERIC_MEMORY = Code(
 _ASM_BITS = {"load": EXTRA_BITS["mayload"], "store": EXTRA_BITS["maystore"]}
 
 
-class _Access(NamedTuple):
+class _MemoryAccess(NamedTuple):
     phrase: Phrase
     span: Span
 
@@ -59,21 +59,21 @@ class _Access(NamedTuple):
         return token_span(self.phrase, self.span, *roles)
 
 
-def _accesses(site: Site) -> list[_Access]:
-    line, parts = site.instruction.line, site.instruction.layout.memory
-    return [_Access(part.of(line), site.part_span(part)) for part in parts]
+def _accesses(mi: CheckedInstr) -> list[_MemoryAccess]:
+    line, parts = mi.instruction.line, mi.instruction.layout.memory
+    return [_MemoryAccess(part.of(line), mi.part_span(part)) for part in parts]
 
 
-def check_effects(site: Site) -> Iterator[Problem]:
-    line, layout = site.instruction.line, site.instruction.layout
+def check_effects(mi: CheckedInstr) -> Iterator[Problem]:
+    line, layout = mi.instruction.line, mi.instruction.layout
     # The head of a bundle speaks for all the instructions in it.
     if not layout.memory or "{" in line[layout.end :].partition(";")[0]:
         return
-    for access in _accesses(site):
+    for access in _accesses(mi):
         for verb in access.phrase.words("LOAD", "STORE"):
-            if not _may(site, verb):
-                message = f"`{site.opcode.name}` does not {verb}, so no memory operand of it can"
-                if site.opcode.name in INLINE_ASM:
+            if not _may(mi, verb):
+                message = f"`{mi.opcode.name}` does not {verb}, so no memory operand of it can"
+                if mi.opcode.name in INLINE_ASM:
                     message = f"this inline assembly's flags lack `may{verb}` ({_ASM_BITS[verb]})"
                 yield WRONG_ACCESS.at(access.token_span(verb.upper()), message)
                 return
@@ -99,7 +99,7 @@ def _bundle_effects(chunk: Chunk, target: Target) -> list[Problem]:
             continue
         row, head = members[0]
         for part in head.layout.memory:
-            access = _Access(part.of(head.line), Span(chunk, row, part.start, part.end))
+            access = _MemoryAccess(part.of(head.line), Span(chunk, row, part.start, part.end))
             for verb in access.phrase.words("LOAD", "STORE"):
                 if not any(f"may_{verb}" in opcode.flags for opcode in known):
                     message = f"nothing in this bundle {verb}s, so no memory operand of it can"
@@ -107,56 +107,56 @@ def _bundle_effects(chunk: Chunk, target: Target) -> list[Problem]:
     return problems
 
 
-def _may(site: Site, verb: str) -> bool:
-    if site.opcode.name in INLINE_ASM and len(site.operands) > 1:
-        extra = site.operands[1]
+def _may(mi: CheckedInstr, verb: str) -> bool:
+    if mi.opcode.name in INLINE_ASM and len(mi.operands) > 1:
+        extra = mi.operands[1]
         if extra.kind is Kind.ASM_EXTRA:
             return f"may{verb}" in extra.node.words("ASM_EXTRA")
         if (extra.value or 0) & _ASM_BITS[verb]:
             return True
-    return f"may_{verb}" in site.opcode.flags
+    return f"may_{verb}" in mi.opcode.flags
 
 
-def load_or_store(site: Site, values: list[Value]) -> Problem | None:
-    accesses, (value, pointer) = _accesses(site), values[:2]
-    verb = "store" if site.opcode.may_store else "load"
+def load_or_store(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
+    accesses, (value, pointer) = _accesses(mi), values[:2]
+    verb = "store" if mi.opcode.may_store else "load"
     if len(accesses) != 1:
         space = f", addrspace {pointer.type.number}" if pointer.type.number else ""
         example = f"({verb} ({value.type}){space})"
-        is_plain = site.opcode.name in ("G_LOAD", "G_STORE")
-        return _miscounted(site, "one memory operand", example if is_plain else None)
+        is_plain = mi.opcode.name in ("G_LOAD", "G_STORE")
+        return _miscounted(mi, "one memory operand", example if is_plain else None)
     [access] = accesses
     ordering = access.phrase.word("ORDERING")
     if ordering in ("acq_rel", "acquire" if verb == "store" else "release"):
         message = f"an atomic {verb} cannot be `{ordering}`"
         return GENERIC_MEMORY.at(access.token_span("ORDERING"), message)
-    return _oversized(site, access, value) or _wrong_range(site, access, value)
+    return _oversized(mi, access, value) or _wrong_range(mi, access, value)
 
 
-def _miscounted(site: Site, need: str, missing: str | None = None) -> Problem:
-    layout, fixes = site.instruction.layout, []
-    if missing and not layout.memory and "::" not in site.instruction.line[: layout.end]:
-        edit = Edit(site.columns(layout.end, layout.end), f" :: {missing}")
+def _miscounted(mi: CheckedInstr, need: str, missing: str | None = None) -> Problem:
+    layout, fixes = mi.instruction.layout, []
+    if missing and not layout.memory and "::" not in mi.instruction.line[: layout.end]:
+        edit = Edit(mi.columns(layout.end, layout.end), f" :: {missing}")
         fixes.append(Fix(f"Add `:: {missing}`", (edit,)))
-    message = f"`{site.opcode.name}` needs {need} after `::`, but has {len(layout.memory)}"
-    return GENERIC_MEMORY.at(site.span, message, fixes=fixes)
+    message = f"`{mi.opcode.name}` needs {need} after `::`, but has {len(layout.memory)}"
+    return GENERIC_MEMORY.at(mi.span, message, fixes=fixes)
 
 
-def _oversized(site: Site, access: _Access, value: Value) -> Problem | None:
-    stored, extends = access.type, site.opcode.name.endswith(("EXTLOAD", "TRUNCSTORE"))
+def _oversized(mi: CheckedInstr, access: _MemoryAccess, value: TypedValue) -> Problem | None:
+    stored, extends = access.type, mi.opcode.name.endswith(("EXTLOAD", "TRUNCSTORE"))
     if value.type.is_scalable and stored and not stored.is_scalable:
         return None
     has_pointer = value.type.is_pointer_like or (stored and stored.is_pointer_like)
-    if has_pointer and not knows_sizes(site):
+    if has_pointer and not knows_sizes(mi):
         return None
-    bits = stored.size_bits(site.target.pointer_size) if stored else 0
+    bits = stored.size_bits(mi.target.pointer_size) if stored else 0
     if stored and (bits < value.bits if extends else _bytes(bits) <= _bytes(value.bits)):
         return None
     need = "fewer bits than" if extends else "no more bytes than"
     found = f"is `{stored}`" if stored else "has no known size"
-    message = f"`{site.opcode.name}` accesses {need} its value has, but the memory {found}"
+    message = f"`{mi.opcode.name}` accesses {need} its value has, but the memory {found}"
     cures = [] if extends else [(value, bits)]
-    problem = mistyped(GENERIC_MEMORY, site, value.operand, f"{message} and {value}", cures)
+    problem = mistyped(GENERIC_MEMORY, mi, value.operand, f"{message} and {value}", cures)
     return problem._replace(span=access.size_span)
 
 
@@ -164,11 +164,11 @@ def _bytes(bits: int) -> int:
     return (bits + 7) // 8
 
 
-def _wrong_range(site: Site, access: _Access, value: Value) -> Problem | None:
-    if not VerifierRule.LOAD_RANGE_TYPE.holds_in(site.release):
+def _wrong_range(mi: CheckedInstr, access: _MemoryAccess, value: TypedValue) -> Problem | None:
+    if not VerifierRule.LOAD_RANGE_TYPE.holds_in(mi.release):
         return None
     named, stored = re.search(r"!range\s*!(\d+)", access.phrase.text), access.type
-    if site.opcode.name != "G_LOAD" or not (named and stored and (module := site.context.module)):
+    if mi.opcode.name != "G_LOAD" or not (named and stored and (module := mi.context.module)):
         return None
     bound = re.search(rf"\n\s*!{named[1]}\s*=\s*!{{\s*i(\d+)\b", module.text)
     if bound is None:
@@ -182,35 +182,37 @@ def _wrong_range(site: Site, access: _Access, value: Value) -> Problem | None:
     return GENERIC_MEMORY.at(access.size_span, message)
 
 
-def block_copy(site: Site, values: list[Value]) -> Problem | None:
-    accesses = _accesses(site)
+def block_copy(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
+    accesses = _accesses(mi)
     if len(accesses) != 2:
-        return _miscounted(site, "two memory operands, a store and then a load,")
-    problem = _wrong_side(site, accesses[0], "store", values[0])
-    problem = problem or _wrong_side(site, accesses[1], "load", values[1])
+        return _miscounted(mi, "two memory operands, a store and then a load,")
+    problem = _wrong_side(mi, accesses[0], "store", values[0])
+    problem = problem or _wrong_side(mi, accesses[1], "load", values[1])
     sizes = {
-        (_bytes(type_.size_bits(site.target.pointer_size)), type_.is_scalable) if type_ else None
+        (_bytes(type_.size_bits(mi.target.pointer_size)), type_.is_scalable) if type_ else None
         for type_ in (access.type for access in accesses)
     }
     has_pointer = any(access.type and access.type.is_pointer_like for access in accesses)
-    if problem or len(sizes) == 1 or (has_pointer and not knows_sizes(site)):
+    if problem or len(sizes) == 1 or (has_pointer and not knows_sizes(mi)):
         return problem
-    message = f"`{site.opcode.name}` must load as many bytes as it stores"
+    message = f"`{mi.opcode.name}` must load as many bytes as it stores"
     return GENERIC_MEMORY.at(accesses[1].size_span, message)
 
 
-def block_fill(site: Site, values: list[Value]) -> Problem | None:
-    accesses = _accesses(site)
+def block_fill(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
+    accesses = _accesses(mi)
     if len(accesses) != 1:
-        return _miscounted(site, "one memory operand, a store,")
-    return _wrong_side(site, accesses[0], "store", values[0])
+        return _miscounted(mi, "one memory operand, a store,")
+    return _wrong_side(mi, accesses[0], "store", values[0])
 
 
-def _wrong_side(site: Site, access: _Access, verb: str, pointer: Value) -> Problem | None:
+def _wrong_side(
+    mi: CheckedInstr, access: _MemoryAccess, verb: str, pointer: TypedValue
+) -> Problem | None:
     if access.phrase.words("LOAD", "STORE") != [verb]:
-        message = f"this memory operand of `{site.opcode.name}` must be a `{verb}` and no more"
+        message = f"this memory operand of `{mi.opcode.name}` must be a `{verb}` and no more"
         return GENERIC_MEMORY.at(access.token_span("LOAD", "STORE"), message)
     if access.address_space in (None, pointer.type.number):
         return None
     message = f"the {verb} is in address space {access.address_space}, but {pointer}"
-    return mistyped(GENERIC_MEMORY, site, pointer.operand, message)._replace(span=access.span)
+    return mistyped(GENERIC_MEMORY, mi, pointer.operand, message)._replace(span=access.span)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from mir_analysis.problems import Problem
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.generic import common
 from mir_analysis.verify.generic.relations import check_relations
 from mir_analysis.verify.generic.signatures import check_signature
-from mir_analysis.verify.site import Site
 
 _GENERIC_RULES = (
     common.check_stage,
@@ -17,9 +17,9 @@ _GENERIC_RULES = (
 )
 
 
-def check_generic(site: Site) -> Iterable[Problem]:
+def check_generic(mi: CheckedInstr) -> Iterable[Problem]:
     """Each rule counts on those before it."""
-    for rule in _GENERIC_RULES if common.is_generic(site) else ():
-        if problems := list(rule(site)):
+    for rule in _GENERIC_RULES if common.is_generic(mi) else ():
+        if problems := list(rule(mi)):
             return problems
     return ()

@@ -4,11 +4,17 @@ from collections.abc import Callable, Iterator
 
 from mir_analysis.problems import Problem
 from mir_analysis.releases.syntax import VerifierRule
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.generic import intrinsics, memory, scalars, vectors
-from mir_analysis.verify.generic.values import TYPE_SIZE, Value, by_opcode, knows_sizes, values_of
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.generic.values import (
+    TYPE_SIZE,
+    TypedValue,
+    by_opcode,
+    knows_sizes,
+    values_of,
+)
 
-_Rule = Callable[[Site, list[Value]], Problem | None]
+_Rule = Callable[[CheckedInstr, list[TypedValue]], Problem | None]
 
 _FAMILIES: dict[str, list[_Rule]] = {
     "CONSTANT FCONSTANT": [scalars.constant_size],
@@ -55,14 +61,14 @@ _NOT_IN_EVERY_RELEASE: dict[_Rule, VerifierRule] = {
 }
 
 
-def check_relations(site: Site) -> Iterator[Problem]:
+def check_relations(mi: CheckedInstr) -> Iterator[Problem]:
     """Only the first is reported, so each rule can count on those before it."""
-    values = values_of(site)
-    is_doubtful = not knows_sizes(site) and any(value.type.is_pointer_like for value in values)
-    for rule in _RULES.get(site.opcode.name, ()):
-        if rule in _NOT_IN_EVERY_RELEASE and not _NOT_IN_EVERY_RELEASE[rule].holds_in(site.release):
+    values = values_of(mi)
+    is_doubtful = not knows_sizes(mi) and any(value.type.is_pointer_like for value in values)
+    for rule in _RULES.get(mi.opcode.name, ()):
+        if rule in _NOT_IN_EVERY_RELEASE and not _NOT_IN_EVERY_RELEASE[rule].holds_in(mi.release):
             continue
-        if problem := rule(site, values):
+        if problem := rule(mi, values):
             if not (is_doubtful and problem.code is TYPE_SIZE):
                 yield problem
             return

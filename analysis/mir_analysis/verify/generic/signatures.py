@@ -7,36 +7,36 @@ from mir_analysis.ir.types import Type
 from mir_analysis.problems import Problem
 from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.generic.values import GENERIC_OPERAND, TYPE_KIND, by_opcode, mistyped
-from mir_analysis.verify.site import Argument, Site
 
 
 class _Need(NamedTuple):
     words: str
-    is_met: Callable[[Argument], bool]
+    is_met: Callable[[CheckedOperand], bool]
     is_about_type: bool = False
 
 
-def check_signature(site: Site) -> Iterator[Problem]:
+def check_signature(mi: CheckedInstr) -> Iterator[Problem]:
     """Only the first is reported: swapped operands are one mistake."""
-    for operand, need in zip(site.operands, _signature(site), strict=False):
+    for operand, need in zip(mi.operands, _signature(mi), strict=False):
         if need.is_met(operand):
             continue
         role = "the result" if operand.flags.is_def else operand.label
-        message = f"{role} of `{site.opcode.name}` must be {need.words}"
+        message = f"{role} of `{mi.opcode.name}` must be {need.words}"
         if need.is_about_type and operand.type:
             message += f", but {operand.shown} is `{operand.type}`"
-            yield mistyped(TYPE_KIND, site, operand, message)
+            yield mistyped(TYPE_KIND, mi, operand, message)
         else:
             yield GENERIC_OPERAND.at(operand.span, message)
         return
 
 
-def _signature(site: Site) -> tuple[_Need, ...]:
-    rule, earlier = _EARLIER_SIGNATURES.get(site.opcode.name, (None, ()))
-    if rule and not rule.holds_in(site.release):
+def _signature(mi: CheckedInstr) -> tuple[_Need, ...]:
+    rule, earlier = _EARLIER_SIGNATURES.get(mi.opcode.name, (None, ()))
+    if rule and not rule.holds_in(mi.release):
         return earlier
-    return _SIGNATURES.get(site.opcode.name, ())
+    return _SIGNATURES.get(mi.opcode.name, ())
 
 
 def _typed(words: str, test: Callable[[Type], bool]) -> _Need:

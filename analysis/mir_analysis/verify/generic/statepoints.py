@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Problem
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 WRONG_STATEPOINT = Code(
     "statepoint",
@@ -28,29 +28,29 @@ _RECORD_LENGTHS: dict[int | None, int] = {0: 3, 1: 4, 2: 2}
 _CONSTANT = 2
 
 
-def check_statepoint(site: Site) -> Iterator[Problem]:
-    if site.opcode.name == "STATEPOINT" and (problem := _check(site)):
+def check_statepoint(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name == "STATEPOINT" and (problem := _check(mi)):
         yield problem
 
 
-def _check(site: Site) -> Problem | None:
-    operands = site.operands
-    results = next((op.index for op in site.explicit if not op.flags.is_def), len(site.explicit))
+def _check(mi: CheckedInstr) -> Problem | None:
+    operands = mi.operands
+    results = next((op.index for op in mi.explicit if not op.flags.is_def), len(mi.explicit))
     for index, what in enumerate(_HEAD, results):
-        if _number(site, index) is None:
-            return _lacks(site, index, f"its {what} as a plain integer")
+        if _number(mi, index) is None:
+            return _lacks(mi, index, f"its {what} as a plain integer")
     # The callee comes between the head and the arguments.
     index = results + len(_HEAD) + 1 + (operands[results + 2].value or 0)
     pointers = range(0)
     for what, is_count in _CONSTANTS.items():
-        constant = _number(site, index + 1)
-        if _number(site, index) != _CONSTANT or constant is None:
-            return _lacks(site, index, f"its {what} as `{_CONSTANT}, N`")
+        constant = _number(mi, index + 1)
+        if _number(mi, index) != _CONSTANT or constant is None:
+            return _lacks(mi, index, f"its {what} as `{_CONSTANT}, N`")
         start = index + 2
-        index = _after_records(site, start, constant) if is_count else start
+        index = _after_records(mi, start, constant) if is_count else start
         if what == _GC_POINTERS:
             pointers = range(start, index)
-    uses = {result: use for use, result in site.ties.items()}
+    uses = {result: use for use, result in mi.ties.items()}
     for result in operands[:results]:
         if uses.get(result.index, -1) not in pointers:
             message = f"a GC pointer must have `(tied-def {result.index})` for this result"
@@ -58,18 +58,18 @@ def _check(site: Site) -> Problem | None:
     return None
 
 
-def _number(site: Site, index: int) -> int | None:
-    is_there = 0 <= index < len(site.operands) and site.operands[index].is_immediate
-    return site.operands[index].value if is_there else None
+def _number(mi: CheckedInstr, index: int) -> int | None:
+    is_there = 0 <= index < len(mi.operands) and mi.operands[index].is_immediate
+    return mi.operands[index].value if is_there else None
 
 
-def _after_records(site: Site, index: int, count: int) -> int:
-    for _ in range(min(count, len(site.operands))):
-        index += _RECORD_LENGTHS.get(_number(site, index), 1)
+def _after_records(mi: CheckedInstr, index: int, count: int) -> int:
+    for _ in range(min(count, len(mi.operands))):
+        index += _RECORD_LENGTHS.get(_number(mi, index), 1)
     return index
 
 
-def _lacks(site: Site, index: int, need: str) -> Problem:
-    if 0 <= index < len(site.operands):
-        return WRONG_STATEPOINT.at(site.operands[index].span, f"`STATEPOINT` needs {need} here")
-    return WRONG_STATEPOINT.at(site.span, f"`STATEPOINT` ends before it gives {need}")
+def _lacks(mi: CheckedInstr, index: int, need: str) -> Problem:
+    if 0 <= index < len(mi.operands):
+        return WRONG_STATEPOINT.at(mi.operands[index].span, f"`STATEPOINT` needs {need} here")
+    return WRONG_STATEPOINT.at(mi.span, f"`STATEPOINT` ends before it gives {need}")

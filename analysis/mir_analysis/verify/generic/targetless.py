@@ -9,10 +9,10 @@ from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import load_target
+from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.generic.marks import check_marks
 from mir_analysis.verify.generic.order import check_generic
 from mir_analysis.verify.operands.shape import check_count, check_kinds
-from mir_analysis.verify.site import Site
 
 # Every backend's tables describe these opcodes alike, and this one's are small.
 _STAND_IN = TargetSpec("bpf")
@@ -39,7 +39,7 @@ def _check_chunk(
         opcode = target.opcode(instruction.opcode)
         if not opcode or not opcode.name.startswith(_SHARED) or chunk.shapes[row].mistake:
             continue
-        site = Site(context, properties, infos, target, opcode, (chunk, row), instruction)
-        if all(operand.info is None or operand.info.is_known for operand in site.operands):
-            problems += next(filter(None, (list(rule(site)) for rule in _RULES)), [])
+        mi = CheckedInstr(context, properties, infos, target, opcode, (chunk, row), instruction)
+        if all(operand.info is None or operand.info.is_known for operand in mi.operands):
+            problems += next(filter(None, (list(rule(mi)) for rule in _RULES)), [])
     return problems

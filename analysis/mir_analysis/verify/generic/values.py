@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from mir_analysis.ir.types import Type
 from mir_analysis.problems import Code, Fix, Problem
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 _T = TypeVar("_T")
 
@@ -36,10 +36,10 @@ GENERIC_OPERAND = Code(
 )
 
 
-class Value(NamedTuple):
+class TypedValue(NamedTuple):
     """A register with a type. For a scalable vector, `bits` is the least size."""
 
-    operand: Argument
+    operand: CheckedOperand
     type: Type
     bits: int
 
@@ -63,30 +63,30 @@ class Value(NamedTuple):
         return f"`{self.operand.name}` is `{self.type}`"
 
 
-def value_of(site: Site, operand: Argument) -> Value | None:
+def value_of(mi: CheckedInstr, operand: CheckedOperand) -> TypedValue | None:
     type_ = operand.type
-    return Value(operand, type_, type_.size_bits(site.target.pointer_size)) if type_ else None
+    return TypedValue(operand, type_, type_.size_bits(mi.target.pointer_size)) if type_ else None
 
 
-def values_of(site: Site) -> list[Value]:
-    return [value for operand in site.operands if (value := value_of(site, operand))]
+def values_of(mi: CheckedInstr) -> list[TypedValue]:
+    return [value for operand in mi.operands if (value := value_of(mi, operand))]
 
 
-def knows_sizes(site: Site) -> bool:
+def knows_sizes(mi: CheckedInstr) -> bool:
     """A guess from names cannot tell a backend's 32-bit triples from its 64-bit ones."""
-    return site.has_target and (not site.is_guess or site.target.backend == "amdgcn")
+    return mi.has_target and (not mi.is_guess or mi.target.backend == "amdgcn")
 
 
 def mistyped(
     code: Code,
-    site: Site,
-    operand: Argument,
+    mi: CheckedInstr,
+    operand: CheckedOperand,
     message: str,
-    cures: Iterable[tuple[Value, int]] = (),
+    cures: Iterable[tuple[TypedValue, int]] = (),
     fixes: Iterable[Fix] = (),
 ) -> Problem:
     """Each of `cures` is a register, and a size for it that would mend the instruction."""
-    typed = [each for each in site.operands if each.type]
+    typed = [each for each in mi.operands if each.type]
     subjects = [f"type of {each.name}" for each in typed if each.flags.is_def]
     subjects += [f"{value.operand.name} as {bits} bits" for value, bits in cures]
     problem = code.at(operand.span, message, subjects=subjects, fixes=fixes)
@@ -94,14 +94,19 @@ def mistyped(
 
 
 def unmet(
-    code: Code, site: Site, need: str, culprit: Value, other: Value | None = None, bits: int = 0
+    code: Code,
+    mi: CheckedInstr,
+    need: str,
+    culprit: TypedValue,
+    other: TypedValue | None = None,
+    bits: int = 0,
 ) -> Problem:
     """`need` goes on from the opcode's name. `bits` is the size that the culprit should have."""
-    message = f"`{site.opcode.name}` {need}, but {culprit}{f' and {other}' if other else ''}"
-    return mistyped(code, site, culprit.operand, message, [(culprit, bits)] if bits else [])
+    message = f"`{mi.opcode.name}` {need}, but {culprit}{f' and {other}' if other else ''}"
+    return mistyped(code, mi, culprit.operand, message, [(culprit, bits)] if bits else [])
 
 
-def differing(site: Site, need: str, values: list[Value]) -> Problem | None:
+def differing(mi: CheckedInstr, need: str, values: list[TypedValue]) -> Problem | None:
     """Points at the odd one out, or where there is none, at the later one."""
     types = [value.type for value in values]
     # As in LLVM, all are compared with the first, so an `s32` there admits an `i32` and an `f32`.
@@ -114,8 +119,8 @@ def differing(site: Site, need: str, values: list[Value]) -> Problem | None:
     cures = [(odd, usual.bits)]
     if len({value.operand.name for value in values if value.type == usual.type}) == 1:
         cures.append((usual, odd.bits))
-    message = f"`{site.opcode.name}` {need}, but {odd} and {usual}"
-    return mistyped(TYPE_MISMATCH, site, odd.operand, message, cures)
+    message = f"`{mi.opcode.name}` {need}, but {odd} and {usual}"
+    return mistyped(TYPE_MISMATCH, mi, odd.operand, message, cures)
 
 
 def by_opcode(families: dict[str, _T]) -> dict[str, _T]:

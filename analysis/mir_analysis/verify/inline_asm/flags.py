@@ -28,7 +28,7 @@ _FOLDABLE, _TIED = 1 << 30, 1 << 31
 _COUNT_BITS = 0xFFF8
 
 
-class Flag(NamedTuple):
+class AsmFlag(NamedTuple):
     """`constraint` is a register class as LLVM spells it, or for memory a letter such as `m`."""
 
     kind: str
@@ -44,20 +44,20 @@ def operand_count(word: int) -> int:
     return (word & _COUNT_BITS) >> 3
 
 
-def decode(target: Target, word: int) -> Flag:
+def decode(target: Target, word: int) -> AsmFlag:
     kind, data = _KINDS[word & 7], word >> 16 & 0x7FFF
     if word & _TIED:
-        return Flag(kind, "", data)
+        return AsmFlag(kind, "", data)
     if kind == "mem":
-        return Flag(kind, _CONSTRAINTS[data] if data < len(_CONSTRAINTS) else "?", None)
+        return AsmFlag(kind, _CONSTRAINTS[data] if data < len(_CONSTRAINTS) else "?", None)
     class_id = (data & 0x3FFF) - 1
     if kind == "imm" or class_id < 0:
-        return Flag(kind, "", None)
+        return AsmFlag(kind, "", None)
     found = target.class_by_id(class_id)
-    return Flag(kind, found.llvm_name if found else f"RC{class_id}", None)
+    return AsmFlag(kind, found.llvm_name if found else f"RC{class_id}", None)
 
 
-def encode(target: Target, flag: Flag, old: int) -> int | None:
+def encode(target: Target, flag: AsmFlag, old: int) -> int | None:
     """The word `old` changed to say `flag`; None if this LLVM lacks its constraint."""
     word = _KINDS.index(flag.kind) | old & _COUNT_BITS
     if flag.tied_to is not None:
@@ -71,10 +71,10 @@ def encode(target: Target, flag: Flag, old: int) -> int | None:
     return word | found.id + 1 << 16 | old & _FOLDABLE if found else None
 
 
-def read_flag(comment: str) -> Flag | None:
+def read_flag(comment: str) -> AsmFlag | None:
     """None for a comment that is someone's own words."""
     match = _DESCRIPTION.fullmatch(" ".join(comment.split()))
-    return Flag(match[1], match[2] or "", int(match[3]) if match[3] else None) if match else None
+    return AsmFlag(match[1], match[2] or "", int(match[3]) if match[3] else None) if match else None
 
 
 def describe_extra(word: int) -> str:

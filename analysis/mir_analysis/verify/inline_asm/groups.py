@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from mir_analysis.problems import Code, Note, Problem, Severity
 from mir_analysis.releases.syntax import SYMBOLIC_ASM_FLAGS, lacking
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import INLINE_ASM, CheckedInstr, CheckedOperand
 from mir_analysis.verify.inline_asm.flags import operand_count
-from mir_analysis.verify.site import INLINE_ASM, Argument, Site
 from mir_analysis.words import counted
 
 WRONG_ASM = Code(
@@ -29,9 +29,9 @@ _FIRST_GROUP = 2
 _EXTRA_WORDS = range(128)
 
 
-def group_flags(site: Site) -> Iterator[tuple[Argument, int]]:
+def group_flags(mi: CheckedInstr) -> Iterator[tuple[CheckedOperand, int]]:
     """Each group's flag, and the index at which the group ends."""
-    operands, index = site.operands, _FIRST_GROUP
+    operands, index = mi.operands, _FIRST_GROUP
     while index < len(operands) and (flag := operands[index]).is_immediate:
         if flag.kind is Kind.ASM_FLAG:
             # The symbolic form has no count.
@@ -42,27 +42,27 @@ def group_flags(site: Site) -> Iterator[tuple[Argument, int]]:
         yield flag, index
 
 
-def check_symbolic_flags(site: Site) -> Iterator[Problem]:
-    flags = [each for each in site.operands if each.kind in (Kind.ASM_EXTRA, Kind.ASM_FLAG)]
-    if site.opcode.name not in INLINE_ASM:
+def check_symbolic_flags(mi: CheckedInstr) -> Iterator[Problem]:
+    flags = [each for each in mi.operands if each.kind in (Kind.ASM_EXTRA, Kind.ASM_FLAG)]
+    if mi.opcode.name not in INLINE_ASM:
         for flag in flags:
             message = f"`{flag.node.text}` is an operand of inline assembly only"
             yield WRONG_ASM.at(flag.span, message)
-    elif flags and site.release not in SYMBOLIC_ASM_FLAGS:
-        message = lacking(f"`{flags[0].node.text}`", SYMBOLIC_ASM_FLAGS, site.release)
+    elif flags and mi.release not in SYMBOLIC_ASM_FLAGS:
+        message = lacking(f"`{flags[0].node.text}`", SYMBOLIC_ASM_FLAGS, mi.release)
         yield SYMBOLIC_FLAGS.at(flags[0].span, message)
 
 
-def check_groups(site: Site) -> Iterator[Problem]:
-    if site.opcode.name in INLINE_ASM and (problem := _check_head(site) or _check_tail(site)):
+def check_groups(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name in INLINE_ASM and (problem := _check_head(mi) or _check_tail(mi)):
         yield problem
 
 
-def _check_head(site: Site) -> Problem | None:
-    if len(site.operands) < _FIRST_GROUP:
-        message = f'`{site.opcode.name}` needs its text and a word of flags, as in `&"nop", 1`'
-        return WRONG_ASM.at(site.span, message)
-    text, extra = site.operands[:_FIRST_GROUP]
+def _check_head(mi: CheckedInstr) -> Problem | None:
+    if len(mi.operands) < _FIRST_GROUP:
+        message = f'`{mi.opcode.name}` needs its text and a word of flags, as in `&"nop", 1`'
+        return WRONG_ASM.at(mi.span, message)
+    text, extra = mi.operands[:_FIRST_GROUP]
     if text.kind is not Kind.EXTERNAL:
         return WRONG_ASM.at(text.span, 'the first operand must be the text, as in `&"nop"`')
     if not extra.is_immediate or (extra.value or 0) not in _EXTRA_WORDS:
@@ -71,15 +71,15 @@ def _check_head(site: Site) -> Problem | None:
     return None
 
 
-def _check_tail(site: Site) -> Problem | None:
-    groups = list(group_flags(site))
+def _check_tail(mi: CheckedInstr) -> Problem | None:
+    groups = list(group_flags(mi))
     flag, end = groups[-1] if groups else (None, _FIRST_GROUP)
     count = operand_count(flag.value or 0) if flag else 0
     size = f"this flag starts a group of {counted(count, 'operand')}"
-    if flag and end > len(site.operands):
-        left = len(site.operands) - flag.index - 1
+    if flag and end > len(mi.operands):
+        left = len(mi.operands) - flag.index - 1
         return WRONG_ASM.at(flag.span, f"{size}, but the instruction has {left} more")
-    rest = site.operands[end:]
+    rest = mi.operands[end:]
     if rest and rest[0].kind is Kind.METADATA:
         del rest[0]
     if stray := next((operand for operand in rest if not operand.flags.is_implicit), None):

@@ -28,7 +28,7 @@ TYPE_RANGE = Code(
 )
 
 
-class _Limit(NamedTuple):
+class _NumberLimit(NamedTuple):
     """`bits` bounds it above. LLVM lets many unsigned numbers be negative: those have no `low`."""
 
     what: str
@@ -36,30 +36,30 @@ class _Limit(NamedTuple):
     low: int | None = None
 
 
-_CFI_OFFSET = _Limit("a CFI offset", 32, -1 << 31)
-_IMMEDIATE = _Limit("an immediate", 64, -1 << 63)
+_CFI_OFFSET = _NumberLimit("a CFI offset", 32, -1 << 31)
+_IMMEDIATE = _NumberLimit("an immediate", 64, -1 << 63)
 #: By the nearest keyword to the left of the number.
 _LIMITS = {
-    "ADDRSPACE": _Limit("an address space", 32, 0),
-    "BLOCK": _Limit("a branch probability", 32),
-    "BLOCK_ID": _Limit("a block's id", 32),
-    "CFI_ESCAPE": _Limit("a byte of a CFI escape", 8),
-    "DI_EXPRESSION": _Limit("an element of an expression", 64, 0),
-    "DI_FIELD": _Limit("a field of a location", low=0),
-    "FRAME_SIZE": _Limit("a call frame's size", 32),
-    "INSTR_REF": _Limit("an instruction's or operand's number", low=0),
-    "NUMBER_MARK": _Limit("this number", 32),
-    "SECTION": _Limit("a section's number", 32),
-    "SIGN": _Limit("an offset", 64),
-    "TIED_DEF": _Limit("an operand's number", 32),
-    **dict.fromkeys(("ALIGN", "BASEALIGN"), _Limit("an alignment", 64)),
+    "ADDRSPACE": _NumberLimit("an address space", 32, 0),
+    "BLOCK": _NumberLimit("a branch probability", 32),
+    "BLOCK_ID": _NumberLimit("a block's id", 32),
+    "CFI_ESCAPE": _NumberLimit("a byte of a CFI escape", 8),
+    "DI_EXPRESSION": _NumberLimit("an element of an expression", 64, 0),
+    "DI_FIELD": _NumberLimit("a field of a location", low=0),
+    "FRAME_SIZE": _NumberLimit("a call frame's size", 32),
+    "INSTR_REF": _NumberLimit("an instruction's or operand's number", low=0),
+    "NUMBER_MARK": _NumberLimit("this number", 32),
+    "SECTION": _NumberLimit("a section's number", 32),
+    "SIGN": _NumberLimit("an offset", 64),
+    "TIED_DEF": _NumberLimit("an operand's number", 32),
+    **dict.fromkeys(("ALIGN", "BASEALIGN"), _NumberLimit("an alignment", 64)),
     **dict.fromkeys(("CFI_OFFSET", "CFI_REGISTER_OFFSET", "CFI_ADDRESS_SPACE"), _CFI_OFFSET),
-    **dict.fromkeys(("LANEMASK", "LIVEINS"), _Limit("a lane mask", 64)),
-    **dict.fromkeys(("LOAD", "STORE"), _Limit("a size", 64)),
-    **dict.fromkeys(("FLOAT_TYPE", "INTEGER_TYPE", "SHUFFLEMASK"), _Limit("")),
+    **dict.fromkeys(("LANEMASK", "LIVEINS"), _NumberLimit("a lane mask", 64)),
+    **dict.fromkeys(("LOAD", "STORE"), _NumberLimit("a size", 64)),
+    **dict.fromkeys(("FLOAT_TYPE", "INTEGER_TYPE", "SHUFFLEMASK"), _NumberLimit("")),
 }
-_CFI_SPACE = _Limit("an address space", low=0)
-_ID = _Limit("the number of a register or block", 32)
+_CFI_SPACE = _NumberLimit("an address space", low=0)
+_ID = _NumberLimit("the number of a register or block", 32)
 _NUMBERS = ("INTEGER", "HEX")
 _NUMBERED = ("VIRTUAL", "LABEL")
 _OWN_NUMBER = re.compile(r"(?:%|bb\.)([0-9]+)(?:\..*)?")
@@ -85,7 +85,7 @@ def check_numbers(_: Context, words: Words) -> Iterator[Problem]:
                 yield from _power_of_two(word)
 
 
-def _within(word: Word, limit: _Limit) -> Iterator[Problem]:
+def _within(word: Word, limit: _NumberLimit) -> Iterator[Problem]:
     if limit.bits is not None and word.number >= 1 << limit.bits:
         yield NUMBER_RANGE.at(word.span, f"{limit.what} must fit in {limit.bits} bits")
     elif limit.low is not None and word.number < limit.low:

@@ -6,7 +6,7 @@ from mir_analysis.ir.opcodes import DEBUG
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.problems import Code, Problem
 from mir_analysis.target.records import RegisterClass
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 WRONG_CLASS = Code(
     "register-class",
@@ -25,17 +25,17 @@ GENERIC_REGISTER = Code(
 )
 
 
-def check_registers(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
+def check_registers(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
         needed = operand.expected.register_class if operand.expected else None
-        if needed and operand.expected and operand.expected.varies and site.is_guess:
+        if needed and operand.expected and operand.expected.varies and mi.is_guess:
             needed = None
         if operand.register_class:
-            problem = _virtual(site, operand, operand.register_class, needed)
+            problem = _virtual(mi, operand, operand.register_class, needed)
         elif operand.info:
-            problem = _generic(site, operand, operand.info, needed)
+            problem = _generic(mi, operand, operand.info, needed)
         elif operand.register and needed and not needed.contains(operand.register):
-            message = f"{_needs(site, operand, needed)}, and {operand.shown} is not in it"
+            message = f"{_needs(mi, operand, needed)}, and {operand.shown} is not in it"
             problem = WRONG_CLASS.at(operand.span, message)
         else:
             continue
@@ -43,21 +43,19 @@ def check_registers(site: Site) -> Iterator[Problem]:
             yield problem
 
 
-def _needs(site: Site, operand: Argument, needed: RegisterClass) -> str:
-    return f"{operand.label} of `{site.opcode.name}` needs class `{needed.name}`"
+def _needs(mi: CheckedInstr, operand: CheckedOperand, needed: RegisterClass) -> str:
+    return f"{operand.label} of `{mi.opcode.name}` needs class `{needed.name}`"
 
 
 def _virtual(
-    site: Site, operand: Argument, own: RegisterClass, needed: RegisterClass | None
+    mi: CheckedInstr, operand: CheckedOperand, own: RegisterClass, needed: RegisterClass | None
 ) -> Problem | None:
-    target, index, name = site.target, operand.subreg, operand.name
+    target, index, name = mi.target, operand.subreg, operand.name
     if index is None:
         if needed is None or needed.has_subclass_eq(own):
             return None
-        message = f"{_needs(site, operand, needed)}, but `{name}` is `{own.name}`"
-        return WRONG_CLASS.at(
-            operand.span, message + _narrowing(site, own, needed), subjects=[name]
-        )
+        message = f"{_needs(mi, operand, needed)}, but `{name}` is `{own.name}`"
+        return WRONG_CLASS.at(operand.span, message + _narrowing(mi, own, needed), subjects=[name])
 
     having = target.subclass_with_subreg(own, index)
     if having is not own:
@@ -71,26 +69,26 @@ def _virtual(
     fitting = target.matching_super_class(target.largest_legal_superclass(own), needed, index)
     if fitting and fitting.has_subclass_eq(own):
         return None
-    message = f"{_needs(site, operand, needed)}, but `{index.name}` of `{own.name}` is not in it"
+    message = f"{_needs(mi, operand, needed)}, but `{index.name}` of `{own.name}` is not in it"
     if fitting:
-        message += _narrowing(site, own, fitting)
+        message += _narrowing(mi, own, fitting)
     return WRONG_CLASS.at(operand.span, message, subjects=[name])
 
 
-def _narrowing(site: Site, own: RegisterClass, needed: RegisterClass) -> str:
-    common = site.target.common_subclass(own, needed)
+def _narrowing(mi: CheckedInstr, own: RegisterClass, needed: RegisterClass) -> str:
+    common = mi.target.common_subclass(own, needed)
     return f"; `{common.name}` would do" if common and common.is_allocatable else ""
 
 
 def _generic(
-    site: Site, operand: Argument, info: RegisterInfo, needed: RegisterClass | None
+    mi: CheckedInstr, operand: CheckedOperand, info: RegisterInfo, needed: RegisterClass | None
 ) -> Problem | None:
-    name, properties, bank = operand.name, site.properties, info.bank
+    name, properties, bank = operand.name, mi.properties, info.bank
     if operand.subreg:
         message = f"`{name}` is generic, and only a register with a class has subregisters"
         return WRONG_SUBREG.at(operand.token_span("SUBREG"), message, subjects=[name])
     # A debug value may still name a register whose definition is gone.
-    if site.opcode.name in DEBUG and not site.context.header.flag("tracksDebugUserValues"):
+    if mi.opcode.name in DEBUG and not mi.context.header.flag("tracksDebugUserValues"):
         return None
     if properties.is_selected:
         message = f"`{name}` needs a register class in a function with `selected: true`"
@@ -100,8 +98,8 @@ def _generic(
         message = f"`{name}` needs a bank in a function with `regBankSelected: true`"
     elif bank and not info.type.is_scalable and (info.size_bits or 0) > bank.max_size:
         message = f"bank `{bank.name}` holds {bank.max_size} bits, but `{name}` is `{info.type}`"
-    elif needed and not site.opcode.is_pre_isel:
-        message = f"{_needs(site, operand, needed)}, but `{name}` is generic"
+    elif needed and not mi.opcode.is_pre_isel:
+        message = f"{_needs(mi, operand, needed)}, but `{name}` is generic"
     else:
         return None
     return GENERIC_REGISTER.at(operand.span, message, subjects=[name])

@@ -9,7 +9,7 @@ from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Edit, Fix, Problem, change_to
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.text import Span
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 NO_CLASS = Code(
     "missing-class",
@@ -38,16 +38,16 @@ NOT_ALLOCATABLE = Code(
 )
 
 
-def check_annotations(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
-        if operand.info and (problem := _check(site, operand, operand.info)):
+def check_annotations(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
+        if operand.info and (problem := _check(mi, operand, operand.info)):
             yield problem
 
 
-def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
-    name, node, target = operand.name, operand.node, site.target
+def _check(mi: CheckedInstr, operand: CheckedOperand, info: RegisterInfo) -> Problem | None:
+    name, node, target = operand.name, operand.node, mi.target
     if not info.has_class:
-        return _no_class(site, operand, info)
+        return _no_class(mi, operand, info)
     if not info.is_known:
         return None
     written = node.class_name
@@ -59,7 +59,7 @@ def _check(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
         )
     if node.type and _is_other_type(node.type, info):
         return _conflict(TYPE_CONFLICT, name, operand.token_span("TYPE"), str(info.type), node.type)
-    is_declared = site.is_declared(name)
+    is_declared = mi.is_declared(name)
     if written and not is_declared and _is_unallocatable(info):
         message = f"`{written}` is not allocatable, so no virtual register can have it"
         return NOT_ALLOCATABLE.at(operand.token_span("CLASS"), message, subjects=[f":{name}"])
@@ -77,14 +77,14 @@ def _is_unallocatable(info: RegisterInfo) -> bool:
     return info.register_class is not None and not info.register_class.is_allocatable
 
 
-def _no_class(site: Site, operand: Argument, info: RegisterInfo) -> Problem | None:
-    if not site.context.header.is_reliable("registers"):
+def _no_class(mi: CheckedInstr, operand: CheckedOperand, info: RegisterInfo) -> Problem | None:
+    if not mi.context.header.is_reliable("registers"):
         return None
     wanted = operand.expected.register_class if operand.expected else None
     example = wanted.name if wanted and wanted.is_allocatable and not operand.subreg else None
     example = example or ("_" if info.type else None)
     end = operand.token_span("SUBREG" if operand.subreg else "VIRTUAL").end
-    edit = Edit(site.columns(end, end), f":{example}")
+    edit = Edit(mi.columns(end, end), f":{example}")
     return NO_CLASS.at(
         operand.token_span("VIRTUAL"),
         f"`{operand.name}` needs a class or a bank, after a colon or in `registers:`",

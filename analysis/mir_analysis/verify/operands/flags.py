@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from mir_analysis.ir.opcodes import DEBUG
 from mir_analysis.problems import Code, Fix, Problem
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.edits import flag_span, without_flag
-from mir_analysis.verify.site import Argument, Site
 
 WRONG_FLAG = Code(
     "register-flag",
@@ -24,8 +24,8 @@ _SUFFIXES = {"SUBREG": "a subregister index", "CLASS": "a class", "TYPE": "a typ
 _BITS = {"implicit-def": {"implicit", "def"}}
 
 
-def check_spelling(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
+def check_spelling(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
         if not operand.is_register or len(operand.node.tokens) == 1:
             continue
         flags = operand.flags
@@ -34,7 +34,7 @@ def check_spelling(site: Site) -> Iterator[Problem]:
         elif flags.is_dead and not flags.is_def:
             yield _remove(operand, "dead", "only a definition can be `dead`; a use is `killed`")
         elif operand.node.tokens[0].role == "REGISTER_FLAG":
-            yield from _repeated(site, operand)
+            yield from _repeated(mi, operand)
         if operand.node.token("TARGET_FLAGS"):
             yield WRONG_FLAG.at(
                 operand.token_span("TARGET_FLAGS"), "a register has no target flags"
@@ -44,8 +44,8 @@ def check_spelling(site: Site) -> Iterator[Problem]:
             yield SUFFIX_ON_PHYSICAL.at(operand.token_span(token.role), message)
 
 
-def _repeated(site: Site, operand: Argument) -> Iterator[Problem]:
-    seen = {"def"} if operand.span.start < site.span.start else set()
+def _repeated(mi: CheckedInstr, operand: CheckedOperand) -> Iterator[Problem]:
+    seen = {"def"} if operand.span.start < mi.span.start else set()
     for word in operand.node.words("REGISTER_FLAG"):
         bits = _BITS.get(word, {word})
         if bits <= seen:
@@ -54,12 +54,12 @@ def _repeated(site: Site, operand: Argument) -> Iterator[Problem]:
         seen |= bits
 
 
-def check_flags(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
+def check_flags(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
         flags = operand.flags
         if operand.kind is not Kind.REGISTER:
             continue
-        if flags.is_debug and (flags.is_def or site.opcode.name not in DEBUG):
+        if flags.is_debug and (flags.is_def or mi.opcode.name not in DEBUG):
             yield _remove(operand, "debug-use", "only a debug instruction's use is a `debug-use`")
         elif flags.is_undef and operand.is_virtual and flags.is_def and not operand.subreg:
             message = "`undef` on a definition speaks of the other lanes, but this one writes all"
@@ -69,6 +69,6 @@ def check_flags(site: Site) -> Iterator[Problem]:
             yield WRONG_FLAG.at(flag_span(operand.node, operand.span, "undef"), message)
 
 
-def _remove(operand: Argument, flag: str, message: str) -> Problem:
+def _remove(operand: CheckedOperand, flag: str, message: str) -> Problem:
     fix = Fix(f"Remove `{flag}`", (without_flag(operand.node, operand.span, flag),))
     return WRONG_FLAG.at(flag_span(operand.node, operand.span, flag), message, fixes=[fix])

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.target.records import Register
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.edits import with_operands
-from mir_analysis.verify.site import Argument, Site
 
 MISSING_IMPLICIT = Code(
     "missing-implicit-operand",
@@ -14,35 +14,35 @@ MISSING_IMPLICIT = Code(
 )
 
 
-def check_implicit_operands(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
+def check_implicit_operands(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
     if opcode.is_call or opcode.is_variadic:
         return
     needed = [(register, True) for register in opcode.implicit_defs]
     needed += [(register, False) for register in opcode.implicit_uses]
-    present = {(operand.register, operand.flags.is_def) for operand in site.operands}
+    present = {(operand.register, operand.flags.is_def) for operand in mi.operands}
     missing = [pair for pair in needed if pair not in present]
-    if not missing or any(map(_may_be_meant, site.operands)):
+    if not missing or any(map(_may_be_meant, mi.operands)):
         return
-    spare = [op for op in site.operands if (op.register, op.flags.is_def) not in needed]
+    spare = [op for op in mi.operands if (op.register, op.flags.is_def) not in needed]
     words = [f"implicit{'-def' * is_def} ${register.name}" for register, is_def in missing]
     text = ", ".join(words)
     parts = [(part, whole) for whole, is_def in missing if (part := _part_of(whole, is_def, spare))]
     if len(parts) == len(missing):
-        yield _parts_for_wholes(site, parts, text)
+        yield _parts_for_wholes(mi, parts, text)
         return
-    fix = Fix(f"Add `{text}`", (with_operands(site, text),))
-    yield MISSING_IMPLICIT.at(site.span, f"`{opcode.name}` needs `{text}`", fixes=[fix])
+    fix = Fix(f"Add `{text}`", (with_operands(mi, text),))
+    yield MISSING_IMPLICIT.at(mi.span, f"`{opcode.name}` needs `{text}`", fixes=[fix])
 
 
-def _parts_for_wholes(site: Site, parts: list[tuple[Argument, Register]], needed: str) -> Problem:
+def _parts_for_wholes(
+    mi: CheckedInstr, parts: list[tuple[CheckedOperand, Register]], needed: str
+) -> Problem:
     """On wave32, LLVM changes each implicit `$vcc` to `$vcc_lo` once it has loaded it."""
     edits = tuple(Edit(part.token_span("PHYSICAL"), f"${whole.name}") for part, whole in parts)
     first = parts[0][0]
-    message = (
-        f"`{site.opcode.name}` needs `{needed}`; llc does not load `{first.name}` in its place"
-    )
-    is_misprint = site.target.has_feature("wavefrontsize32") and all(
+    message = f"`{mi.opcode.name}` needs `{needed}`; llc does not load `{first.name}` in its place"
+    is_misprint = mi.target.has_feature("wavefrontsize32") and all(
         (part.name, whole.name) == ("$vcc_lo", "vcc") for part, whole in parts
     )
     if is_misprint:
@@ -52,14 +52,16 @@ def _parts_for_wholes(site: Site, parts: list[tuple[Argument, Register]], needed
     return problem._replace(is_misprint=is_misprint)
 
 
-def _may_be_meant(operand: Argument) -> bool:
+def _may_be_meant(operand: CheckedOperand) -> bool:
     """A misspelt register, or the start of the keyword, may stand for the missing operand."""
     if operand.node.token("MASK"):
         return "implicit-def".startswith(operand.name)
     return not operand.is_known and not operand.is_virtual
 
 
-def _part_of(register: Register, is_def: bool, operands: list[Argument]) -> Argument | None:
+def _part_of(
+    register: Register, is_def: bool, operands: list[CheckedOperand]
+) -> CheckedOperand | None:
     for operand in operands:
         is_alike = operand.flags.is_implicit and operand.flags.is_def == is_def
         if is_alike and operand.register and not operand.register.units & ~register.units:

@@ -6,7 +6,7 @@ from mir_analysis.problems import Code, Problem
 from mir_analysis.releases.syntax import OPERANDS_REMOVED, lacking
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.records import Opcode
-from mir_analysis.verify.site import Argument, Site, operand_label
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand, operand_label
 from mir_analysis.words import counted
 
 OPERAND_COUNT = Code(
@@ -25,37 +25,37 @@ _IMMEDIATE, _REGISTER, _PC_RELATIVE = 1, 2, 4
 _MAY_BE_EXTRA = frozenset({Kind.REGISTER_MASK, Kind.METADATA, Kind.MC_SYMBOL})
 
 
-def check_count(site: Site) -> Iterator[Problem]:
-    opcode, given = site.opcode, len(site.explicit)
+def check_count(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode, given = mi.opcode, len(mi.explicit)
     expected = len(opcode.operands)
     # An implicit register may stand in for the last operand of a variadic opcode.
-    is_filled = opcode.is_variadic and given + 1 == expected <= len(site.operands)
+    is_filled = opcode.is_variadic and given + 1 == expected <= len(mi.operands)
     if given < expected and not (is_filled and given >= opcode.num_defs):
-        yield OPERAND_COUNT.at(site.span, _miscounted(site))
+        yield OPERAND_COUNT.at(mi.span, _miscounted(mi))
     elif not opcode.is_variadic:
-        extra = next((op for op in site.explicit[expected:] if op.kind not in _MAY_BE_EXTRA), None)
+        extra = next((op for op in mi.explicit[expected:] if op.kind not in _MAY_BE_EXTRA), None)
         if extra:
             hint = "; an extra register must be `implicit`" if extra.is_register else ""
-            yield OPERAND_COUNT.at(extra.span, _miscounted(site) + hint)
+            yield OPERAND_COUNT.at(extra.span, _miscounted(mi) + hint)
 
 
-def _miscounted(site: Site) -> str:
-    opcode, count = site.opcode, len(site.opcode.operands)
+def _miscounted(mi: CheckedInstr) -> str:
+    opcode, count = mi.opcode, len(mi.opcode.operands)
     least = "at least " * opcode.is_variadic
     takes = f"{least}{counted(count, 'explicit operand')}"
     listed = f" ({signature(opcode)})" if count else ""
-    return f"`{opcode.name}` takes {takes}{listed}, but has {len(site.explicit)}{_elsewhere(site)}"
+    return f"`{opcode.name}` takes {takes}{listed}, but has {len(mi.explicit)}{_elsewhere(mi)}"
 
 
-def _elsewhere(site: Site) -> str:
+def _elsewhere(mi: CheckedInstr) -> str:
     """Says so if the count is that of another release."""
-    removed, given = OPERANDS_REMOVED.get(site.opcode.name), len(site.explicit)
+    removed, given = OPERANDS_REMOVED.get(mi.opcode.name), len(mi.explicit)
     if removed is None:
         return ""
-    if site.release in removed.releases and given == removed.old_count:
+    if mi.release in removed.releases and given == removed.old_count:
         return f"; its operand {removed.position} is gone in {removed.releases}"
-    if site.release not in removed.releases and given == removed.old_count - 1:
-        return f"; {lacking('that form', removed.releases, site.release)}"
+    if mi.release not in removed.releases and given == removed.old_count - 1:
+        return f"; {lacking('that form', removed.releases, mi.release)}"
     return ""
 
 
@@ -71,20 +71,20 @@ def signature(opcode: Opcode) -> str:
     return f"{results} = {inputs}".strip(" =" if not results else " ")
 
 
-def check_kinds(site: Site) -> Iterator[Problem]:
+def check_kinds(mi: CheckedInstr) -> Iterator[Problem]:
     """Only the first is reported: one misplaced operand shifts all the others."""
-    for operand in site.operands[: len(site.opcode.operands)]:
-        if need := _unmet(site, operand):
+    for operand in mi.operands[: len(mi.opcode.operands)]:
+        if need := _unmet(mi, operand):
             label = operand_label(operand.expected, operand.index)
-            yield OPERAND_KIND.at(operand.span, f"{label} of `{site.opcode.name}` {need}")
+            yield OPERAND_KIND.at(operand.span, f"{label} of `{mi.opcode.name}` {need}")
             return
 
 
-def _unmet(site: Site, operand: Argument) -> str | None:
-    opcode, expected = site.opcode, operand.expected
+def _unmet(mi: CheckedInstr, operand: CheckedOperand) -> str | None:
+    opcode, expected = mi.opcode, operand.expected
     if expected is None:
         return None
-    has_result = opcode.name != "PATCHPOINT" or site.operands[0].is_register
+    has_result = opcode.name != "PATCHPOINT" or mi.operands[0].is_register
     if operand.index < opcode.num_defs and has_result:
         if operand.is_register and (operand.flags.is_def or expected.is_optional_def):
             return None
@@ -100,6 +100,6 @@ def _unmet(site: Site, operand: Argument) -> str | None:
     if expected.type == _IMMEDIATE:
         return "must be an immediate, not a register"
     # M68k alone addresses relative to a register.
-    if expected.type == _PC_RELATIVE and site.target.backend != "m68k":
+    if expected.type == _PC_RELATIVE and mi.target.backend != "m68k":
         return "must be a block or a symbol, not a register"
     return None

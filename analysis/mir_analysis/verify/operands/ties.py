@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Note, Problem, change_to
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 WRONG_TIE = Code(
     "tied-operands",
@@ -12,10 +12,10 @@ WRONG_TIE = Code(
 )
 
 
-def check_tied_defs(site: Site) -> Iterator[Problem]:
+def check_tied_defs(mi: CheckedInstr) -> Iterator[Problem]:
     """`(tied-def N)` counts the operands as they are written."""
-    written, taken = site.instruction.operands, set()
-    for operand in site.operands:
+    written, taken = mi.instruction.operands, set()
+    for operand in mi.operands:
         index = operand.node.tied_to
         if index is None:
             continue
@@ -31,25 +31,27 @@ def check_tied_defs(site: Site) -> Iterator[Problem]:
         taken.add(index)
 
 
-def check_ties(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
-        expected, tied_to = operand.expected, site.ties.get(operand.index)
+def check_ties(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
+        expected, tied_to = operand.expected, mi.ties.get(operand.index)
         if expected is None:
-            is_result = tied_to is not None and tied_to < site.opcode.num_defs
+            is_result = tied_to is not None and tied_to < mi.opcode.num_defs
             if is_result and not operand.flags.is_implicit:
-                message = f"a result of `{site.opcode.name}` can be tied only to an implicit use"
+                message = f"a result of `{mi.opcode.name}` can be tied only to an implicit use"
                 yield WRONG_TIE.at(operand.span, message)
-        elif operand.index < site.opcode.num_defs:
+        elif operand.index < mi.opcode.num_defs:
             continue
         elif expected.tied_to is None:
             if tied_to is not None:
-                message = f"`{site.opcode.name}` ties {operand.label} to nothing"
+                message = f"`{mi.opcode.name}` ties {operand.label} to nothing"
                 yield WRONG_TIE.at(operand.token_span("TIED_DEF"), message)
         else:
-            yield from _check_pair(operand, site.operands[expected.tied_to], tied_to)
+            yield from _check_pair(operand, mi.operands[expected.tied_to], tied_to)
 
 
-def _check_pair(use: Argument, result: Argument, tied_to: int | None) -> Iterator[Problem]:
+def _check_pair(
+    use: CheckedOperand, result: CheckedOperand, tied_to: int | None
+) -> Iterator[Problem]:
     tie = f"{use.label} is tied to {result.label}"
     if not use.is_register:
         yield WRONG_TIE.at(use.span, f"{tie}, so it must be a register")

@@ -12,11 +12,11 @@ from mir_ls.llvm.tables.from_triton.answers import TritonGenerator
 from mir_ls.llvm.tables.from_triton.library import VERSION
 from mir_ls.llvm.tables.generate import generate_backend, generate_intrinsics
 from mir_ls.llvm.tables.install import install, say
-from mir_ls.llvm.tables.plan import Backend
+from mir_ls.llvm.tables.plan import BackendPlan
 from mir_ls.llvm.tables.program import GeneratorError
 
 _ARCHITECTURE = Architecture("amdgcn", 0)
-_AMDGCN = Backend("amdgcn", {"amdgcn": _ARCHITECTURE}, {_ARCHITECTURE: "amdgcn"})
+_AMDGCN = BackendPlan("amdgcn", {"amdgcn": _ARCHITECTURE}, {_ARCHITECTURE: "amdgcn"})
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from mir_analysis.backends.amdgcn.encoding import SOP2, SOPC, VALU
 from mir_analysis.backends.amdgcn.verify.immediates import INLINE_CONSTANTS
 from mir_analysis.backends.amdgcn.verify.reading import cpu, knows_cpu
 from mir_analysis.problems import Code, Note, Problem
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.words import listed
 
 CONSTANT_BUS = Code(
@@ -25,47 +25,47 @@ LITERAL = Code(
 _WIDEST_BUS = 2
 
 
-def check_bus(site: Site) -> Iterator[Problem]:
-    target, opcode = site.target, site.opcode
+def check_bus(mi: CheckedInstr) -> Iterator[Problem]:
+    target, opcode = mi.target, mi.opcode
     if not opcode.ts_flags & (VALU | SOP2 | SOPC):
         return
-    nodes = [operand.node for operand in site.operands]
+    nodes = [operand.node for operand in mi.operands]
     if opcode.ts_flags & VALU:
-        use = bus_use(target, opcode, nodes, lambda name: site.infos[name].register_class)
+        use = bus_use(target, opcode, nodes, lambda name: mi.infos[name].register_class)
     else:
-        use = BusUse([], [i for i in literals(target, opcode, nodes) if _is_source(site, i)])
-    if not knows_cpu(site):
+        use = BusUse([], [i for i in literals(target, opcode, nodes) if _is_source(mi, i)])
+    if not knows_cpu(mi):
         # What is a literal, and what an implicit `$vcc` overlaps, depend on the CPU.
-        users = [site.operands[i] for i in use.registers if not site.operands[i].flags.is_implicit]
+        users = [mi.operands[i] for i in use.registers if not mi.operands[i].flags.is_implicit]
         if len(users) > _WIDEST_BUS:
-            yield _overloaded(site, users, _WIDEST_BUS)
+            yield _overloaded(mi, users, _WIDEST_BUS)
         return
-    constants = [site.operands[index] for index in use.literals]
+    constants = [mi.operands[index] for index in use.literals]
     if constants and not encodes_literals(target, opcode):
-        message = f"`{opcode.name}` cannot hold a literal on {cpu(site)}: {constants[0].label}"
+        message = f"`{opcode.name}` cannot hold a literal on {cpu(mi)}: {constants[0].label}"
         yield LITERAL.at(constants[0].span, f"{message} needs a register or {INLINE_CONSTANTS}")
     elif len(constants) > 1:
         first, second = constants[:2]
         message = f"`{opcode.name}` holds one literal, but {first.label} and {second.label} differ"
         yield LITERAL.at(second.span, message, notes=[Note(first.span, "the other literal")])
     elif len(use.positions) > (limit := bus_limit(target, opcode)):
-        yield _overloaded(site, [site.operands[index] for index in use.positions], limit)
+        yield _overloaded(mi, [mi.operands[index] for index in use.positions], limit)
 
 
-def _is_source(site: Site, index: int) -> bool:
-    return site.opcode.operands[index].name in ("src0", "src1")
+def _is_source(mi: CheckedInstr, index: int) -> bool:
+    return mi.opcode.operands[index].name in ("src0", "src1")
 
 
-def _overloaded(site: Site, users: list[Argument], limit: int) -> Problem:
+def _overloaded(mi: CheckedInstr, users: list[CheckedOperand], limit: int) -> Problem:
     names = listed(map(_described, users), "and")
     # An implicit register cannot be changed, so the blame goes to a source.
     blamed = [user for user in users if not user.flags.is_implicit][-1]
     room = "1 SGPR or literal" if limit == 1 else f"{limit} SGPRs or literals"
-    where = cpu(site) if knows_cpu(site) else "even the newest CPUs"
+    where = cpu(mi) if knows_cpu(mi) else "even the newest CPUs"
     return CONSTANT_BUS.at(
         blamed.span,
         f"{names} use the constant bus, but on {where} "
-        f"`{site.opcode.name}` can read only {room}; move {len(users) - limit} to a VGPR",
+        f"`{mi.opcode.name}` can read only {room}; move {len(users) - limit} to a VGPR",
         notes=[
             Note(user.span, f"{_described(user)} uses the constant bus")
             for user in users
@@ -74,7 +74,7 @@ def _overloaded(site: Site, users: list[Argument], limit: int) -> Problem:
     )
 
 
-def _described(operand: Argument) -> str:
+def _described(operand: CheckedOperand) -> str:
     if operand.flags.is_implicit:
         return f"the implicit {operand.shown}"
     what = operand.shown if operand.is_register else f"the literal `{operand.node.text}`"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.backends.amdgcn.verify.reading import cpu, has, knows_cpu, named, number
 from mir_analysis.problems import Code, Problem
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 WRONG_DPP = Code(
     "dpp-control",
@@ -30,33 +30,33 @@ _PATTERNS = (
 _WIDE_MULTIPLIES = ("V_MUL_LO_U32_e64", "V_MUL_HI_U32_e64", "V_MUL_HI_I32_e64", "V_MAD_U32_e64")
 
 
-def check_dpp(site: Site) -> Iterator[Problem]:
-    control = site.named("dpp_ctrl")
-    if control and control.is_immediate and (fault := _fault(site, number(control) % (1 << 32))):
+def check_dpp(mi: CheckedInstr) -> Iterator[Problem]:
+    control = mi.named("dpp_ctrl")
+    if control and control.is_immediate and (fault := _fault(mi, number(control) % (1 << 32))):
         yield WRONG_DPP.at(control.span, f"`dpp_ctrl` {control.value} {fault}")
 
 
-def _fault(site: Site, value: int) -> str | None:
+def _fault(mi: CheckedInstr, value: int) -> str | None:
     pattern = next((each for each in _PATTERNS if value in each[1]), None)
     if pattern is None:
         return "encodes no lane pattern"
     name, _, generations = pattern
-    if not knows_cpu(site) or (value in _ROW_SHARE and has(site, "gfx90a-insts")):
+    if not knows_cpu(mi) or (value in _ROW_SHARE and has(mi, "gfx90a-insts")):
         return None
-    if generation(site.target) not in generations:
-        return f"is {name}, which {cpu(site)} does not have"
-    if value not in _ROW_SHARE and _is_double_precision(site):
-        return f"is {name}, but `{site.opcode.name}` allows only 336 to 351, which share one lane"
+    if generation(mi.target) not in generations:
+        return f"is {name}, which {cpu(mi)} does not have"
+    if value not in _ROW_SHARE and _is_double_precision(mi):
+        return f"is {name}, but `{mi.opcode.name}` allows only 336 to 351, which share one lane"
     return None
 
 
-def _is_double_precision(site: Site) -> bool:
+def _is_double_precision(mi: CheckedInstr) -> bool:
     """Whether it runs on the 64-bit ALU."""
-    name = site.opcode.name
-    if not has(site, "dpp-64bit") or name == "V_MOV_B64_DPP_PSEUDO":
+    name = mi.opcode.name
+    if not has(mi, "dpp-64bit") or name == "V_MOV_B64_DPP_PSEUDO":
         return False
     if name.startswith(_WIDE_MULTIPLIES):
-        return has(site, "gfx1250-insts")
-    operands = named(site, "vdst", "src0", "src1", "src2")
+        return has(mi, "gfx1250-insts")
+    operands = named(mi, "vdst", "src0", "src1", "src2")
     classes = (each.expected.register_class for each in operands if each.expected)
     return any(each and each.name in ("vreg_64", "vreg_64_align2") for each in classes)

@@ -7,7 +7,7 @@ from mir_analysis.backends.amdgcn.encoding import GATHER4, IMAGE, VSAMPLE, gener
 from mir_analysis.backends.amdgcn.images import DIMENSIONS, address_words
 from mir_analysis.backends.amdgcn.verify.reading import has, knows_cpu, lacks, named, number
 from mir_analysis.problems import Code, Note, Problem
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 WRONG_IMAGE = Code(
     "image-operands",
@@ -22,29 +22,29 @@ WRONG_IMAGE = Code(
 _LARGEST_EXACT, _PADDED = 12, 16
 
 
-def check_image(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
+def check_image(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
     if not opcode.ts_flags & IMAGE:
         return
-    if (opcode.may_load or opcode.may_store) and not site.instruction.layout.memory:
+    if (opcode.may_load or opcode.may_store) and not mi.instruction.layout.memory:
         example = "store" if opcode.may_store else "load"
         message = f"an image instruction needs a memory operand, such as `:: ({example} (s32))`"
-        yield WRONG_IMAGE.at(site.span, message)
+        yield WRONG_IMAGE.at(mi.span, message)
     else:
-        yield from islice(chain(_result(site), _address(site)), 1)
+        yield from islice(chain(_result(mi), _address(mi)), 1)
 
 
-def _result(site: Site) -> Iterator[Problem]:
-    mask, data = site.named("dmask"), site.named("vdata")
-    if site.opcode.may_store or mask is None or data is None:
+def _result(mi: CheckedInstr) -> Iterator[Problem]:
+    mask, data = mi.named("dmask"), mi.named("vdata")
+    if mi.opcode.may_store or mask is None or data is None:
         return
-    is_gather = site.opcode.ts_flags & GATHER4
+    is_gather = mi.opcode.ts_flags & GATHER4
     needed = 4 if is_gather else (number(mask) % (1 << 64)).bit_count()
     causes = ["a gather" if is_gather else f"`dmask` {mask.value}"]
-    if number(site.named("d16")) and not has(site, "unpacked-d16-vmem"):
+    if number(mi.named("d16")) and not has(mi, "unpacked-d16-vmem"):
         needed = (needed + 1) // 2
         causes.append("`d16`")
-    if status := [each.label for each in named(site, "tfe", "lwe") if number(each)]:
+    if status := [each.label for each in named(mi, "tfe", "lwe") if number(each)]:
         needed += 1
         causes.append(status[0])
     if needed > _words(data):
@@ -55,24 +55,24 @@ def _result(site: Site) -> Iterator[Problem]:
         )
 
 
-def _address(site: Site) -> Iterator[Problem]:
-    dim = site.named("dim")
+def _address(mi: CheckedInstr) -> Iterator[Problem]:
+    dim = mi.named("dim")
     if dim is None or not dim.is_immediate:
         return
     # LLVM looks the dimension up by its low byte.
     if number(dim) % 256 >= len(DIMENSIONS):
         yield WRONG_IMAGE.at(dim.span, f"`dim` must be from 0 to {len(DIMENSIONS) - 1}")
         return
-    parts = [op for op in site.explicit if op.label.startswith("`vaddr")]
-    if not parts or not knows_cpu(site):
+    parts = [op for op in mi.explicit if op.label.startswith("`vaddr")]
+    if not parts or not knows_cpu(mi):
         return
     dimension = DIMENSIONS[number(dim) % 256]
-    flag = "r128" if has(site, "r128-a16") else "a16" if has(site, "a16") else None
-    is_a16 = flag is not None and number(site.named(flag)) != 0
-    needed = address_words(site.target, site.opcode, dimension, is_a16)
+    flag = "r128" if has(mi, "r128-a16") else "a16" if has(mi, "a16") else None
+    is_a16 = flag is not None and number(mi.named(flag)) != 0
+    needed = address_words(mi.target, mi.opcode, dimension, is_a16)
     if len(parts) == 1:
         given, needed = _words(parts[0]), _PADDED if needed > _LARGEST_EXACT else needed
-    elif lacks(site, "partial-nsa-encoding") or needed <= _most_parts(site):
+    elif lacks(mi, "partial-nsa-encoding") or needed <= _most_parts(mi):
         given = len(parts)
     else:
         given = len(parts) - 1 + _words(parts[-1])
@@ -80,16 +80,16 @@ def _address(site: Site) -> Iterator[Problem]:
         yield WRONG_IMAGE.at(
             parts[0].span,
             f"the address of a {dimension.name} image{' with `a16`' * is_a16} takes {needed}"
-            f" register{'s' * (needed != 1)} here, but `{site.opcode.name}` has {given}",
+            f" register{'s' * (needed != 1)} here, but `{mi.opcode.name}` has {given}",
             notes=[Note(dim.span, f"`dim` {dim.value} is {dimension.name}")],
         )
 
 
-def _most_parts(site: Site) -> int:
+def _most_parts(mi: CheckedInstr) -> int:
     """Beyond this many words, the last address operand is a tuple with all the rest."""
-    return 4 if site.opcode.ts_flags & VSAMPLE and generation(site.target) >= 12 else 5
+    return 4 if mi.opcode.ts_flags & VSAMPLE and generation(mi.target) >= 12 else 5
 
 
-def _words(operand: Argument) -> int:
+def _words(operand: CheckedOperand) -> int:
     needed = operand.expected.register_class if operand.expected else None
     return needed.size_bits // 32 if needed else 0

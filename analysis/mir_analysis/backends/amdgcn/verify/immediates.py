@@ -9,8 +9,8 @@ from mir_analysis.backends.amdgcn.verify.reading import knows_cpu, number
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.syntax.nodes import Kind, wrapped
 from mir_analysis.target.records import Operand
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.operands.shape import OPERAND_KIND
-from mir_analysis.verify.site import Argument, Site
 
 IMMEDIATE_RANGE = Code(
     "immediate-range",
@@ -24,16 +24,16 @@ _PLAIN_TYPES = frozenset({"IMMEDIATE", "KIMM32", "KIMM64", "INLINE_C_AV64_PSEUDO
 _UNSIGNED_SOPK = re.compile(r"S_CMPK_.._U32|S_GETREG_B32(_const)?")
 
 
-def check_kinds(site: Site) -> Iterator[Problem]:
-    if site.target.is_shared(site.opcode):
+def check_kinds(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.target.is_shared(mi.opcode):
         return
-    for operand in site.operands:
-        if operand.expected and (problem := _check_kind(site, operand, operand.expected)):
+    for operand in mi.operands:
+        if operand.expected and (problem := _check_kind(mi, operand, operand.expected)):
             yield problem
             return
 
 
-def _check_kind(site: Site, operand: Argument, expected: Operand) -> Problem | None:
+def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: Operand) -> Problem | None:
     if operand.kind is Kind.FLOAT:
         code, need = OPERAND_KIND, "cannot be a float; write its bits as an integer"
     elif expected.type_name in _PLAIN_TYPES:
@@ -41,27 +41,27 @@ def _check_kind(site: Site, operand: Argument, expected: Operand) -> Problem | N
             return None
         code, need = OPERAND_KIND, "must be a plain number"
     elif expected.type_name == "INLINE_SPLIT_BARRIER_INT32":
-        if _is_inline(site, operand, expected):
+        if _is_inline(mi, operand, expected):
             return None
         code, need = IMMEDIATE_RANGE, f"must be {INLINE_CONSTANTS}"
     elif takes_only_inline_constants(expected):
-        if operand.is_register or _is_inline(site, operand, expected):
+        if operand.is_register or _is_inline(mi, operand, expected):
             return None
         code, need = IMMEDIATE_RANGE, f"must be a register or {INLINE_CONSTANTS}"
     else:
         return None
-    return code.at(operand.span, f"{operand.label} of `{site.opcode.name}` {need}")
+    return code.at(operand.span, f"{operand.label} of `{mi.opcode.name}` {need}")
 
 
-def _is_inline(site: Site, operand: Argument, expected: Operand) -> bool:
+def _is_inline(mi: CheckedInstr, operand: CheckedOperand, expected: Operand) -> bool:
     if not operand.is_immediate:
         return False
-    return not knows_cpu(site) or is_inline_constant(site.target, expected, number(operand))
+    return not knows_cpu(mi) or is_inline_constant(mi.target, expected, number(operand))
 
 
-def check_scalar_immediate(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
-    if not opcode.ts_flags & SOPK or not (operand := site.named("simm16")):
+def check_scalar_immediate(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
+    if not opcode.ts_flags & SOPK or not (operand := mi.named("simm16")):
         return
     subject = f"`simm16` of `{opcode.name}`"
     if opcode.is_branch:

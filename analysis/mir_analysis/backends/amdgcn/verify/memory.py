@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.backends.amdgcn.encoding import DS, FLAT, SMRD, can_scale_offset
 from mir_analysis.backends.amdgcn.verify.reading import cpu, has, lacks, named, number
 from mir_analysis.problems import Code, Problem
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 ADDRESSING = Code(
     "addressing-mode",
@@ -23,23 +23,23 @@ _OPTIONAL = (
 _SCALE_OFFSET = 1 << 11
 
 
-def check_memory(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
+def check_memory(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
     for kind, name, feature, what in _OPTIONAL:
-        operand = site.named(name) if opcode.ts_flags & kind else None
-        if operand and number(operand) and lacks(site, feature):
-            yield ADDRESSING.at(operand.span, f"`{name}` must be 0: {cpu(site)} has no {what}")
+        operand = mi.named(name) if opcode.ts_flags & kind else None
+        if operand and number(operand) and lacks(mi, feature):
+            yield ADDRESSING.at(operand.span, f"`{name}` must be 0: {cpu(mi)} has no {what}")
 
-    if opcode.ts_flags & SMRD and opcode.may_store and has(site, "volcanic-islands"):
-        for offset in named(site, "soffset"):
+    if opcode.ts_flags & SMRD and opcode.may_store and has(mi, "volcanic-islands"):
+        for offset in named(mi, "soffset"):
             if offset.name != "$m0":
-                message = f"on {cpu(site)}, `soffset` of a scalar store must be `$m0`"
+                message = f"on {cpu(mi)}, `soffset` of a scalar store must be `$m0`"
                 yield ADDRESSING.at(offset.span, message)
 
-    policy = site.named("cpol")
+    policy = mi.named("cpol")
     if policy and number(policy) & _SCALE_OFFSET:
         asked = f"`cpol` has the bit {_SCALE_OFFSET}, which scales the offset"
-        if lacks(site, "gfx1250-insts"):
-            yield ADDRESSING.at(policy.span, f"{asked}, but {cpu(site)} cannot do that")
+        if lacks(mi, "gfx1250-insts"):
+            yield ADDRESSING.at(policy.span, f"{asked}, but {cpu(mi)} cannot do that")
         elif not can_scale_offset(opcode):
             yield ADDRESSING.at(policy.span, f"{asked}, but `{opcode.name}` cannot do that")

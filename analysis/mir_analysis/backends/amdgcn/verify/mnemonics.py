@@ -8,8 +8,8 @@ from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, NO_WAIT, largest_
 from mir_analysis.problems import Code, Problem
 from mir_analysis.releases.syntax import SYMBOLIC_DELAYS, SYMBOLIC_WAITS, lacking
 from mir_analysis.syntax.nodes import Kind
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.literals.releases import OTHER_RELEASE
-from mir_analysis.verify.site import Argument, Site
 from mir_analysis.words import listed
 
 MNEMONIC = Code(
@@ -24,27 +24,27 @@ _DELAY = "(NONE|(VALU_DEP|TRANS32_DEP|SALU_CYCLE)_-?[0-9]+)"
 _DELAYS = re.compile(rf"\.id0_{_DELAY}(_skip_(SAME|NEXT|SKIP_-?[0-9]+)_id1_{_DELAY}.*)?")
 
 
-def check_mnemonics(site: Site) -> Iterator[Problem]:
-    for operand in site.operands:
+def check_mnemonics(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in mi.operands:
         word = operand.node.word("MNEMONIC") if operand.kind is Kind.IMMEDIATE else ""
-        if word and (problem := _check(site, operand, word)):
+        if word and (problem := _check(mi, operand, word)):
             yield problem
 
 
-def _check(site: Site, operand: Argument, word: str) -> Problem | None:
-    name = site.opcode.name
+def _check(mi: CheckedInstr, operand: CheckedOperand, word: str) -> Problem | None:
+    name = mi.opcode.name
     if name == "S_DELAY_ALU":
         releases, mistake = SYMBOLIC_DELAYS, _wrong_delay(word)
     elif name in COUNTERS:
-        releases, mistake = SYMBOLIC_WAITS, _wrong_wait(site, word)
+        releases, mistake = SYMBOLIC_WAITS, _wrong_wait(mi, word)
     else:
         message = f"{operand.label} needs a number: only `S_DELAY_ALU` and some waits take names"
         return MNEMONIC.at(operand.span, message)
-    if site.release in releases:
+    if mi.release in releases:
         return MNEMONIC.at(operand.span, mistake) if mistake else None
     if mistake:
-        return MNEMONIC.at(operand.span, f"{operand.label} needs a number in LLVM {site.release}")
-    return OTHER_RELEASE.at(operand.span, lacking(f"`{word}`", releases, site.release))
+        return MNEMONIC.at(operand.span, f"{operand.label} needs a number in LLVM {mi.release}")
+    return OTHER_RELEASE.at(operand.span, lacking(f"`{word}`", releases, mi.release))
 
 
 def _wrong_delay(word: str) -> str | None:
@@ -57,19 +57,19 @@ def _wrong_delay(word: str) -> str | None:
     )
 
 
-def _wrong_wait(site: Site, word: str) -> str | None:
-    counters, waits = COUNTERS[site.opcode.name], read_waits(word)
+def _wrong_wait(mi: CheckedInstr, word: str) -> str | None:
+    counters, waits = COUNTERS[mi.opcode.name], read_waits(word)
     if waits is None:
         example = "_".join(f"{name}_0" for name in list(counters)[:2])
         return f"expected counters with their counts, as in `.{example}`, or `{NO_WAIT}`"
     for name, count in waits:
         if name not in counters:
             known = listed([f"`{each}`" for each in counters])
-            return f"a counter of `{site.opcode.name}` is {known}, not `{name}`"
+            return f"a counter of `{mi.opcode.name}` is {known}, not `{name}`"
         counter = counters[name]
-        largest = largest_on(site.target, name, counter) if knows_cpu(site) else counter.largest
+        largest = largest_on(mi.target, name, counter) if knows_cpu(mi) else counter.largest
         if not largest:
-            return f"{cpu(site)} has no counter `{name}`"
+            return f"{cpu(mi)} has no counter `{name}`"
         if count >= largest:
             return f"`{name}` must be below {largest}; leave it out not to wait for it"
     return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.backends.amdgcn.verify.reading import number
 from mir_analysis.problems import Code, Problem, Severity
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 NOT_A_MODIFIER = Code(
     "not-a-modifier",
@@ -25,9 +25,9 @@ _VALUES = {
 }
 
 
-def check_modifiers(site: Site) -> Iterator[Problem]:
+def check_modifiers(mi: CheckedInstr) -> Iterator[Problem]:
     """Only the first is reported, since operands in the wrong order spoil several."""
-    for operand in site.explicit:
+    for operand in mi.explicit:
         name = (operand.expected and operand.expected.name) or ""
         allowed = _SOURCE if name.endswith("_modifiers") else _VALUES.get(name)
         if allowed is None or (operand.is_immediate and number(operand) in allowed[0]):

@@ -8,7 +8,7 @@ from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.backends.amdgcn.verify.reading import class_of, cpu, file_of, has, lacks, named
 from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.target.records import RegisterClass
-from mir_analysis.verify.site import Argument, Site
+from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 VECTOR_TO_SCALAR = Code(
     "vector-to-scalar-copy",
@@ -32,10 +32,10 @@ _CLASS_PREFIXES = {"vgpr": "vreg", "agpr": "areg", "av": "av"}
 _EVEN_DATA = frozenset({"DS_GWS_INIT", "DS_GWS_SEMA_BR", "DS_GWS_BARRIER"})
 
 
-def check_copy(site: Site) -> Iterator[Problem]:
-    if site.opcode.name != "COPY" or site.properties.is_ssa:
+def check_copy(mi: CheckedInstr) -> Iterator[Problem]:
+    if mi.opcode.name != "COPY" or mi.properties.is_ssa:
         return
-    result, source = site.operands[:2]
+    result, source = mi.operands[:2]
     if file_of(result) == "sgpr" and (file := file_of(source)) in ("vgpr", "agpr"):
         yield VECTOR_TO_SCALAR.at(
             source.span,
@@ -44,69 +44,69 @@ def check_copy(site: Site) -> Iterator[Problem]:
         )
 
 
-def check_alignment(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
-    if not has(site, "vgpr-align2") or site.target.is_shared(opcode):
+def check_alignment(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
+    if not has(mi, "vgpr-align2") or mi.target.is_shared(opcode):
         return
-    tuples = [] if opcode.name == "AV_MOV_B64_IMM_PSEUDO" else site.explicit
+    tuples = [] if opcode.name == "AV_MOV_B64_IMM_PSEUDO" else mi.explicit
     for operand in tuples:
-        if operand.expected and operand.expected.register_class and _is_odd_tuple(site, operand):
-            yield _unaligned(site, operand)
+        if operand.expected and operand.expected.register_class and _is_odd_tuple(mi, operand):
+            yield _unaligned(mi, operand)
             return
     name = "data0" if opcode.name in _EVEN_DATA else "vaddr" if opcode.ts_flags & MIMG else None
-    if name and (single := site.named(name)) and not _is_even(site, single):
-        yield _unaligned(site, single)
+    if name and (single := mi.named(name)) and not _is_even(mi, single):
+        yield _unaligned(mi, single)
 
 
-def _unaligned(site: Site, operand: Argument) -> Problem:
-    message = f"on {cpu(site)}, {operand.label} must start at an even register"
+def _unaligned(mi: CheckedInstr, operand: CheckedOperand) -> Problem:
+    message = f"on {cpu(mi)}, {operand.label} must start at an even register"
     if operand.is_virtual:
         message += f", so {operand.shown} must be an `_align2` tuple, or an even part of one"
     return UNALIGNED.at(operand.span, message, subjects=[operand.name] * operand.is_virtual)
 
 
-def _is_odd_tuple(site: Site, operand: Argument) -> bool:
+def _is_odd_tuple(mi: CheckedInstr, operand: CheckedOperand) -> bool:
     own = class_of(operand)
     if own and operand.subreg:
-        own = site.target.subreg_class(own, operand.subreg)
-    return own is not None and not _is_aligned(site, own)
+        own = mi.target.subreg_class(own, operand.subreg)
+    return own is not None and not _is_aligned(mi, own)
 
 
-def _is_aligned(site: Site, own: RegisterClass) -> bool:
+def _is_aligned(mi: CheckedInstr, own: RegisterClass) -> bool:
     prefix = _CLASS_PREFIXES.get(kind_of(own))
-    aligned = site.target.register_class(f"{prefix}_{own.size_bits}_align2") if prefix else None
+    aligned = mi.target.register_class(f"{prefix}_{own.size_bits}_align2") if prefix else None
     return aligned is None or aligned.has_subclass_eq(own)
 
 
-def _is_even(site: Site, operand: Argument) -> bool:
+def _is_even(mi: CheckedInstr, operand: CheckedOperand) -> bool:
     """For an operand that must be even although it may be a single register."""
     own = operand.register_class
     if own is None:
         return operand.register is None or operand.register.encoding % 2 == 0
     offset = (operand.subreg and operand.subreg.offset) or 0
-    return own.size_bits > 32 and _is_aligned(site, own) and (offset + 31) // 32 % 2 == 0
+    return own.size_bits > 32 and _is_aligned(mi, own) and (offset + 31) // 32 % 2 == 0
 
 
-def check_files(site: Site) -> Iterator[Problem]:
-    opcode = site.opcode
-    if opcode.name == "V_ACCVGPR_WRITE_B32_e64" and lacks(site, "gfx90a-insts"):
-        for source in named(site, "src0"):
+def check_files(mi: CheckedInstr) -> Iterator[Problem]:
+    opcode = mi.opcode
+    if opcode.name == "V_ACCVGPR_WRITE_B32_e64" and lacks(mi, "gfx90a-insts"):
+        for source in named(mi, "src0"):
             if file_of(source) == "sgpr":
-                message = f"{cpu(site)} cannot write an SGPR to an AGPR; go through a VGPR"
+                message = f"{cpu(mi)} cannot write an SGPR to an AGPR; go through a VGPR"
                 yield WRONG_FILE.at(source.span, message)
     is_vector_spill = opcode.ts_flags & SPILL and opcode.ts_flags & VALU
     if (opcode.may_load or opcode.may_store) and not is_vector_spill:
-        yield from _check_data(site, "data0" if opcode.ts_flags & DS else "vdata")
+        yield from _check_data(mi, "data0" if opcode.ts_flags & DS else "vdata")
 
 
-def _check_data(site: Site, data: str) -> Iterator[Problem]:
-    operands = [each for each in named(site, "vdst", data, "data1") if each.is_register]
+def _check_data(mi: CheckedInstr, data: str) -> Iterator[Problem]:
+    operands = [each for each in named(mi, "vdst", data, "data1") if each.is_register]
     agprs = [each for each in operands if file_of(each) == "agpr"]
-    if agprs and lacks(site, "gfx90a-insts"):
-        message = f"{agprs[0].label} cannot be an AGPR: {cpu(site)} does not load or store them"
+    if agprs and lacks(mi, "gfx90a-insts"):
+        message = f"{agprs[0].label} cannot be an AGPR: {cpu(mi)} does not load or store them"
         yield WRONG_FILE.at(agprs[0].span, message)
         return
-    tied = {*site.ties, *site.ties.values()}
+    tied = {*mi.ties, *mi.ties.values()}
     free = [each for each in operands if each.index not in tied]
     for first, second in pairwise(free):
         if (first in agprs) != (second in agprs):

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from mir_analysis.backends.amdgcn.encoding import ABS, NEG, SDWA, sext_bit
 from mir_analysis.backends.amdgcn.verify.reading import cpu, file_of, lacks, named, number
 from mir_analysis.problems import Code, Problem, change_to
-from mir_analysis.verify.site import Site
+from mir_analysis.verify.checked import CheckedInstr
 
 WRONG_SDWA = Code(
     "sdwa",
@@ -21,51 +21,51 @@ _UNMODIFIED = frozenset(
 )
 
 
-def check_sdwa(site: Site) -> Iterator[Problem]:
-    if not site.opcode.ts_flags & SDWA:
+def check_sdwa(mi: CheckedInstr) -> Iterator[Problem]:
+    if not mi.opcode.ts_flags & SDWA:
         return
-    if lacks(site, "sdwa"):
-        yield WRONG_SDWA.at(site.span, f"{cpu(site)} has no SDWA instructions")
+    if lacks(mi, "sdwa"):
+        yield WRONG_SDWA.at(mi.span, f"{cpu(mi)} has no SDWA instructions")
     else:
-        yield from islice(chain(_sources(site), _modifiers(site), _preserved(site)), 1)
+        yield from islice(chain(_sources(mi), _modifiers(mi), _preserved(mi)), 1)
 
 
-def _sources(site: Site) -> Iterator[Problem]:
-    for operand in named(site, "vdst", "src0", "src1", "src2"):
+def _sources(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in named(mi, "vdst", "src0", "src1", "src2"):
         if not operand.is_register:
             message = f"{operand.label} of an SDWA instruction must be a register"
             yield WRONG_SDWA.at(operand.span, message)
-        elif file_of(operand) in ("sgpr", "agpr") and lacks(site, "sdwa-scalar"):
-            message = f"on {cpu(site)}, {operand.label} of an SDWA instruction must be a VGPR"
+        elif file_of(operand) in ("sgpr", "agpr") and lacks(mi, "sdwa-scalar"):
+            message = f"on {cpu(mi)}, {operand.label} of an SDWA instruction must be a VGPR"
             yield WRONG_SDWA.at(operand.span, message)
 
 
-def _modifiers(site: Site) -> Iterator[Problem]:
-    for operand in named(site, "dst_sel", "src0_sel", "src1_sel"):
+def _modifiers(mi: CheckedInstr) -> Iterator[Problem]:
+    for operand in named(mi, "dst_sel", "src0_sel", "src1_sel"):
         if number(operand) not in _SELECTIONS:
             message = f"{operand.label} must be 0 to 3 (a byte), 4 or 5 (a word), or 6 (all)"
             yield WRONG_SDWA.at(operand.span, message)
-    refused = ["omod"] if lacks(site, "sdwa-omod") else []
-    if site.opcode.name.startswith("V_CMP") and lacks(site, "sdwa-out-mods-vopc"):
+    refused = ["omod"] if lacks(mi, "sdwa-omod") else []
+    if mi.opcode.name.startswith("V_CMP") and lacks(mi, "sdwa-out-mods-vopc"):
         refused += ["clamp", "omod"]
-    for operand in named(site, *refused):
+    for operand in named(mi, *refused):
         if number(operand) or not operand.is_immediate:
             yield WRONG_SDWA.at(
                 operand.span,
-                f"on {cpu(site)}, {operand.label} of `{site.opcode.name}` must be 0",
+                f"on {cpu(mi)}, {operand.label} of `{mi.opcode.name}` must be 0",
                 fixes=[change_to(operand.span, "0")],
             )
-    for operand in named(site, "src0_modifiers") if site.opcode.name in _UNMODIFIED else ():
-        if number(operand) & (NEG | ABS | sext_bit(site.release)):
-            message = f"`{site.opcode.name}` has no neg, abs or sext modifier"
+    for operand in named(mi, "src0_modifiers") if mi.opcode.name in _UNMODIFIED else ():
+        if number(operand) & (NEG | ABS | sext_bit(mi.release)):
+            message = f"`{mi.opcode.name}` has no neg, abs or sext modifier"
             yield WRONG_SDWA.at(operand.span, message)
 
 
-def _preserved(site: Site) -> Iterator[Problem]:
-    unused, result = site.named("dst_unused"), site.named("vdst")
+def _preserved(mi: CheckedInstr) -> Iterator[Problem]:
+    unused, result = mi.named("dst_unused"), mi.named("vdst")
     if unused is None or result is None or number(unused) != _PRESERVE:
         return
-    old = next((site.operands[use] for use, to in site.ties.items() if to == result.index), None)
+    old = next((mi.operands[use] for use, to in mi.ties.items() if to == result.index), None)
     if old is None or not old.flags.is_implicit:
         yield WRONG_SDWA.at(
             unused.span,

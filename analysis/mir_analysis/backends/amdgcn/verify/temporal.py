@@ -19,8 +19,8 @@ from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
 from mir_analysis.syntax.rewording import reading, spelt
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
-from mir_analysis.uniformity.states import State, Uniformity
-from mir_analysis.uniformity.verdicts import Stance, is_scalar
+from mir_analysis.uniformity.states import UniformityInfo, ValueState
+from mir_analysis.uniformity.verdicts import InstrUniformity, is_scalar
 
 TEMPORAL = Code(
     "temporal-divergence",
@@ -42,14 +42,14 @@ class _Read(NamedTuple):
     branch: int
 
 
-def check_late_reads(uniformity: Uniformity, target: Target) -> Iterator[Problem]:
+def check_late_reads(uniformity: UniformityInfo, target: Target) -> Iterator[Problem]:
     code = uniformity.code
     late: dict[str, dict[tuple[int, str], _Read]] = {}
     changing = cache(lambda cycle: _changing(code, cycle, target))
     for user, (_, branch, cycle, name) in uniformity.llvm.late_reads:
         if cycle and is_scalar(code.function.registers[name]):
             for read in _vector_reads(uniformity, target, _Read(user, name, cycle, branch)):
-                if uniformity.state(name) is State.UNIFORM and name in changing(cycle):
+                if uniformity.state(name) is ValueState.UNIFORM and name in changing(cycle):
                     late.setdefault(name, {})[read.user, read.name] = read
     for name, found in late.items():
         wrong = [found[key] for key in sorted(found)]
@@ -68,7 +68,7 @@ def check_late_reads(uniformity: Uniformity, target: Target) -> Iterator[Problem
         )
 
 
-def _vector_reads(uniformity: Uniformity, target: Target, first: _Read) -> Iterator[_Read]:
+def _vector_reads(uniformity: UniformityInfo, target: Target, first: _Read) -> Iterator[_Read]:
     """The read itself, or those of the scalar copies that it makes, such as a PHI at the exit."""
     code, pending, seen = uniformity.code, [first], set()
     while pending:
@@ -100,10 +100,10 @@ def _late_operands(code: DefUse, read: _Read) -> list[Occurrence]:
     ]
 
 
-def _is_vector(uniformity: Uniformity, number: int, target: Target) -> bool:
+def _is_vector(uniformity: UniformityInfo, number: int, target: Target) -> bool:
     node, registers = uniformity.code.nodes[number], uniformity.code.function.registers
     opcode = target.opcode(node.opcode)
-    if opcode is None or uniformity.llvm.verdicts[number].stance is Stance.UNIFORM:
+    if opcode is None or uniformity.llvm.verdicts[number].kind is InstrUniformity.ALWAYS_UNIFORM:
         return False
     if node.opcode == "COPY" and not node.results:
         return node.instruction.operands[0].name.startswith(("$vgpr", "$agpr"))
@@ -135,7 +135,7 @@ def _changing(code: DefUse, cycle: Cycle, target: Target) -> set[str]:
 
 
 def _copying(
-    uniformity: Uniformity, target: Target, name: str, reads: list[Occurrence]
+    uniformity: UniformityInfo, target: Target, name: str, reads: list[Occurrence]
 ) -> list[Fix]:
     """A VGPR that is written on each trip keeps each lane's own last value."""
     code = uniformity.code

@@ -19,7 +19,7 @@ INLINE_ASM = frozenset({"INLINEASM", "INLINEASM_BR"})
 _IMMEDIATES = frozenset({Kind.IMMEDIATE, Kind.SUBREG_INDEX, Kind.ASM_EXTRA, Kind.ASM_FLAG})
 
 
-class Argument:
+class CheckedOperand:
     """An operand. `index` is LLVM's number for it, and `expected` the opcode's entry there.
 
     A virtual register has `info`, and a physical one `register`; `$noreg` has neither. `subreg`
@@ -27,8 +27,8 @@ class Argument:
     `is_immediate` is LLVM's `isImm`, which holds for the latter too; its `value` is the index's id.
     """
 
-    def __init__(self, site: "Site", index: int, node: Operand, span: Span) -> None:
-        target, expected = site.target, site.opcode.operands
+    def __init__(self, mi: "CheckedInstr", index: int, node: Operand, span: Span) -> None:
+        target, expected = mi.target, mi.opcode.operands
         self.index = index
         self.node = node
         self.span = span
@@ -37,7 +37,7 @@ class Argument:
         self.is_register = node.kind is Kind.REGISTER
         self.is_immediate = node.kind in _IMMEDIATES
         self.is_virtual = node.is_virtual
-        self.info = site.infos[node.name] if node.is_virtual else None
+        self.info = mi.infos[node.name] if node.is_virtual else None
         self.register_class = self.info.register_class if self.info else None
         self.type: Type | None = self.info.type if self.info else None
         is_physical = self.is_register and not node.is_virtual
@@ -70,7 +70,7 @@ class Argument:
         return token_span(self.node, self.span, *roles)
 
 
-class Site:
+class CheckedInstr:
     """`operands` is in LLVM's order: results first, and implicit registers last.
 
     With `is_guess`, what depends on the CPU or its features is no error. `is_particular` says that
@@ -103,7 +103,7 @@ class Site:
         if opcode.name not in INLINE_ASM:
             written.sort(key=lambda pair: pair[0].flags.is_implicit)
         self.operands = [
-            Argument(self, index, node, self.part_span(part))
+            CheckedOperand(self, index, node, self.part_span(part))
             for index, (node, part) in enumerate(written)
         ]
         self.explicit = [operand for operand in self.operands if not operand.flags.is_implicit]
@@ -130,7 +130,7 @@ class Site:
         """For one of `instruction.layout`'s memory operands or marks."""
         return self.columns(part.start, part.end)
 
-    def named(self, name: str) -> Argument | None:
+    def named(self, name: str) -> CheckedOperand | None:
         """The operand that the opcode calls `name`, if it has one."""
         index = self.opcode.operand_index(name)
         return self.operands[index] if index is not None and index < len(self.operands) else None
