@@ -116,7 +116,7 @@ def _one_back(draft: Draft, part: Part) -> Part | None:
         case "EXTRACT_SUBREG" if inputs and wanted is None:
             return inputs[0][0]
         case "SUBREG_TO_REG":
-            inserted, index = operands[inserted_position(instruction) :][:2]
+            inserted, index = operands[inserted_position(operands) :][:2]
             if wanted is index_in(target, index):
                 return Part(inserted.name, index_in(target, inserted))
         case "INSERT_SUBREG" if inputs and wanted:

@@ -165,6 +165,10 @@ class MachineInstr:
         )
 
 
+#: A head and its members. An instruction that is in no bundle stands alone in one.
+Bundle = tuple[MachineInstr, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class MachineBasicBlock:
     """Blocks are known by `index`, their place in the function. `source` is the text's block."""
@@ -186,9 +190,8 @@ class MachineBasicBlock:
         return self.source.predecessors
 
     @cached_property
-    def bundles(self) -> list[tuple[MachineInstr, ...]]:
-        """The instructions by bundle, head first. One that is in no bundle stands alone."""
-        bundles: list[tuple[MachineInstr, ...]] = []
+    def bundles(self) -> list[Bundle]:
+        bundles: list[Bundle] = []
         for instr in self.instructions:
             if instr.is_inside_bundle and bundles:
                 bundles[-1] += (instr,)

@@ -1,9 +1,10 @@
 """Families of LLVM's target-independent opcodes, which mean the same with no target chosen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mir_analysis.releases.syntax import OPERANDS_REMOVED
-from mir_analysis.syntax.nodes import Instruction, Kind
+from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
@@ -20,9 +21,9 @@ def as_in_release(opcode: Opcode, release: int) -> Opcode:
     return replace(opcode, operands=kept)
 
 
-def inserted_position(instruction: Instruction) -> int:
+def inserted_position(operands: Sequence[Operand]) -> int:
     """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
-    return sum(not operand.flags.is_implicit for operand in instruction.operands) - 2
+    return sum(not operand.flags.is_implicit for operand in operands) - 2
 
 
 def is_terminator(instruction: Instruction, target: Target) -> bool:

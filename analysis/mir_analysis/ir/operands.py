@@ -115,14 +115,14 @@ def reads_register(operand: Operand) -> bool:
 
 def ties_of(operands: Sequence[Operand], opcode: Opcode | None) -> dict[int, int]:
     """For each tied use its definition, by position: from `(tied-def N)`, or else the opcode."""
-    implied = [expected.tied_to for expected in opcode.operands] if opcode else []
+    expected = opcode.operands if opcode else ()
     ties = {}
     for position, operand in enumerate(operands):
+        result = expected[position].tied_to if position < len(expected) else None
         if operand.tied_to is not None:
             ties[position] = operand.tied_to
-        elif position < len(implied) and (result := implied[position]) is not None:
-            if operand.kind is Kind.REGISTER and not operand.flags.is_def:
-                ties[position] = result
+        elif result is not None and operand.kind is Kind.REGISTER and not operand.flags.is_def:
+            ties[position] = result
     return ties
 
 

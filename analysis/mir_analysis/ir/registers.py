@@ -3,7 +3,7 @@
 Where the text disagrees with itself, the first mention wins.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -102,16 +102,22 @@ class VirtualRegisters:
         keys = zip(map(self._classes.get, names), map(self._types.get, names), strict=True)
         return map(self._edited.get, names, map(self._infos.__getitem__, keys))
 
-    def declaring(self, classes: Mapping[str, str]) -> "VirtualRegisters":
-        """With these registers' classes in place of whatever the text gives them."""
+    def with_classes(self) -> list[str]:
+        """The names of those that have a class or bank, mentioned in the body or not."""
+        return [*self._classes, *self._edited]
+
+    def fork(self) -> "VirtualRegisters":
+        """A copy, on which its maker may call `set_class` until it hands it on."""
         new = copy(self)
-        new._edited = self._edited | {name: self._infos[c, None] for name, c in classes.items()}
+        new._edited = dict(self._edited)
         return new
+
+    def set_class(self, name: str, class_name: str) -> None:
+        self._edited[name] = self._infos[class_name, None]
 
     def updated(self, names: Iterable[str], chunks: Sequence[Chunk]) -> "VirtualRegisters":
         """For a body in which only these registers' annotations have changed."""
-        new = copy(self)
-        new._edited = dict(self._edited)
+        new = self.fork()
         found = [annotations(chunk) for chunk in chunks]
         for name in names:
             classes = (each.classes[name] for each in found if name in each.classes)

@@ -25,13 +25,13 @@ class Rewriter:
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
         self.operands = operands_for(function.context.target)
+        self.registers = function.registers.fork()
         #: What now stands in the place of each changed instruction, or None if it is erased.
         self.replaced: dict[MachineInstr, MachineInstr | None] = {}
         self._before: dict[MachineInstr, list[MachineInstr]] = {}
         self._after: dict[MachineInstr, list[MachineInstr]] = {}
         self._at_end: dict[int, list[MachineInstr]] = {}
         self._live_ins: dict[int, list[Operand]] = {}
-        self._classes: dict[str, str] = {}
 
     def current(self, instr: MachineInstr) -> MachineInstr | None:
         return self.replaced.get(instr, instr)
@@ -70,12 +70,12 @@ class Rewriter:
         return name
 
     def set_class(self, name: str, class_name: str) -> None:
-        self._classes[name] = class_name
+        self.registers.set_class(name, class_name)
 
     def finish(self) -> MachineFunction:
         function = self.function
         blocks = tuple(map(self._block, function.blocks))
-        return MachineFunction(function.source, blocks, function.registers.declaring(self._classes))
+        return MachineFunction(function.source, blocks, self.registers.fork())
 
     def _block(self, block: MachineBasicBlock) -> MachineBasicBlock:
         instructions: list[MachineInstr] = []
@@ -90,7 +90,7 @@ class Rewriter:
 
     @cached_property
     def _unused_numbers(self) -> "count[int]":
-        names = chain(self.function.users, self.function.context.header.registers.classes)
+        names = chain(self.function.users, self.registers.with_classes())
         return count(max((int(n[1:]) for n in names if n[1:].isdigit()), default=-1) + 1)
 
 

@@ -24,7 +24,7 @@ from mir_analysis.regalloc.events import Action, Event, Refusal
 from mir_analysis.regalloc.greedy import Greedy
 from mir_analysis.regalloc.intervals import STACK, Intervals, Piece
 from mir_analysis.regalloc.journal import Journal
-from mir_analysis.regalloc.lowering import Lowered, lower, needs_lowering
+from mir_analysis.regalloc.lowering import lower, needs_lowering
 from mir_analysis.regalloc.places import BASES, VCC, Places, name_at
 from mir_analysis.regalloc.program import Program
 from mir_analysis.regalloc.remat import Recipes
@@ -98,8 +98,8 @@ class Allocator:
             self.places = Places(target, budget_for(context, waves))
         except NoBudget as error:
             raise Refusal(str(error)) from None
-        self.lowering = lower(facts) if needs_lowering(facts) else Lowered([], [], {})
-        texts = self.lowering.texts
+        self.lowering = lower(facts) if needs_lowering(facts) else None
+        texts = self.lowering.texts if self.lowering else []
         liveness = Liveness(Function(context, Body(texts).chunks) if texts else function)
         steps = [[step[0] for step in local.steps] for local in liveness.locals]
         self.program = Program(liveness.function, target, steps)
@@ -120,13 +120,13 @@ class Allocator:
             raise self._as_given(refusal) from None
         self.journal.events += rewriter.events
         events = self.journal.events
-        if self.lowering.rows:
+        if self.lowering:
             events = [event._replace(row=self._row(event.row)) for event in events]
         usage = _usage(self._facts, intervals, places, transfers.slots)
         in_scratch = [(slot.size, min(4, slot.size)) for slot in transfers.slots if slot.is_vector]
         return Allocation(
             program.function,
-            self.lowering.merged,
+            self.lowering.merged if self.lowering else {},
             rewriter.texts,
             rewriter.origins,
             rewriter.first_slot,
@@ -148,7 +148,7 @@ class Allocator:
         return Refusal(str(refusal), refusal.row and self._row(refusal.row))
 
     def _row(self, own: int) -> int:
-        return self.lowering.rows[own] if self.lowering.rows else own
+        return self.lowering.rows[own] if self.lowering else own
 
     def _home(self, piece: Piece) -> Home:
         checkpoint()

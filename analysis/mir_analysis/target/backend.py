@@ -17,9 +17,14 @@ if TYPE_CHECKING:
 
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+    from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.target.tables import Target
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
+
+#: Most files are for this backend, so a server loads its tables before any file is open.
+DEFAULT_BACKEND = "amdgcn"
 
 
 class Backend:
@@ -38,6 +43,10 @@ class Backend:
     # Folds
 
     # Allocation
+
+    def lowering_rules(self) -> LoweringRules | None:
+        """What taking its code out of SSA form needs to know."""
+        return None
 
     # Running llc, and stepping through its passes
 
@@ -61,6 +70,10 @@ class Backend:
         return None
 
     # The editor
+
+    def describe_operand(self, operand: HoveredOperand) -> str | None:
+        """What an immediate or a part of an address means, in Markdown, if that is certain."""
+        return None
 
 
 def backend_of(target: Target | None) -> Backend:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+    from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.target.tables import Target
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
@@ -42,6 +44,16 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.llc_usage import USAGE_FORMAT
 
         return USAGE_FORMAT
+
+    def describe_operand(self, operand: HoveredOperand) -> str | None:
+        from mir_analysis.backends.amdgcn.hover.modifiers import describe_operand
+
+        return describe_operand(operand)
+
+    def lowering_rules(self) -> LoweringRules:
+        from mir_analysis.backends.amdgcn.lowering import AmdgpuLowering
+
+        return AmdgpuLowering()
 
 
 BACKEND = AmdgpuBackend()

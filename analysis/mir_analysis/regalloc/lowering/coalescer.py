@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.shape import shape_of
+from mir_analysis.ir.machine import MachineFunction, MachineInstr
+from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.regalloc.lowering.cells import Cells
-from mir_analysis.regalloc.lowering.code import Listing, Ref, Step
-from mir_analysis.regalloc.lowering.ranges import EARLY, NORMAL, Range, overlapping
+from mir_analysis.regalloc.lowering.copies import class_of, extent
+from mir_analysis.regalloc.lowering.ranges import CellRange, CellRanges, overlapping
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import RegisterClass, SubRegIndex
 from mir_analysis.target.tables import Target
@@ -17,63 +19,70 @@ class Group:
     """Registers that became one. `members` has the offset of each in bits."""
 
     register_class: RegisterClass
-    ranges: list[Range]
+    ranges: list[CellRange]
     members: dict[str, int]
 
 
 class Coalescer:
-    """`groups` has every register that has cells."""
+    """`groups` has every register that has cells. `needless` instructions now do nothing."""
 
-    def __init__(self, code: Listing, cells: Cells, ranges: list[Range]) -> None:
-        self._code, self._bits = code, cells.bits
+    def __init__(
+        self, function: MachineFunction, target: Target, cells: Cells, live: CellRanges
+    ) -> None:
+        self._function, self._target, self._bits, self._live = function, target, cells.bits, live
+        self.needless = set(live.dead)
         self.groups = {
-            name: Group(code.classes[name], ranges[own.start : own.stop], {name: 0})
+            name: Group(
+                class_of(function.registers, name), live.ranges[own.start : own.stop], {name: 0}
+            )
             for name, own in cells.of_register.items()
         }
 
     def join_all(self) -> None:
-        """The copies that would run most often go first. Those that then do nothing are dropped."""
-        runs, cycles = self._code.runs, shape_of(self._code.function).cycles
-        for run in sorted(runs, key=lambda run: -cycles.depth(run.block.index)):
-            for step in sorted(run.steps, key=lambda step: not step.is_terminator):
-                if step.is_copy:
-                    checkpoint()
-                    self._join(step)
-        for run in runs:
-            run.steps = [step for step in run.steps if not self._is_identity(step)]
+        """The copies that would run most often go first, and in a block those among terminators."""
+        function, is_late = self._function, self._live.copies
+        cycles = shape_of(function.source).cycles
 
-    def place(self, ref: Ref) -> tuple[Group, int]:
-        """The operand's group, and its offset there in bits."""
-        group = self.groups[ref.name]
-        return group, group.members[ref.name] + self._code.extent(ref)[0]
+        def urgency(copy: MachineInstr) -> tuple[int, int, bool]:
+            block = function.block_of[function.number_of[copy]]
+            return -cycles.depth(block), block, not is_late[copy]
 
-    def keeps_other_cells(self, step: Step, result: Ref) -> bool:
-        """Whether a value lives across the step in a part of the group that it does not write."""
-        group, offset = self.place(result)
-        written = range(offset, offset + self._code.extent(result)[1])
-        slot = step.slot + (EARLY if result.is_early else NORMAL)
+        copies = sorted((copy for copy in is_late if copy not in self.needless), key=urgency)
+        for copy in copies:
+            checkpoint()
+            self._join(copy)
+        self.needless.update(filter(self._is_identity, copies))
+
+    def keeps_other_cells(self, instr: MachineInstr, position: int) -> bool:
+        """Whether a value lives across a definition in a part of the group that it leaves alone."""
+        result = instr.operands[position]
+        group, offset = self._place(result)
+        written = range(offset, offset + extent(self._function.registers, result)[1])
+        slot = self._live.write_slot(instr, position)
         return any(
-            segments[place][0] <= step.slot
+            segments[place][0] <= self._live.slots[instr]
             for cell, segments in enumerate(group.ranges)
             if cell * self._bits not in written
             for place in overlapping(segments, slot, slot + 1)
         )
 
-    def _is_identity(self, step: Step) -> bool:
-        if not step.is_copy or not step.refs[1].is_read:
-            return False
-        return self.place(step.refs[0]) == self.place(step.refs[1])
+    def _place(self, operand: MachineOperand) -> tuple[Group, int]:
+        """The operand's group, and its offset there in bits."""
+        group = self.groups[operand.name]
+        return group, group.members[operand.name] + extent(self._function.registers, operand)[0]
 
-    def _join(self, copy: Step) -> None:
-        (outer, start), (inner, inner_start) = map(self.place, copy.refs)
+    def _is_identity(self, copy: MachineInstr) -> bool:
+        result, source = copy.operands[:2]
+        return bool(source.reads) and self._place(result) == self._place(source)
+
+    def _join(self, copy: MachineInstr) -> None:
+        (outer, start), (inner, inner_start) = map(self._place, copy.operands[:2])
         if outer is inner:
             return
         offset = start - inner_start
         if _rank(inner) > _rank(outer):
             outer, inner, offset = inner, outer, -offset
-        joined = _joined_class(
-            self._code.target, outer.register_class, inner.register_class, offset
-        )
+        joined = _joined_class(self._target, outer.register_class, inner.register_class, offset)
         pairs = list(enumerate(inner.ranges, offset // self._bits))
         if not joined or any(_collide(outer.ranges[cell], segments) for cell, segments in pairs):
             return
@@ -108,7 +117,7 @@ def _joined_class(
     return found if found and found.is_allocatable and found.size_bits == outer.size_bits else None
 
 
-def _collide(first: Range, second: Range) -> bool:
+def _collide(first: CellRange, second: CellRange) -> bool:
     short, long = (first, second) if len(first) < len(second) else (second, first)
     return any(
         long[place][2] != value
@@ -117,7 +126,7 @@ def _collide(first: Range, second: Range) -> bool:
     )
 
 
-def _united(first: Range, second: Range) -> Range:
+def _united(first: CellRange, second: CellRange) -> CellRange:
     """Reuses the longer one. They must not collide."""
     short, long = (first, second) if len(first) < len(second) else (second, first)
     for start, end, value in short:

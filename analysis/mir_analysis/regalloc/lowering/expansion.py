@@ -2,174 +2,222 @@
 
 from collections import defaultdict
 
-from mir_analysis.backends.amdgcn.register_files import kind_of
-from mir_analysis.ir.opcodes import PHIS, inserted_position, writes_exec
-from mir_analysis.regalloc.lowering.code import COPY, Listing, Ref, Run, Step, ref_of
+from mir_analysis.cancel import checkpoint
+from mir_analysis.ir.machine import Bundle, MachineBasicBlock, MachineFunction, MachineInstr
+from mir_analysis.ir.opcodes import inserted_position
+from mir_analysis.ir.operands import DEF, USE, MachineOperand, with_flags
+from mir_analysis.ir.rewriter import Rewriter
+from mir_analysis.regalloc.lowering.copies import COPY, IMPLICIT_DEF, class_of, extent
+from mir_analysis.regalloc.lowering.rules import LoweringRules
+from mir_analysis.target.tables import Target
 
 ASSEMBLERS = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"})
-_TERMINATOR_MOVES = {32: "S_MOV_B32_term", 64: "S_MOV_B64_term"}
 
-#: A result, its source and the row that asks for the copy.
-_Move = tuple[Ref, Ref, int]
-
-
-def expand(code: Listing) -> None:
-    for run in code.runs:
-        run.steps = [new for step in run.steps for new in _expanded(code, step)]
-    outgoing: dict[int, list[_Move]] = defaultdict(list)
-    for run in code.runs:
-        _replace_phis(code, run, outgoing)
-    for index, moves in outgoing.items():
-        _leave_with(code, code.runs[index], moves)
+#: A result and its source.
+_Move = tuple[MachineOperand, MachineOperand]
 
 
-def _copy(code: Listing, result: Ref, source: Ref, row: int, at: int) -> Step:
-    is_virtual = result.name in code.classes and source.name in code.classes
-    return Step(COPY, [result.as_def(), source.as_use()], row, at, is_copy=is_virtual)
+def expand(function: MachineFunction, target: Target, rules: LoweringRules) -> MachineFunction:
+    expander = _Expander(function, target, rules)
+    for block in function.blocks:
+        checkpoint()
+        for bundle in block.bundles:
+            if bundle[0].opcode in ASSEMBLERS:
+                expander.assemble(bundle[0])
+            elif any(map(has_open_tie, bundle)):
+                expander.untie(bundle)
+    expander = _Expander(expander.rewriter.finish(), target, rules)
+    expander.replace_phis()
+    return expander.rewriter.finish()
 
 
-def _expanded(code: Listing, step: Step) -> list[Step]:
-    if step.opcode in ASSEMBLERS:
-        return [_copy(code, *move, step.row, step.at) for move in _assembled(code, step)]
-    before, after = [], []
-    for use in step.refs:
-        result = use.tied_to
-        if result is None or (use.name, use.subreg) == (result.name, result.subreg):
-            continue
-        if use.name == "$noreg":
-            continue
-        if use.is_read and _is_input(result, step) and result.name in code.classes:
-            # Copying into the result first would destroy that other input.
-            temporary = Ref(code.new_register(result))
-            after.append(_copy(code, result, temporary, step.row, step.at))
-            _rename(step, result, temporary)
-        if use.is_read:
-            before.append(_copy(code, result, use, step.row, step.at))
-        _rename(step, use, result)
-    return [*before, step, *after]
+def has_open_tie(instr: MachineInstr) -> bool:
+    """Whether a tied use names another register than its definition."""
+    return any(
+        _differ(instr.operands[use], instr.operands[tied]) for use, tied in instr.ties.items()
+    )
 
 
-def _is_input(result: Ref, step: Step) -> bool:
-    return any(ref.is_read and ref.name == result.name for ref in step.refs)
+def _differ(use: MachineOperand, result: MachineOperand) -> bool:
+    return (use.name, use.subreg) != (result.name, result.subreg) and use.name != "$noreg"
 
 
-def _rename(step: Step, ref: Ref, to: Ref) -> None:
-    """A bundle's head repeats the operands of its members, so it changes with them."""
-    twins = [ref]
-    if len(step.lines) > 1:
-        alike = [r for r in step.refs if (r.name, r.is_def) == (ref.name, ref.is_def)]
-        twins += [
-            r for r in alike if not r.tied_to and not (ref.is_read and r.subreg != ref.subreg)
-        ]
-    for twin in twins:
-        twin.name, twin.subreg = to.name, to.subreg
-        twin.is_undef &= not twin.is_def
+class _Expander:
+    def __init__(self, function: MachineFunction, target: Target, rules: LoweringRules) -> None:
+        self.rewriter = Rewriter(function)
+        self._function, self._target, self._rules = function, target, rules
+        self._make = self.rewriter.operands
 
+    def assemble(self, instr: MachineInstr) -> None:
+        copies = [self._copy(instr, *move) for move in self._moves(instr)]
+        self.rewriter.insert_before(instr, *copies)
+        self.rewriter.erase(instr)
 
-def _assembled(code: Listing, step: Step) -> list[tuple[Ref, Ref]]:
-    """The copies, as results and sources, that build the step's result."""
-    row, node = step.lines[0]
-    result = ref_of(row, node, 0)
+    def untie(self, bundle: Bundle) -> None:
+        """Copies each tied input into its result, which the instruction then reads."""
+        for member in bundle:
+            for use_at, result_at in member.ties.items():
+                use, result = (self._operands(member)[at] for at in (use_at, result_at))
+                if not _differ(use, result):
+                    continue
+                if use.reads and result.is_virtual and self._reads(bundle, result.name):
+                    # Copying into the result first would destroy that other input.
+                    temporary = self._new_register(result)
+                    self.rewriter.insert_after(bundle[-1], self._copy(bundle[0], result, temporary))
+                    self._rename(bundle, member, result_at, temporary)
+                    result = temporary
+                if use.reads:
+                    self.rewriter.insert_before(bundle[0], self._copy(bundle[0], result, use))
+                self._rename(bundle, member, use_at, result)
 
-    def source(position: int) -> Ref:
-        return ref_of(row, node, position)
+    def replace_phis(self) -> None:
+        """Each PHI gets a register of its own to cross the edges in.
 
-    def index(position: int) -> str:
-        operand = node.operands[position]
-        numbered = code.target.subreg_index_by_id(operand.value) if operand.value else None
-        return numbered.name if numbered else operand.name.removeprefix("%subreg.")
+        Nothing else reads that register, so PHIs may read one another and edges may be critical.
+        """
+        outgoing: dict[int, list[tuple[MachineInstr, _Move]]] = defaultdict(list)
+        for block in self._function.blocks:
+            phis = [instr for instr in block.instructions if instr.is_phi]
+            restored = self._after_lane_restore(block) if phis else None
+            vector = []
+            for phi in phis:
+                result, inputs = phi.operands[0], self._function.incoming(phi)
+                carrier = self._new_register(result)
+                copy = self._copy(phi, result, carrier)
+                if not inputs:
+                    copy = phi.derive(IMPLICIT_DEF, copy.operands[:1])
+                if self._is_scalar(result):
+                    self.rewriter.insert_before(block.instructions[0], copy)
+                else:
+                    vector.append(copy)
+                self.rewriter.erase(phi)
+                for predecessor, source in inputs.items():
+                    outgoing[predecessor].append((phi, (carrier, source)))
+            if vector:
+                self.rewriter.insert_after(restored or block.instructions[0], *vector)
+        for index, moves in outgoing.items():
+            self._leave_with(self._function.blocks[index], moves)
 
-    if node.opcode == "EXTRACT_SUBREG":
-        return [(result, _part(code, source(1), index(2)))]
-    if node.opcode == "REG_SEQUENCE":
-        explicit = sum(not operand.flags.is_implicit for operand in node.operands)
-        parts = [(index(i + 1), source(i)) for i in range(1, explicit - 1, 2)]
-    else:
-        parts = [("", source(1))] if node.opcode == "INSERT_SUBREG" else []
-        position = inserted_position(node)
-        parts.append((index(position + 1), source(position)))
-    is_direct = result.name not in code.classes or not (result.subreg or _is_input(result, step))
-    whole = result if is_direct else Ref(code.new_register(result), is_def=True)
-    moves = [(_part(code, whole, subreg), piece) for subreg, piece in parts]
-    if moves:
-        moves[0][0].is_undef = bool(moves[0][0].subreg)
-    return moves if is_direct else [*moves, (result, whole)]
+    def _after_lane_restore(self, block: MachineBasicBlock) -> MachineInstr | None:
+        """The instruction after which the lanes that meet in a block are all active again."""
+        found = None
+        for bundle in (bundle for bundle in block.bundles if not bundle[0].is_phi):
+            operands = (operand for instr in bundle for operand in instr.operands)
+            if _ends_block(bundle) or not all(map(self._is_scalar, operands)):
+                break
+            if self._rules.restores_lanes(bundle[0]):
+                found = bundle[-1]
+        return found
 
-
-def _part(code: Listing, whole: Ref, subreg: str) -> Ref:
-    target = code.target
-    part = Ref(whole.name, subreg or whole.subreg, whole.is_def, whole.is_undef)
-    inner, outer = target.subreg_index(subreg), target.subreg_index(whole.subreg)
-    if inner and outer and (composed := target.compose(outer, inner)):
-        part.subreg = composed.name
-    physical = None if whole.name in code.classes else target.register(whole.name[1:])
-    if inner and physical and (register := physical.subreg(inner)):
-        part.name, part.subreg = f"${register.name}", ""
-    return part
-
-
-def _replace_phis(code: Listing, run: Run, outgoing: dict[int, list[_Move]]) -> None:
-    """Each PHI gets a register of its own to cross the edges in.
-
-    Nothing else reads that register, so PHIs may read one another and edges may be critical.
-    """
-    phis = [step for step in run.steps if step.opcode in PHIS]
-    if not phis:
-        return
-    rest = [step for step in run.steps if step.opcode not in PHIS]
-    restored = _after_exec_restore(code, rest)
-    scalar: list[Step] = []
-    vector: list[Step] = []
-    for phi in phis:
-        row, node = phi.lines[0]
-        result = phi.refs[0]
-        carrier = Ref(code.new_register(result))
-        copies = scalar if _is_scalar(code, result) else vector
-        copies.append(_copy(code, result, carrier, row, phis[0].at))
-        inputs = {
-            code.function.block_numbered[node.operands[i + 1].value or 0]: ref_of(row, node, i)
-            for i in reversed(range(1, len(node.operands) - 1, 2))
+    def _leave_with(
+        self, block: MachineBasicBlock, moves: list[tuple[MachineInstr, _Move]]
+    ) -> None:
+        """Puts copies above the terminators, or just below the one that defines their source."""
+        bundles = block.bundles
+        first = next((i for i, bundle in enumerate(bundles) if _ends_block(bundle)), len(bundles))
+        late = {
+            name: bundle[-1]
+            for bundle in bundles[first:]
+            for instr in bundle
+            for name in instr.results
         }
-        for predecessor, source in inputs.items():
-            outgoing[predecessor].append((carrier, source, row))
-        if not inputs:
-            copies[-1].become_implicit_def()
-    run.steps = [*scalar, *rest[:restored], *vector, *rest[restored:]]
+        for phi, (carrier, source) in moves:
+            copy = self._copy(phi, carrier, source)
+            if source.name in late:
+                opcode = self._rules.terminator_copy(extent(self.rewriter.registers, carrier)[1])
+                self.rewriter.insert_after(late[source.name], phi.derive(opcode, copy.operands))
+            elif first < len(bundles):
+                self.rewriter.insert_before(bundles[first][0], copy)
+            else:
+                self.rewriter.append(block.index, copy)
+
+    def _moves(self, instr: MachineInstr) -> list[_Move]:
+        """The copies that build the result of one of the `ASSEMBLERS`."""
+        operands = instr.explicit_operands
+        result = operands[0]
+        if instr.opcode == "EXTRACT_SUBREG":
+            return [(result, self._part(operands[1], operands[2]))]
+        parts: list[tuple[MachineOperand, MachineOperand | None]]
+        if instr.opcode == "REG_SEQUENCE":
+            parts = list(zip(operands[1::2], operands[2::2], strict=False))
+        else:
+            parts = [(operands[1], None)] if instr.opcode == "INSERT_SUBREG" else []
+            position = inserted_position(operands)
+            parts.append((operands[position], operands[position + 1]))
+        is_direct = not result.is_virtual or not (
+            result.subreg or self._reads((instr,), result.name)
+        )
+        whole = result if is_direct else self._new_register(result)
+        moves = [(self._part(whole, index) if index else whole, piece) for piece, index in parts]
+        if moves:
+            first, piece = moves[0]
+            moves[0] = self._make.reflagged(first, is_undef=bool(first.subreg)), piece
+        return moves if is_direct else [*moves, (result, whole)]
+
+    def _part(self, whole: MachineOperand, index: MachineOperand) -> MachineOperand:
+        target, inner = self._target, index.subreg_index
+        if index.value:
+            inner = target.subreg_index_by_id(index.value)
+        if inner is None:
+            return whole
+        if whole.register and (register := whole.register.subreg(inner)):
+            return self._make.renamed(whole, f"${register.name}")
+        composed = target.compose(whole.subreg_index, inner) if whole.subreg_index else None
+        return self._make.renamed(whole, whole.name, (composed or inner).name)
+
+    def _copy(
+        self, cause: MachineInstr, result: MachineOperand, source: MachineOperand
+    ) -> MachineInstr:
+        written = with_flags(DEF, is_undef=result.flags.is_undef and result.flags.is_def)
+        read = with_flags(USE, is_undef=source.flags.is_undef and not source.flags.is_def)
+        operands = [
+            self._make.register(result.name, result.subreg, written, self._class_name(result)),
+            self._make.register(source.name, source.subreg, read),
+        ]
+        return cause.derive(COPY, operands)
+
+    def _rename(self, bundle: Bundle, member: MachineInstr, at: int, to: MachineOperand) -> None:
+        """A bundle's head repeats the operands of its members, so it changes with them."""
+        old = self._operands(member)[at]
+        is_read = old.reads and not old.flags.is_def
+        for instr in bundle:
+            for position, operand in enumerate(self._operands(instr)):
+                is_twin = (
+                    len(bundle) > 1
+                    and (operand.name, operand.flags.is_def) == (old.name, old.flags.is_def)
+                    and position not in instr.ties
+                    and not (is_read and operand.subreg != old.subreg)
+                )
+                if is_twin or (instr is member and position == at):
+                    self.rewriter.set_operand(instr, position, self._renamed(operand, to))
+
+    def _renamed(self, old: MachineOperand, to: MachineOperand) -> MachineOperand:
+        is_undef = old.flags.is_undef and not old.flags.is_def
+        flags = with_flags(old.flags, is_killed=False, is_dead=False, is_undef=is_undef)
+        has_class = flags.is_def or is_undef or old.class_name
+        class_name = self._class_name(to) if has_class else ""
+        return self._make.register(to.name, to.subreg, flags, class_name, old.tied_to)
+
+    def _new_register(self, like: MachineOperand) -> MachineOperand:
+        """A definition of a new register that can hold the operand."""
+        found = class_of(self.rewriter.registers, like.name)
+        if like.subreg_index:
+            found = self._target.subreg_class(found, like.subreg_index) or found
+        return self._make.register(self.rewriter.new_register(found.name), flags=DEF)
+
+    def _operands(self, instr: MachineInstr) -> tuple[MachineOperand, ...]:
+        return (self.rewriter.current(instr) or instr).operands
+
+    def _reads(self, bundle: Bundle, name: str) -> bool:
+        return any(op.reads and op.name == name for instr in bundle for op in self._operands(instr))
+
+    def _class_name(self, operand: MachineOperand) -> str:
+        return self.rewriter.registers[operand.name].class_name if operand.is_virtual else ""
+
+    def _is_scalar(self, operand: MachineOperand) -> bool:
+        registers = self.rewriter.registers
+        return not operand.is_virtual or self._rules.is_scalar(class_of(registers, operand.name))
 
 
-def _is_scalar(code: Listing, ref: Ref) -> bool:
-    return ref.name not in code.classes or kind_of(code.classes[ref.name]) == "sgpr"
-
-
-def _after_exec_restore(code: Listing, steps: list[Step]) -> int:
-    """Where the threads that meet in a block are all active again."""
-    place = 0
-    for number, step in enumerate(steps):
-        if step.is_terminator or not all(_is_scalar(code, ref) for ref in step.refs):
-            break
-        if step.opcode == "SI_END_CF" or (step.opcode.startswith("S_OR_") and _writes_exec(step)):
-            place = number + 1
-    return place
-
-
-def _writes_exec(step: Step) -> bool:
-    return writes_exec(step.lines[0][1])
-
-
-def _leave_with(code: Listing, run: Run, moves: list[_Move]) -> None:
-    """Puts copies above the terminators, or else just below the one that defines their source."""
-    steps = run.steps
-    first = next((i for i, step in enumerate(steps) if step.is_terminator), len(steps))
-    late = {
-        ref.name: i + 1 for i in range(first, len(steps)) for ref in steps[i].refs if ref.is_def
-    }
-    added: dict[int, list[Step]] = defaultdict(list)
-    for result, source, row in moves:
-        place = late.get(source.name, first)
-        copy = _copy(code, result, source, row, steps[place].at if place < len(steps) else run.end)
-        if place > first:
-            copy.opcode = _TERMINATOR_MOVES.get(code.extent(result)[1], COPY)
-            copy.is_terminator = True
-        added[place].append(copy)
-    for place in sorted(added, reverse=True):
-        steps[place:place] = added[place]
+def _ends_block(bundle: Bundle) -> bool:
+    return any(instr.is_terminator for instr in bundle)

@@ -9,24 +9,26 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 
-from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import Flow, postorder
+from mir_analysis.ir.machine import Bundle, MachineBasicBlock, MachineFunction, MachineInstr
+from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.regalloc.lowering.cells import Cells
-from mir_analysis.regalloc.lowering.code import IMPLICIT_DEF, Listing, Ref, Run, Step
+from mir_analysis.regalloc.lowering.copies import IMPLICIT_DEF, class_of, plain_copies
+from mir_analysis.regalloc.lowering.rules import LoweringRules
 from mir_analysis.target.records import bits
 
-#: From a step's slot: where early-clobber results start, where reads end and other results start,
-#: and where dead results end.
-EARLY, NORMAL, DEAD, _STRIDE = 1, 2, 3, 4
+#: From a bundle's slot: where early-clobber results start, where reads end and other results
+#: start, and where dead results end.
+_EARLY, _NORMAL, _DEAD, _STRIDE = 1, 2, 3, 4
 
 #: Its first slot, the slot after its last, and its value.
-Segment = tuple[int, int, int]
+ValueSegment = tuple[int, int, int]
 #: In order, and none overlaps another.
-Range = list[Segment]
+CellRange = list[ValueSegment]
 
 
-def overlapping(segments: Range, start: int, end: int) -> range:
+def overlapping(segments: CellRange, start: int, end: int) -> range:
     """The places of the segments that share a slot with these."""
     first = bisect_left(segments, (start,))
     if first and segments[first - 1][1] > start:
@@ -34,58 +36,73 @@ def overlapping(segments: Range, start: int, end: int) -> range:
     return range(first, bisect_left(segments, (end,), first))
 
 
-def live_ranges(code: Listing, cells: Cells, defined: set[int]) -> list[Range]:
-    """One for each cell. Numbers the steps, and drops copies and IMPLICIT_DEFs that are dead."""
-    return _Builder(code, cells, defined).build()
+class CellRanges:
+    """`ranges` has one for each cell. `dead` has the copies and IMPLICIT_DEFs that nothing reads.
 
+    `copies` is as from `plain_copies`. The members of a bundle share a slot.
+    """
 
-class _Builder:
-    def __init__(self, code: Listing, cells: Cells, defined: set[int]) -> None:
-        self._code, self._cells, self._defined = code, cells, defined
-        self._ranges: list[Range] = [[] for _ in range(cells.count)]
+    def __init__(
+        self, function: MachineFunction, rules: LoweringRules, cells: Cells, defined: set[int]
+    ) -> None:
+        self._function, self._rules, self._cells, self._defined = function, rules, cells, defined
+        self.copies = plain_copies(function)
+        self.dead: set[MachineInstr] = set()
+        self.slots: dict[MachineInstr, int] = {}
+        self._ranges: list[CellRange] = [[] for _ in range(cells.count)]
         self._values = count()
         self._exit_values: dict[int, dict[int, int]] = {}
-        self._reachable = postorder([run.block.successors for run in code.runs], [0])
-        self._is_reachable = set(self._reachable)
         self._writes: Counter[int] = Counter()
 
-    def build(self) -> list[Range]:
-        runs = self._code.runs
-        bounds = [0]
-        for run in runs:
-            for number, step in enumerate(run.steps, 1):
-                step.slot = bounds[-1] + number * _STRIDE
-            bounds.append(bounds[-1] + (len(run.steps) + 1) * _STRIDE)
-        unreachable = [i for i in range(len(runs)) if i not in self._is_reachable]
-        live_outs = self._live_outs(self._reachable + unreachable)
-        for index in self._reachable[::-1] + unreachable:
+        blocks, bounds = function.blocks, [0]
+        for block in blocks:
+            for number, bundle in enumerate(block.bundles, 1):
+                self.slots.update(dict.fromkeys(bundle, bounds[-1] + number * _STRIDE))
+            bounds.append(bounds[-1] + (len(block.bundles) + 1) * _STRIDE)
+        reachable = postorder([block.successors for block in blocks], [0])
+        self._is_reachable = set(reachable)
+        unreachable = [i for i in range(len(blocks)) if i not in self._is_reachable]
+        live_outs = self._live_outs(reachable + unreachable)
+        for index in reachable[::-1] + unreachable:
             checkpoint()
             ends = dict.fromkeys(live_outs[index], bounds[index + 1])
-            self._add_block(runs[index], bounds[index], ends)
-        return [_fused(segments) for segments in self._ranges]
+            self._add_block(blocks[index], bounds[index], ends)
+        self.ranges = [_fused(segments) for segments in self._ranges]
 
-    def _lost(self, result: Ref) -> range:
+    def write_slot(self, instr: MachineInstr, position: int) -> int:
+        return self.slots[instr] + (_EARLY if instr.is_early_clobber(position) else _NORMAL)
+
+    def _lost(self, result: MachineOperand) -> range:
         """`undef` ends the values of the cells that are not written too."""
-        if result.is_undef:
+        if result.flags.is_undef:
             return self._cells.of_register.get(result.name, range(0))
         return self._cells.of(result)
 
-    def _read(self, step: Step) -> Iterator[tuple[Ref, int]]:
-        for ref in step.refs:
-            if ref.is_read:
-                for cell in self._cells.of(ref):
-                    if cell in self._defined:
-                        yield ref, cell
+    def _reads(self, bundle: Bundle) -> Iterator[tuple[int, int]]:
+        """Each cell that it reads, and the slot where it has done so."""
+        for instr in bundle:
+            for position, operand in enumerate(() if instr.is_debug else instr.operands):
+                if operand.reads and (cells := self._cells.of(operand)):
+                    tied = instr.ties.get(position)
+                    end = (
+                        self.slots[instr] + _NORMAL
+                        if tied is None
+                        else self.write_slot(instr, tied)
+                    )
+                    yield from ((cell, end) for cell in cells if cell in self._defined)
 
     def _live_outs(self, order: list[int]) -> list[list[int]]:
         exposed: list[set[int]] = []
         lost: list[set[int]] = []
-        for run in self._code.runs:
+        for block in self._function.blocks:
             exposed.append(set())
             lost.append(set())
-            for step in run.steps:
-                exposed[-1].update([cell for _, cell in self._read(step) if cell not in lost[-1]])
-                written = [cell for ref in step.refs if ref.is_def for cell in self._lost(ref)]
+            for bundle in block.bundles:
+                exposed[-1].update(
+                    [cell for cell, _ in self._reads(bundle) if cell not in lost[-1]]
+                )
+                results = (op for instr in bundle for op in instr.operands if op.writes)
+                written = [cell for result in results for cell in self._lost(result)]
                 lost[-1].update(written)
                 for cell in written:
                     self._writes[cell] += 1
@@ -98,61 +115,57 @@ class _Builder:
             }
             for sets in (lost, exposed)
         )
-        predecessors = [run.block.predecessors for run in self._code.runs]
+        predecessors = [block.predecessors for block in self._function.blocks]
         bottoms, tops = Flow(predecessors, order).propagate({}, kill, gen)
         # What is live at the entry has one more definition, there.
         self._writes.update(crossing[place] for place in bits(tops.get(0, 0)))
         return [[crossing[place] for place in bits(bottoms.get(i, 0))] for i in range(len(order))]
 
-    def _add_block(self, run: Run, top: int, ends: dict[int, int]) -> None:
+    def _add_block(self, block: MachineBasicBlock, top: int, ends: dict[int, int]) -> None:
         """`ends` has, for each live cell, the slot where the value that it has now ends."""
         kept = []
-        for step in reversed(run.steps):
-            born = self._born(step, ends)
-            is_removable = step.is_copy or step.opcode == IMPLICIT_DEF
-            if is_removable and len(step.lines) < 2 and born and not any(b[2] for b in born):
+        for bundle in reversed(block.bundles):
+            head, born = bundle[0], self._born(bundle, ends)
+            is_removable = head in self.copies or (head.opcode == IMPLICIT_DEF and len(bundle) == 1)
+            if is_removable and born and not any(end for _, _, end in born):
+                self.dead.add(head)
                 continue
-            kept.append((step, born))
-            for ref, cell in self._read(step):
-                is_early = ref.tied_to is not None and ref.tied_to.is_early
-                ends.setdefault(cell, step.slot + (EARLY if is_early else NORMAL))
-        kept.reverse()
-        run.steps = [step for step, _ in kept]
-        values = self._entry_values(run, ends)
+            kept.append((head, born))
+            for cell, end in self._reads(bundle):
+                ends.setdefault(cell, end)
+        values = self._entry_values(block, ends)
         for cell, end in ends.items():
             self._ranges[cell].append((top, end, values[cell]))
-        for step, born in kept:
-            copied = self._copied(step, values) if step.is_copy else {}
+        for head, born in reversed(kept):
+            copied = self._copied(head, values) if head in self.copies else {}
             for cell, start, end in born:
                 value = values[cell] = copied[cell] if cell in copied else next(self._values)
-                self._ranges[cell].append((start, end or step.slot + DEAD, value))
-        self._exit_values[run.block.index] = values
+                self._ranges[cell].append((start, end or self.slots[head] + _DEAD, value))
+        self._exit_values[block.index] = values
 
-    def _born(self, step: Step, ends: dict[int, int]) -> list[tuple[int, int, int]]:
+    def _born(self, bundle: Bundle, ends: dict[int, int]) -> list[tuple[int, int, int]]:
         """The cells that get a value, with its start and its end, which is 0 if it is dead."""
         starts: dict[int, int] = {}
-        for ref in step.refs:
-            if ref.is_def:
-                start, written = (
-                    step.slot + (EARLY if ref.is_early else NORMAL),
-                    self._cells.of(ref),
-                )
-                for cell in self._lost(ref):
-                    if cell in written or cell in ends:
-                        starts[cell] = min(start, starts.get(cell, start))
+        for instr in bundle:
+            for position, operand in enumerate(instr.operands):
+                if operand.writes and (lost := self._lost(operand)):
+                    start, written = self.write_slot(instr, position), self._cells.of(operand)
+                    for cell in lost:
+                        if cell in written or cell in ends:
+                            starts[cell] = min(start, starts.get(cell, start))
         return [(cell, start, ends.pop(cell, 0)) for cell, start in starts.items()]
 
-    def _copied(self, copy: Step, values: dict[int, int]) -> dict[int, int]:
-        result, source = copy.refs
-        is_scalar = [kind_of(self._code.classes[ref.name]) == "sgpr" for ref in copy.refs]
-        if not source.is_read or is_scalar[0] != is_scalar[1]:
+    def _copied(self, copy: MachineInstr, values: dict[int, int]) -> dict[int, int]:
+        result, source = copy.operands[:2]
+        classes = (class_of(self._function.registers, op.name) for op in (result, source))
+        if not source.reads or len(set(map(self._rules.is_scalar, classes))) > 1:
             return {}
         pairs = zip(self._cells.of(result), self._cells.of(source), strict=True)
         return {new: values[old] for new, old in pairs if old in self._defined}
 
-    def _entry_values(self, run: Run, live: dict[int, int]) -> dict[int, int]:
-        index = run.block.index
-        sources = [source for source in run.block.predecessors if source in self._is_reachable]
+    def _entry_values(self, block: MachineBasicBlock, live: dict[int, int]) -> dict[int, int]:
+        index = block.index
+        sources = [source for source in block.predecessors if source in self._is_reachable]
         known = [self._exit_values[source] for source in sources if source in self._exit_values]
         if not known or index == 0:
             return {cell: next(self._values) for cell in live}
@@ -166,8 +179,8 @@ class _Builder:
         return values
 
 
-def _fused(segments: Range) -> Range:
-    fused: Range = []
+def _fused(segments: CellRange) -> CellRange:
+    fused: CellRange = []
     for start, end, value in sorted(segments):
         if fused and fused[-1][1:] == (start, value):
             fused[-1] = fused[-1][0], end, value

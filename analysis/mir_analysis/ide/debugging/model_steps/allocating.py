@@ -40,7 +40,7 @@ def allocation_steps(document: Document, unit: Unit, text: str) -> Iterator[Mode
 def _steps(document: Document, unit: Unit, allocator: Allocator, text: str) -> Iterator[ModelStep]:
     top, entry = unit.section.body_line, allocator.program.points[0].row
     replay = Replay(allocator)
-    if allocator.lowering.texts:
+    if allocator.lowering:
         text = _edited(document, _lowered(document, unit, allocator.lowering.texts))
         reason, files = _why_lowered(allocator.lowering.merged), partial(replay.files, 0, top)
         yield ModelStep("lower", title("lower"), reason, top + entry, lambda: text, None, 0, files)
