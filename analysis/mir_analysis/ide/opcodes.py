@@ -56,9 +56,12 @@ def signature(document: Document, position: Position) -> Signature | None:
         f"{operand_name(opcode, index)}: {kind}".removesuffix(": ")
         for index, kind in enumerate(map(_kind, opcode.operands))
     ]
-    words += [_MORE] * opcode.is_variadic + implicit_operands(opcode)
+    if opcode.is_variadic:
+        words.append(_MORE)
+    words += implicit_operands(opcode)
     active = _active(cursor, words)
-    words += [_MORE] * (active == len(words))
+    if active == len(words):
+        words.append(_MORE)
     label = instruction_text(opcode.name, words[: opcode.num_defs], words[opcode.num_defs :])
     parameters, end = [], 0
     for index, word in enumerate(words):
@@ -91,22 +94,20 @@ def operand_hints(document: Document, first_line: int, last_line: int) -> Iterat
             start = unit.chunk_line(index)
             for row, instruction in unit.function.chunks[index].instructions:
                 if first_line <= start + row <= last_line:
-                    for part, _, name in named_inputs(target, instruction):
+                    for part, name in _named_inputs(target, instruction):
                         yield Hint(Position(start + row, part.start), f"{name}:")
 
 
-def named_inputs(
-    target: Target, instruction: nodes.Instruction
-) -> list[tuple[nodes.Part, nodes.Operand, str]]:
-    """None for a broken line, whose operands cannot be counted."""
+def _named_inputs(target: Target, instruction: nodes.Instruction) -> list[tuple[nodes.Part, str]]:
+    """Empty for a broken line, whose operands cannot be counted."""
     opcode, layout = target.opcode(instruction.opcode), instruction.layout
     if opcode is None or instruction.is_broken:
         return []
     written = zip(layout.operands, instruction.operands, strict=True)
-    explicit = [(part, node) for part, node in written if not node.flags.is_implicit]
+    explicit = [part for part, node in written if not node.flags.is_implicit]
     return [
-        (part, node, expected.name)
-        for (part, node), expected in zip(explicit, opcode.operands, strict=False)
+        (part, expected.name)
+        for part, expected in zip(explicit, opcode.operands, strict=False)
         if expected.name and part.start > layout.head.start
     ]
 
@@ -124,7 +125,8 @@ def implicit_operands(opcode: Opcode) -> list[str]:
 
 
 def instruction_text(name: str, results: list[str], inputs: list[str]) -> str:
-    return f"{', '.join(results)}{' = ' * bool(results)}{name} {', '.join(inputs)}".rstrip()
+    text = f"{name} {', '.join(inputs)}".rstrip()
+    return f"{', '.join(results)} = {text}" if results else text
 
 
 def _active(cursor: Cursor, words: list[str]) -> int:

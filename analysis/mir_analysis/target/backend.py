@@ -13,12 +13,16 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
 
     from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.flow.models import Model
+    from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.ir.context import Context
     from mir_analysis.regalloc.lowering.rules import LoweringRules
+    from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.tables import Target
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
@@ -37,6 +41,18 @@ class Backend:
         return None
 
     # Pressure
+
+    def pressure_model(self, target: Target) -> Model | None:
+        """How it counts registers, or None to count by LLVM's pressure sets."""
+        return None
+
+    def register_budget(self, context: Context, target: Target) -> RegisterBudget | None:
+        """The registers that a function may be given, for a CPU that is known."""
+        return None
+
+    def pressure_listing(self, pressure: Pressure, tracker: Tracker) -> Iterator[str] | None:
+        """The lines that llc's own printer of pressure would give, if it has one."""
+        return None
 
     # Uniformity
 

@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING
 from mir_analysis.target.backend import Backend
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
 
     from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.flow.models import Model
+    from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.ir.context import Context
     from mir_analysis.regalloc.lowering.rules import LoweringRules
+    from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.tables import Target
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
@@ -54,6 +58,21 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.lowering import AmdgpuLowering
 
         return AmdgpuLowering()
+
+    def pressure_model(self, target: Target) -> Model:
+        from mir_analysis.backends.amdgcn.pressure import AmdgpuModel
+
+        return AmdgpuModel(target)
+
+    def register_budget(self, context: Context, target: Target) -> RegisterBudget | None:
+        from mir_analysis.backends.amdgcn.pressure import register_budget
+
+        return register_budget(context, target)
+
+    def pressure_listing(self, pressure: Pressure, tracker: Tracker) -> Iterator[str]:
+        from mir_analysis.backends.amdgcn.pressure_listing import llc_listing
+
+        return llc_listing(pressure, tracker)
 
 
 BACKEND = AmdgpuBackend()

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.hover.mnemonics import describe_mnemonic
-from mir_analysis.backends.amdgcn.hover.modifiers import describe_modifier
 from mir_analysis.ide.divergence.marks import (
     Linker,
     describe_branch,
@@ -12,9 +10,10 @@ from mir_analysis.ide.divergence.marks import (
     describe_value,
 )
 from mir_analysis.ide.dumps.hover import dump_hover
+from mir_analysis.ide.hovering.operands import describe_operand
 from mir_analysis.ide.hovering.registers import describe_index, describe_register
 from mir_analysis.ide.markdown import paragraphs
-from mir_analysis.ide.opcodes import describe_opcode, named_inputs
+from mir_analysis.ide.opcodes import describe_opcode
 from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
@@ -76,14 +75,13 @@ def _describe(
         return paragraphs(describe_block(unit, block), describe_control(unit, block, link))
     if not isinstance(statement, Instruction | LiveIns):
         return None
-    parts = zip(statement.layout.operands, statement.operands, strict=True)
-    operand = next((op for part, op in parts if part.start <= token.start < part.end), None)
-    if operand is None:
+    parts = enumerate(statement.layout.operands)
+    position = next((i for i, part in parts if part.start <= token.start < part.end), None)
+    if position is None:
         return None
-    if token.role == "INTEGER" and isinstance(statement, Instruction):
-        return _describe_number(unit, statement, token)
-    if token.role == "MNEMONIC" and isinstance(statement, Instruction):
-        return describe_mnemonic(statement.opcode, word)
+    operand, meaning = statement.operands[position], ""
+    if isinstance(statement, Instruction):
+        meaning = describe_operand(unit.context, statement, position) or ""
     if token.role == "SUBREG_OPERAND":
         return describe_index(function, word.removeprefix("%subreg."), None)
     if token.role == "SUBREG":
@@ -93,15 +91,5 @@ def _describe(
     ):
         lanes = describe_register(unit.liveness, index, row, statement, operand) or ""
         cause = describe_value(unit, operand.name, link) if operand.is_virtual else ""
-        return paragraphs(lanes, cause)
-    return None
-
-
-def _describe_number(unit: Unit, instruction: Instruction, token: Token) -> str | None:
-    target = unit.context.target
-    if target is None or (opcode := target.opcode(instruction.opcode)) is None:
-        return None
-    for part, node, name in named_inputs(target, instruction):
-        if part.start == token.start and node.value is not None:
-            return describe_modifier(unit.context, opcode, name, node.value)
-    return None
+        return paragraphs(lanes, cause, meaning)
+    return meaning
