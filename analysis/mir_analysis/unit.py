@@ -1,11 +1,7 @@
 """One function of a document, with its analyses kept from one edit to the next.
 
-Each analysis is computed when first asked for, from its previous result. A result is stored only
-once complete, so a cancelled query leaves nothing to clean up.
+Each analysis is a query (see queries.py), which is computed when first asked for.
 """
-
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
 
 from mir_analysis.backends.amdgcn.verify.temporal import check_late_reads
 from mir_analysis.faults import contained
@@ -17,7 +13,8 @@ from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Problem
-from mir_analysis.regalloc.pools import Pool, has_budget, tight_pools
+from mir_analysis.queries import IncrementalQuery, Query
+from mir_analysis.regalloc.pools import Pool, RegisterBudget, budget_to_meet
 from mir_analysis.regalloc.warnings import check_budget
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.outline import Section
@@ -25,15 +22,12 @@ from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.uniformity.states import UniformityInfo
 from mir_analysis.verify.engine import Verification
 
-_Result = TypeVar("_Result")
-
 
 class Unit:
     def __init__(self, section: Section, context: Context) -> None:
         self.section = section
         self.context = context
         self._function: Function | None = None
-        self._results: dict[str, tuple[Function, Any]] = {}
         self._places: tuple[tuple[Chunk, ...], dict[Chunk, int]] = ((), {})
 
     @property
@@ -45,74 +39,72 @@ class Unit:
         old, chunks = self._function, self.section.body.chunks
         if old and old.chunks is chunks and old.context is self.context:
             return old
-        self._function = Function(self.context, chunks, old)
+        new = Function(self.context, chunks, old)
+        # A request that was answered at a checkpoint may have made it meanwhile.
+        if self._function is None or self._function is old:
+            self._function = new
         return self._function
 
-    @property
-    def facts(self) -> FunctionFacts:
-        return self._current("facts", lambda old: FunctionFacts(self.function, old))
+    @IncrementalQuery
+    def facts(self, earlier: FunctionFacts | None) -> FunctionFacts:
+        return FunctionFacts(self.function, earlier)
 
-    @property
-    def liveness(self) -> Liveness:
-        function = self.function
-        return self._current(
-            "liveness", lambda old: old.updated(function) if old else Liveness(function)
-        )
+    @IncrementalQuery
+    def liveness(self, earlier: Liveness | None) -> Liveness:
+        return earlier.updated(self.function) if earlier else Liveness(self.function)
 
-    @property
-    def pressure(self) -> Pressure:
-        return self._current("pressure", lambda old: Pressure(self.liveness, old))
+    @IncrementalQuery
+    def pressure(self, earlier: Pressure | None) -> Pressure:
+        return Pressure(self.liveness, earlier)
 
-    @property
+    @Query
     def def_use(self) -> DefUse:
-        return self._current("def_use", lambda _: DefUse(self.function))
+        return DefUse(self.function)
 
-    @property
+    @Query
     def uniformity(self) -> UniformityInfo | None:
         """None where the analysis does not apply."""
         if why_not_applicable(self.facts):
             return None
-        return self._current("uniformity", lambda _: UniformityInfo(self.facts, self.def_use))
+        return UniformityInfo(self.facts, self.def_use)
 
     @property
     def problems(self) -> list[Problem]:
-        verification: Verification = self._current(
-            "verification", lambda old: Verification(self.facts, lambda: self.liveness, old)
-        )
-        found = [*verification.problems]
+        found = [*self._verification.problems]
         with contained():
-            found += self.cached("late_reads", self._late_reads)
+            found += self._late_reads
         # A mistake can make a register seem live from the function's start.
         with contained():
-            if not any(p.stops_analysis for p in found) and (pools := self.tight_pools):
-                found += self.cached("over_budget", lambda: [*check_budget(self.pressure, pools)])
+            if not any(p.stops_analysis for p in found):
+                found += self._over_budget
         return found
 
-    @property
+    @Query
+    def budget(self) -> RegisterBudget | None:
+        """None where there is nothing to allocate, or the registers are not known."""
+        return budget_to_meet(self.function)
+
+    @Query
     def tight_pools(self) -> list[Pool]:
         """The register files in which pressure may pass the budget."""
-        return self.cached(
-            "tight_pools", lambda: tight_pools(self.pressure) if has_budget(self.function) else []
-        )
+        return self.budget.tight_pools(self.pressure) if self.budget else []
 
+    @IncrementalQuery
+    def _verification(self, earlier: Verification | None) -> Verification:
+        return Verification(self.facts, lambda: self.liveness, earlier)
+
+    @Query
+    def _over_budget(self) -> list[Problem]:
+        budget = self.budget
+        return list(check_budget(self.pressure, budget, self.tight_pools)) if budget else []
+
+    @Query
     def _late_reads(self) -> list[Problem]:
         function = self.function
         if why_not_applicable(self.facts) or not shape_of(function).cycles.all:
             return []
         uniformity, target = self.uniformity, function.target
         return list(check_late_reads(uniformity, target)) if uniformity and target else []
-
-    def cached(self, name: str, compute: Callable[[], _Result]) -> _Result:
-        """For a feature's own result, which is kept until the function changes."""
-        return self._current(name, lambda _: compute())
-
-    def _current(self, name: str, update: Callable[[_Result | None], _Result]) -> _Result:
-        function = self.function
-        made_for, result = self._results.get(name, (None, None))
-        if made_for is not function:
-            result = update(result)
-            self._results[name] = (function, result)
-        return cast("_Result", result)
 
     def chunk_line(self, index: int) -> int:
         """The line of the file at which the chunk with this index starts."""

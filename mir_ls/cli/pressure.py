@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.summary import Lanes
@@ -11,12 +12,12 @@ from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.ide.pressure.report import (
     BlockPressure,
     block_pressures,
-    has_llc_listing,
-    llc_listing,
+    file_pressures,
     summary,
 )
 from mir_analysis.ir.lanes import hex_mask
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import has_content
 from mir_ls.cli.inputs import Output, for_each_file
 from mir_ls.cli.messages import as_text, complaint, obstacles
@@ -58,7 +59,8 @@ def _json(name: str, document: Document, tracker: Tracker) -> Output:
     functions = [
         {
             "name": unit.name,
-            "limits": unit.pressure.model.limits,
+            "limits": unit.pressure.model.as_in_llvm().limits,
+            "files": [asdict(file) for file in file_pressures(unit, tracker)],
             "blocks": [_block(block) for block in block_pressures(unit, tracker)],
         }
         for unit in document.units
@@ -85,8 +87,8 @@ def _masks(lanes: Lanes) -> dict[str, str]:
 def _llc(name: str, document: Document, tracker: Tracker) -> Output:
     listings, refusals = [], []
     for unit in document.units:
-        if has_llc_listing(unit):
-            listings.append(as_text(llc_listing(unit, tracker)))
+        if lines := backend_of(unit.context.target).pressure_listing(unit.pressure, tracker):
+            listings.append(as_text(lines))
         else:
             refusals.append(complaint(name, f"{unit.name}: llc prints pressure for amdgcn only"))
     return Output("".join(listings), "".join(refusals))

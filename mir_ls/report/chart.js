@@ -63,8 +63,6 @@ function axisOf(picture, pitch, { scrollLeft: left, clientWidth: width }) {
 function chartLegend(series, hidden) {
   return [
     series.reason && `For ${series.file}s ${series.reason}.`,
-    series.budget !== null && series.peak > series.budget && !series.isOver &&
-      "Values of av classes count here, but may go to AGPRs.",
     "A bar is a virtual register, with a row for each lane.",
     series.spills.length && "In mir-ls's estimate the red ones are spilled: ▼ save, ▲ reload.",
     hidden && `Zoom in for ${some(hidden, "shorter range")}.`,

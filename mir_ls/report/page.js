@@ -51,7 +51,7 @@ function heading(picture) {
   );
 }
 
-/** Names the fields of the tuples in mir_analysis/ide/picture.py, and sorts them by register file. */
+/** Names the fields of the tuples in mir_analysis/ide/pictures/picture.py, and sorts them by register file. */
 function unpacked(picture) {
   const blocks = picture.blocks.map(([name, line, start, end, successors, divergence]) =>
     ({ name, line, start, end, successors, divergence }));

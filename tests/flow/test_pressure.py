@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from mir_analysis.backends.amdgcn.pressure_listing import llc_listing
 from mir_analysis.flow.pressure import Tracker
-from mir_analysis.ide.pressure.report import llc_listing
 from mir_analysis.snapshot import Document
 from support import blocks_of, run_llc, wrap
 
@@ -147,7 +147,7 @@ def test_llc_accepts_these_functions(llc):
 
 def test_the_listing_shows_an_early_clobber_that_the_opcode_implies():
     [unit] = Document(wrap(in_a_block(CASES["an opcode implies early-clobber"][0]))).units
-    assert "dead early-clobber %1:" in "\n".join(llc_listing(unit, Tracker.UPWARD))
+    assert "dead early-clobber %1:" in "\n".join(llc_listing(unit.pressure, Tracker.UPWARD))
 
 
 CLASSES = {
@@ -205,4 +205,4 @@ def test_random_functions_equal_llc(llc, tracker):
     assert result.returncode == 0, result.stderr[-2000:]
     listings = [f"---\n{listing}" for listing in result.stderr.split("---\n")[1:]]
     for unit, listing in zip(Document(text).units, listings, strict=True):
-        assert list(llc_listing(unit, tracker)) == listing.splitlines(), unit.name
+        assert list(llc_listing(unit.pressure, tracker)) == listing.splitlines(), unit.name

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from mir_analysis.flow.bands import bands
 from mir_analysis.flow.dataflow import Sets
 from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects
-from mir_analysis.flow.models import model_for
+from mir_analysis.flow.models import Model, model_for
 from mir_analysis.flow.scales import Load, Scale
 from mir_analysis.flow.slots import Slots
 from mir_analysis.flow.solver import ChunkGraph, crossing_names, solve
@@ -88,11 +88,14 @@ class Liveness:
     """`locals` has an entry for each chunk, and `exits` the load of all that is live out of it.
 
     Without `by_lane`, a register is live or dead as a whole, like LLVM's main live range.
+    `model` takes the place of the target's own, for a result that is not `updated`.
     """
 
-    def __init__(self, function: Function, *, by_lane: bool = True) -> None:
+    def __init__(
+        self, function: Function, *, by_lane: bool = True, model: Model | None = None
+    ) -> None:
         self.function = function
-        self.model = model_for(function.target)
+        self.model = model or model_for(function.target)
         self._effects = self.model.effects if by_lane else Effects(None)
         self._graph = ChunkGraph(function)
         self._summaries = self._summarize_all()

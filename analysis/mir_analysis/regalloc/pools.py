@@ -1,44 +1,44 @@
-"""Sets a function's pressure against its budget.
+"""Sets a function's pressure against the `RegisterBudget` that its backend gives it.
 
-A value of an `av_*` class fits in either vector file. Where there are AGPRs, it therefore counts
-against both files together and against neither alone.
-
-Guarded by tests/regalloc/test_warnings.py.
+Guarded by tests/regalloc/test_warnings.py and tests/regalloc/test_cpu_budgets.py.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.allocation.budget import Budget, Limit, NoBudget, budget_for
-from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.pressure import Point, Pressure
 from mir_analysis.flow.scales import Counters, Load
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.def_use import Node
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.registers import annotations
 from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.tables import Target
+from mir_analysis.text import Span
 
-# VCC is outside the budget, yet most scalar classes may be given it.
-_UNNUMBERED = {"SGPR": 2}
+_MOST_NAMED = 16
 
 
 class Measure(NamedTuple):
-    """The sum of a load's counts for `files`, less those of `av_*` values if `omits_av`."""
+    """The sum of a load's counts for `files`, less that of the counter `omits`."""
 
     counters: Counters
     files: tuple[str, ...]
-    omits_av: bool = False
+    omits: str | None = None
 
     def __call__(self, load: Load) -> int:
         total = sum([self.counters.count(load, file) for file in self.files])
-        return total - self.counters.count(load, "av") if self.omits_av else total
+        return total - self.counters.count(load, self.omits) if self.omits else total
 
     @property
     def is_plain(self) -> bool:
         """Whether it is a figure that hints show."""
-        return len(self.files) == 1 and not self.omits_av
+        return len(self.files) == 1 and not self.omits
 
     def in_words(self, count: int) -> str:
-        return f"{count} " + " and ".join(file + "s" * (count != 1) for file in self.files)
+        return f"{count} " + " and ".join(file if count == 1 else f"{file}s" for file in self.files)
 
     def at(self, point: Point) -> int:
         """`Point.at` has each counter's own maximum, so sums and differences cannot use it."""
@@ -46,78 +46,90 @@ class Measure(NamedTuple):
 
 
 class Pool(NamedTuple):
-    """Registers that values compete for. A count above `capacity` does not fit."""
+    """Registers that values compete for. A count above `capacity` does not fit.
+
+    `span` is what set the budget, if that is written. The pictures add `remark` to the budget's
+    words, and `why_it_may_fit` where the peak is above the capacity and yet the pool is not tight.
+    """
 
     measure: Measure
-    limit: Limit
-    reserved: int
     capacity: int
+    budget_in_words: str
+    span: Span | None
+    remark: str = ""
+    why_it_may_fit: str = ""
+
+
+class CallExcess(NamedTuple):
+    """The `values` that are live across a call need more `registers` than it has `preserved`."""
+
+    row: int
+    measure: Measure
+    registers: int
+    preserved: int
+    values: list[str]
 
     @property
-    def budget_in_words(self) -> str:
-        less = f", less {self.reserved} reserved" if self.reserved else ""
-        return f"the budget is {self.limit.registers}{less}: {self.limit.reason}"
+    def in_words(self) -> str:
+        names = ", ".join(f"`{name}`" for name in self.values[:_MOST_NAMED])
+        if len(self.values) > _MOST_NAMED:
+            names += f" and {len(self.values) - _MOST_NAMED} more"
+        verb = "is" if self.registers == 1 else "are"
+        saved = f"only {self.preserved}" if self.preserved else "no"
+        kept = "registers" if self.preserved > 1 else "register"
+        return (
+            f"{self.measure.in_words(self.registers)} {verb} live across this call,"
+            f" but {saved} callee-saved {kept} can hold such values: {names}"
+        )
 
 
-def has_budget(function: Function) -> bool:
-    """Whether it is for a known amdgcn CPU and has virtual registers to allocate there."""
+class RegisterBudget(ABC):
+    """The registers that one function may be given."""
+
+    @abstractmethod
+    def pools(self, pressure: Pressure) -> dict[str, Pool]:
+        """One for each register file that can be allocated, by the model's name for it."""
+
+    def tight_pools(self, pressure: Pressure) -> list[Pool]:
+        """The pools that the peaks do not show to suffice."""
+        peaks = pressure.peaks
+        return [
+            pool
+            for file, pool in self.pools(pressure).items()
+            if file in peaks and peaks[file].registers > pool.capacity
+        ]
+
+    def call_excesses(self, pressure: Pressure, index: int) -> Iterator[CallExcess]:
+        """The calls of the chunk with this index that preserve too few registers."""
+        return iter(())
+
+    def has_room_elsewhere(self, node: Node, pool: Pool) -> bool:
+        """Whether an instruction with more operands than the pool holds can be allocated anyway."""
+        return False
+
+    def summary(self, pressure: Pressure) -> str:
+        """A sentence to stand beside the counts, or nothing where the code lens has the budget."""
+        return ""
+
+
+def register_budget(context: Context) -> RegisterBudget | None:
+    """None unless the CPU is known, and its backend has budgets."""
+    target = context.target
+    if not target or context.choice.is_guess or not target.knows_cpu:
+        return None
+    return backend_of(target).register_budget(context, target)
+
+
+def budget_to_meet(function: Function) -> RegisterBudget | None:
+    """The function's budget, if it has virtual registers to allocate."""
     target = function.target
-    if not target or target.backend != "amdgcn":
-        return False
-    if function.context.choice.is_guess or not target.knows_cpu:
-        return False
+    if target is None:
+        return None
     declared = function.header.registers.classes.values()
-    return any(_has_class(chunk, target) for chunk in function.chunks) or any(
+    is_selected = any(_has_class(chunk, target) for chunk in function.chunks) or any(
         map(target.register_class, declared)
     )
-
-
-def tight_pools(pressure: Pressure) -> list[Pool]:
-    """Those that the peaks do not show to suffice, of a function that `has_budget`."""
-    try:
-        budget = budget_for(pressure.liveness.function.context)
-    except NoBudget:
-        return []
-    pools = {file: pool_for(pressure, budget, file) for file in ("SGPR", "VGPR", "AGPR")}
-    peaks = pressure.peaks
-    tight = {f: pool for f, pool in pools.items() if f in peaks and peaks[f][0] > pool.capacity}
-    vgprs, agprs = pools["VGPR"], pools["AGPR"]
-    if not agprs.capacity or not _may_depend_on_av(pressure, pools):
-        return list(tight.values())
-    if "VGPR" in tight:
-        tight["VGPR"] = vgprs._replace(measure=vgprs.measure._replace(omits_av=True))
-    # The reason for either share would also say how the two are divided, which is beside the point.
-    both = Pool(
-        Measure(pressure.model.counters, ("VGPR", "AGPR")),
-        budget.vector_limit,
-        vgprs.reserved + agprs.reserved,
-        vgprs.capacity + agprs.capacity,
-    )
-    return [*tight.values(), both]
-
-
-def _may_depend_on_av(pressure: Pressure, pools: dict[str, Pool]) -> bool:
-    """Whether VGPRs overflow, and do so with the help of `av_*` values."""
-    peak = pressure.peaks.get("VGPR")
-    if peak is None or peak.registers <= pools["VGPR"].capacity:
-        return False
-    points = (point for point in pressure.points(peak.chunk) if point.row == peak.row)
-    return any(pressure.model.counters.count(point.at, "av") for point in points)
-
-
-def pool_for(pressure: Pressure, budget: Budget, file: str) -> Pool:
-    limit, available = budget.limits[file.lower()], budget.available(file.lower())
-    capacity = available + _UNNUMBERED.get(file, 0)
-    if (peak := pressure.peaks.get(file)) and peak.registers > capacity:
-        # Pressure counts a reserved register that is live, though it takes no value's place.
-        sides = pressure.liveness.around(peak.chunk, peak.row, PHYSICAL)
-        units = sides[0].get(PHYSICAL, 0) | sides[1].get(PHYSICAL, 0)
-        capacity += sum(
-            register.name in budget.reserved or register.number >= limit.registers
-            for register in (pressure.model.counted_registers if units else ())
-            if register.units & units and register.file == file.lower()
-        )
-    return Pool(Measure(pressure.model.counters, (file,)), limit, limit[0] - available, capacity)
+    return register_budget(function.context) if is_selected else None
 
 
 @per_chunk

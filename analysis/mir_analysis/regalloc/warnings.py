@@ -1,5 +1,7 @@
 """Warns where more registers are live than the budget has: once for each file, at its worst.
 
+It also warns at a call across which more are live than the call preserves.
+
 Guarded by tests/regalloc/test_warnings.py.
 """
 
@@ -7,18 +9,15 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from itertools import chain
 
-from mir_analysis.backends.amdgcn.allocation.budget import budget_for
-from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.flow.distances import distances
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Peak, Pressure
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ir.def_use import Node
-from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Note, Problem, Severity
 from mir_analysis.regalloc.extremes import Most, extremes
-from mir_analysis.regalloc.pools import Measure, Pool
+from mir_analysis.regalloc.pools import Measure, Pool, RegisterBudget
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.text import Span
 
@@ -42,19 +41,31 @@ OUT_OF_REGISTERS = Code(
 _SUGGESTIONS = 3
 
 
-def check_budget(pressure: Pressure, pools: list[Pool]) -> Iterator[Problem]:
-    """`pools` are the function's `tight_pools`."""
-    liveness = pressure.liveness
+def check_budget(
+    pressure: Pressure, budget: RegisterBudget, pools: list[Pool]
+) -> Iterator[Problem]:
+    """`pools` are the budget's `tight_pools`."""
     reported: set[str] = set()
     for pool in pools:
         if reported.isdisjoint(pool.measure.files):
-            problem = _too_wide(liveness, pool) or _too_many(pressure, pool)
+            problem = _too_wide(pressure.liveness, budget, pool) or _too_many(pressure, pool)
             if problem:
                 reported.update(pool.measure.files)
                 yield problem
+    yield from _too_many_across_a_call(pressure, budget)
 
 
-def _too_wide(liveness: Liveness, pool: Pool) -> Problem | None:
+def _too_many_across_a_call(pressure: Pressure, budget: RegisterBudget) -> list[Problem]:
+    """Only at the first such call. Hints mark the others."""
+    for index, chunk in enumerate(pressure.liveness.function.chunks):
+        if found := list(budget.call_excesses(pressure, index)):
+            row = found[0].row
+            span = _node(chunk, row).span
+            return [OVER_BUDGET.at(span, each.in_words) for each in found if each.row == row]
+    return []
+
+
+def _too_wide(liveness: Liveness, budget: RegisterBudget, pool: Pool) -> Problem | None:
     chunks = liveness.function.chunks
     parts = zip(chunks, liveness.locals, strict=True)
     found = [extremes(*part).demand(pool.measure, pool.capacity) for part in parts]
@@ -62,18 +73,10 @@ def _too_wide(liveness: Liveness, pool: Pool) -> Problem | None:
     if demand <= pool.capacity:
         return None
     node = _node(chunks[index], row)
-    if pool.measure.files in (("VGPR",), ("AGPR",)) and _takes_either(liveness.function, node):
+    if budget.has_room_elsewhere(node, pool):
         return None
     message = f"this instruction needs {pool.measure.in_words(demand)} at once, but "
     return OUT_OF_REGISTERS.at(node.span, message + pool.budget_in_words, notes=_cause(pool))
-
-
-def _takes_either(function: Function, node: Node) -> bool:
-    """Whether the allocator could move an operand to the other vector file, whatever its class."""
-    opcode = function.target.opcode(node.opcode) if function.target else None
-    classes = (operand.register_class for operand in (opcode.operands if opcode else ()))
-    has_agprs = budget_for(function.context).available("agpr") > 0
-    return has_agprs and any(kind_of(each) == "av" for each in classes if each)
 
 
 def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
@@ -92,7 +95,7 @@ def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
 
 
 def _cause(pool: Pool) -> list[Note]:
-    return [Note(pool.limit.span, "this sets the budget")] if pool.limit.span else []
+    return [Note(pool.span, "this sets the budget")] if pool.span else []
 
 
 def _peak(liveness: Liveness, measure: Measure) -> Peak:

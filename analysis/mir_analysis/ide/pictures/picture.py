@@ -3,11 +3,9 @@
 A *step* is an instruction or a bundle, counted from 0 in the order of the text. Lines count from 0.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.allocation.budget import NoBudget, budget_for
 from mir_analysis.flow.pressure import Tracker
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY
@@ -16,10 +14,10 @@ from mir_analysis.ide.allocation.view import Estimate, is_allocatable, lens_titl
 from mir_analysis.ide.divergence.marks import branch_label
 from mir_analysis.ide.dumps.problems import problems_in_dump
 from mir_analysis.ide.pictures.ranges import LiveRange, file_of, live_ranges
+from mir_analysis.ide.pressure.hints import call_excesses
 from mir_analysis.ide.pressure.report import summary
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.events import Action, Refusal
-from mir_analysis.regalloc.pools import Pool, has_budget, pool_for
 from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.unit import Unit
 
@@ -139,19 +137,25 @@ def _why_no_divergence(unit: Unit) -> str | None:
 def _series(unit: Unit, file: str, loads: list[Load]) -> Series:
     counters = unit.pressure.model.counters
     counts = [counters.count(load, file) for load in loads]
-    if has_budget(unit.function):
-        with suppress(NoBudget):
-            if file.lower() in (budget := budget_for(unit.context)).limits:
-                pool = pool_for(unit.pressure, budget, file)
-                # Values of `av_*` classes count as VGPRs, but may go to AGPRs.
-                is_over = any(tight.measure == pool.measure for tight in unit.tight_pools)
-                return Series(file, counts, pool.capacity, _reason(pool), is_over)
-    return Series(file, counts, None, "", is_over_budget=False)
+    budget = unit.budget
+    pool = budget.pools(unit.pressure).get(file) if budget else None
+    if pool is None:
+        return Series(file, counts, None, "", is_over_budget=False)
+    is_over = any(tight.measure == pool.measure for tight in unit.tight_pools)
+    sentences = [pool.budget_in_words.replace("`", ""), pool.remark]
+    if not is_over and max(counts, default=0) > pool.capacity:
+        sentences.append(pool.why_it_may_fit)
+    sentences.append(_first_call_excess(unit, file))
+    return Series(file, counts, pool.capacity, ". ".join(filter(None, sentences)), is_over)
 
 
-def _reason(pool: Pool) -> str:
-    extra = pool.capacity - (pool.limit.registers - pool.reserved)
-    return pool.budget_in_words + f". Registers outside it, such as VCC, add {extra}" * bool(extra)
+def _first_call_excess(unit: Unit, file: str) -> str:
+    for index in range(len(unit.function.chunks)):
+        for excess in call_excesses(unit, index):
+            if file in excess.measure.files:
+                line = unit.chunk_line(index) + excess.row + 1
+                return f"On line {line}, " + excess.in_words.replace("`", "")
+    return ""
 
 
 def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:

@@ -11,7 +11,7 @@ from mir_analysis.faults import contained
 from mir_analysis.flow.pressure import Point, Pressure, Tracker
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import ENTRY
-from mir_analysis.regalloc.pools import Pool
+from mir_analysis.regalloc.pools import CallExcess, Pool
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
@@ -44,11 +44,16 @@ def _hints(
     peaks: dict[tuple[int, int], list[str]] = {}
     for file, peak in pressure.peaks.items() if tracker is Tracker.UPWARD else ():
         peaks.setdefault((peak.chunk, peak.row), []).append(file)
+    at_calls: dict[tuple[int, int], list[str]] = {}
+    for index in unit.chunks_between(first_line, last_line):
+        for excess in call_excesses(unit, index):
+            at_calls.setdefault((index, excess.row), []).extend(excess.measure.files)
     for index, line, point in points_between(unit, first_line, last_line, tracker):
         over = [file for pool in overflowing(pools, point) for file in pool.measure.files]
+        over += at_calls.get((index, point.row), [])
         if label := _label(pressure, point.at, peaks.get((index, point.row), []), over):
             column = end_of_code(document, unit, line)
-            yield Hint(Position(line, column), "in " * (point.row == ENTRY) + label)
+            yield Hint(Position(line, column), f"in {label}" if point.row == ENTRY else label)
 
 
 def end_of_code(document: Document, unit: Unit, line: int) -> int:
@@ -80,13 +85,16 @@ def overflowing(pools: list[Pool], point: Point) -> list[Pool]:
     return [pool for pool in pools if pool.measure.at(point) > pool.capacity]
 
 
+def call_excesses(unit: Unit, index: int) -> list[CallExcess]:
+    return list(unit.budget.call_excesses(unit.pressure, index)) if unit.budget else []
+
+
 def _label(pressure: Pressure, load: Load, peaks: list[str], over: list[str]) -> str:
     model = pressure.model
-    return " ".join(
-        [
-            f"{letter}:{model.counters.count(load, file)}{PEAK_MARK * (file in peaks)}"
-            + OVER_MARK * (file in over)
-            for file, letter in model.files.items()
-            if file in pressure.peaks or file in model.usual
-        ]
-    )
+    parts = []
+    for file, letter in model.files.items():
+        if file in pressure.peaks or file in model.usual:
+            peak_mark = PEAK_MARK if file in peaks else ""
+            over_mark = OVER_MARK if file in over else ""
+            parts.append(f"{letter}:{model.counters.count(load, file)}{peak_mark}{over_mark}")
+    return " ".join(parts)

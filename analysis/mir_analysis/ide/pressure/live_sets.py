@@ -1,18 +1,19 @@
 """Words for a pressure figure and for the registers behind it."""
 
 import re
-from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
 from mir_analysis.flow.effects import PHYSICAL, LaneMask
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
+from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ir.lanes import hex_mask, lane_names
 from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.regalloc.pools import register_budget
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 
 _MOST_ROWS = 24
@@ -25,9 +26,12 @@ def totals(model: Model, load: Load) -> str:
     return ", ".join(f"{n} {file}" for n, file in counts if n or file in model.usual) or "none"
 
 
-def limits(model: Model, files: Iterable[str]) -> str:
-    """A sentence, or nothing if none of the files has a limit."""
-    known = [f"{model.limits[file]} {file}" for file in files if file in model.limits]
+def limits(pressure: Pressure) -> str:
+    """A sentence, or nothing if none of the files in use has a budget or a limit."""
+    if budget := register_budget(pressure.liveness.function.context):
+        return budget.summary(pressure)
+    by_file = pressure.model.limits
+    known = [f"{by_file[file]} {file}" for file in pressure.peaks if file in by_file]
     return f"Limits, with reserved registers: {', '.join(known)}." if known else ""
 
 
@@ -57,8 +61,8 @@ def live_table(liveness: Liveness, live: Lanes) -> str:
 
 
 def physical_registers(liveness: Liveness, units: LaneMask) -> str:
-    model = liveness.model
-    return _physical(model, units) if model.counted_registers else _as_written(liveness, units)
+    names = liveness.model.physical_names(units)
+    return _as_written(liveness, units) if names is None else names
 
 
 def _as_written(liveness: Liveness, units: LaneMask) -> str:
@@ -82,19 +86,3 @@ def _as_written(liveness: Liveness, units: LaneMask) -> str:
 @per_chunk
 def _physical_names(chunk: Chunk) -> set[str]:
     return set(_PHYSICAL_NAME.findall("\n".join(chunk.texts)))
-
-
-def _physical(model: Model, units: LaneMask) -> str:
-    """Runs of neighbours are shortened: "$vgpr0..$vgpr7 $vgpr9"."""
-    runs: list[list[str]] = [[]]
-    last_file = None
-    for file, name, _, own_units in model.counted_registers:
-        is_live = own_units & units
-        if runs[-1] and (not is_live or file != last_file):
-            runs.append([])
-        if is_live:
-            runs[-1].append(f"${name}")
-        last_file = file
-    return " ".join(
-        f"{run[0]}..{run[-1]}" if len(run) > 2 else " ".join(run) for run in runs if run
-    )

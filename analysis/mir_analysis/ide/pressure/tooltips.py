@@ -5,7 +5,13 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Point, Pressure
 from mir_analysis.flow.summary import ENTRY, Lanes
 from mir_analysis.ide import markdown
-from mir_analysis.ide.pressure.hints import OVER_MARK, PEAK_MARK, overflowing, points_between
+from mir_analysis.ide.pressure.hints import (
+    OVER_MARK,
+    PEAK_MARK,
+    call_excesses,
+    overflowing,
+    points_between,
+)
 from mir_analysis.ide.pressure.live_sets import limits, live_table, totals
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.pools import Pool
@@ -25,7 +31,12 @@ def hint_tooltip(document: Document, line: int) -> str | None:
         else:
             text = _describe_instruction(unit.pressure, index, point)
         over = (_describe_overflow(pool, point) for pool in overflowing(unit.tight_pools, point))
-        return text and markdown.paragraphs(*over, text)
+        at_call = (
+            f"{OVER_MARK} **Over budget**: {excess.in_words}."
+            for excess in call_excesses(unit, index)
+            if excess.row == point.row
+        )
+        return text and markdown.paragraphs(*over, *at_call, text)
     return None
 
 
@@ -90,7 +101,7 @@ def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str |
     return markdown.paragraphs(
         *peaks,
         markdown.table((when, totals(model, load)) for when, load in rows),
-        limits(model, pressure.peaks),
+        limits(pressure),
         f"Live {side}:" if listed else "",
         listed,
     )

@@ -1,0 +1,45 @@
+"""AArch64's register files, and what AArch64RegisterInfo::getReservedRegs takes from them."""
+
+import re
+
+from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.cpu_budget import (
+    Reservation,
+    frame_pointer,
+    has_variable_sized_objects,
+    is_stack_realigned,
+)
+from mir_analysis.target.tables import Target
+
+_FILES = (
+    RegisterFile("GPR", "gpr32common"),
+    RegisterFile("FPR", "fpr8", "fp-armv8"),
+    RegisterFile("PPR", "ppr", "sve"),
+)
+_NEED_FRAME_POINTER = ("hasStackMap", "hasPatchPoint", "hasEHFunclets")
+_ALWAYS_HAS_FRAME_POINTER = re.compile(r"-(darwin|macos|ios|tvos|watchos|xros|driverkit|windows)")
+# How many bytes an unscaled load or store reaches from its base register.
+_REACH = 255
+
+
+def model(target: Target) -> WholeRegisterModel:
+    """The function that the tables sample has a frame pointer, as its call frames are unknown."""
+    is_fixed = _ALWAYS_HAS_FRAME_POINTER.search(target.spec.triple)
+    return WholeRegisterModel(target, _FILES, unreserved=() if is_fixed else ("w29",))
+
+
+def reservations(context: Context, target: Target) -> list[Reservation]:
+    frame = context.header.frame_info
+    found = frame_pointer(context, "fp", needed_by=_NEED_FRAME_POINTER, even_unused=True)
+    call_frame = frame.get("maxCallFrameSize").integer
+    if not found and (call_frame is None or call_frame > _REACH):
+        found.append(Reservation("fp", "the frame pointer"))
+    if has_variable_sized_objects(context) or context.header.flag("hasEHFunclets"):
+        is_far = (frame.get("localFrameSize").integer or 0) > _REACH
+        # Scalable objects would put the others at an unknown distance from the frame pointer.
+        if is_far or is_stack_realigned(context) or target.has_feature("sve"):
+            found.append(Reservation("x19", "the base pointer"))
+    if context.ir and "speculative_load_hardening" in context.ir.attributes:
+        found.append(Reservation("x16", "kept for speculative load hardening"))
+    return found

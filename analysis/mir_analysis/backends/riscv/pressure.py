@@ -1,0 +1,29 @@
+"""RISC-V's register files, and what RISCVRegisterInfo::getReservedRegs takes for a frame."""
+
+from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.cpu_budget import (
+    Reservation,
+    frame_pointer,
+    has_variable_sized_objects,
+    is_stack_realigned,
+)
+from mir_analysis.target.tables import Target
+
+# The tables reserve the upper sixteen GPRs for RVE.
+_FILES = (
+    RegisterFile("GPR", "gpr"),
+    RegisterFile("FPR", "fpr32", "f"),
+    RegisterFile("VR", "vr", "zve32x"),
+)
+
+
+def model(target: Target) -> WholeRegisterModel:
+    return WholeRegisterModel(target, _FILES)
+
+
+def reservations(context: Context) -> list[Reservation]:
+    found = frame_pointer(context, "x8")
+    if is_stack_realigned(context) and has_variable_sized_objects(context):
+        found.append(Reservation("x9", "the base pointer"))
+    return found

@@ -1,0 +1,42 @@
+"""x86's register files, and what X86RegisterInfo::getReservedRegs takes from them for a frame."""
+
+from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.cpu_budget import (
+    Reservation,
+    frame_pointer,
+    has_variable_sized_objects,
+    is_stack_realigned,
+)
+from mir_analysis.target.tables import Target
+
+# The tables reserve what 32-bit mode lacks, and what only AVX-512 and APX add.
+_FILES = (
+    RegisterFile("GPR", "gr16"),
+    RegisterFile("XMM", "fr32x", "sse"),
+    RegisterFile("MASK", "vk16", "avx512f"),
+    RegisterFile("X87", "rfp80", "x87"),
+    RegisterFile("MMX", "vr64", "mmx"),
+    RegisterFile("TILE", "tile", "amx-tile"),
+)
+_NEED_FRAME_POINTER = (
+    "hasOpaqueSPAdjustment",
+    "hasStackMap",
+    "hasPatchPoint",
+    "hasEHFunclets",
+    "callsEHReturn",
+    "callsUnwindInit",
+)
+
+
+def model(target: Target) -> WholeRegisterModel:
+    return WholeRegisterModel(target, _FILES)
+
+
+def reservations(context: Context, target: Target) -> list[Reservation]:
+    frame, base = ("rbp", "rbx") if target.has_feature("64bit-mode") else ("ebp", "esi")
+    found = frame_pointer(context, frame, needed_by=_NEED_FRAME_POINTER, even_unused=True)
+    is_adjusted = context.header.frame_info.get("hasOpaqueSPAdjustment").boolean
+    if is_stack_realigned(context) and (is_adjusted or has_variable_sized_objects(context)):
+        found.append(Reservation(base, "the base pointer"))
+    return found

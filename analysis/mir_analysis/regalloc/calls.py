@@ -1,0 +1,137 @@
+"""Finds the calls across which more values are live than callee-saved registers can hold.
+
+Guarded by tests/regalloc/test_cpu_budgets.py.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from mir_analysis.flow.effects import PHYSICAL
+from mir_analysis.flow.liveness import Liveness
+from mir_analysis.flow.whole_registers import WholeRegisterModel
+from mir_analysis.regalloc.pools import CallExcess, Measure
+from mir_analysis.regalloc.rematerialization import live_out, rematerializable
+from mir_analysis.syntax.chunk import Chunk, per_chunk
+from mir_analysis.syntax.nodes import Kind, Operand
+from mir_analysis.target.records import RegisterClass
+from mir_analysis.target.tables import Target
+
+
+class _Clobbers(NamedTuple):
+    """`preserved_ids` is a call's register mask. `written_units` may have a link register of it."""
+
+    preserved_ids: int
+    written_units: int
+
+
+_constants: WeakKeyDictionary[Liveness, set[str]] = WeakKeyDictionary()
+
+
+def call_excesses(
+    liveness: Liveness, index: int, model: WholeRegisterModel, reserved_units: int
+) -> Iterator[CallExcess]:
+    """Those of the chunk with this index, from its top."""
+    function = liveness.function
+    calls = _calls(function.chunks[index], function.target) if function.target else {}
+    if not calls:
+        return
+    if liveness not in _constants:
+        _constants[liveness] = rematerializable(liveness)
+    for row, names in reversed(_live_across(liveness, index, calls)):
+        classes = {
+            name: register_class
+            for name in sorted(names - _constants[liveness], key=lambda name: (len(name), name))
+            if (register_class := function.registers[name].register_class)
+        }
+        by_file: dict[str, dict[str, int]] = {}
+        for name, register_class in classes.items():
+            file, room = _room(model, register_class, calls[row], reserved_units)
+            if file:
+                by_file.setdefault(file, {})[name] = room
+        for file, rooms in by_file.items():
+            if excess := _excess(liveness, row, Measure(model.counters, (file,)), rooms):
+                yield excess
+
+
+def _excess(
+    liveness: Liveness, row: int, measure: Measure, rooms: dict[str, int]
+) -> CallExcess | None:
+    """`rooms` has, for each value, how many registers of its width the call preserves.
+
+    A call may preserve only the low half of a register, and then has no room for wider values.
+    """
+
+    def count(names: list[str]) -> int:
+        return measure(liveness.weigh({name: liveness.scale(name).lanes for name in names}))
+
+    most = max(rooms.values())
+    if count(list(rooms)) > most:
+        return CallExcess(row, measure, count(list(rooms)), most, list(rooms))
+    if too_wide := [name for name, room in rooms.items() if room == 0]:
+        return CallExcess(row, measure, count(too_wide), 0, too_wide)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _room(
+    model: WholeRegisterModel, register_class: RegisterClass, call: _Clobbers, reserved_units: int
+) -> tuple[str | None, int]:
+    """The class's file, and how many registers of that file keep such a value across the call."""
+    file = model.file_of(register_class)
+    if file is None:
+        return None, 0
+    lost = call.written_units | reserved_units
+    kept = 0
+    # The allocator can split a value into a register outside a narrow class, such as `tcgpr64`.
+    for register in model.target.largest_legal_superclass(register_class).members:
+        if call.preserved_ids >> register.id & 1 and not register.units & lost:
+            kept |= register.units
+    return file, sum(1 for register in model.allocatable[file] if register.units & kept)
+
+
+def _live_across(
+    liveness: Liveness, index: int, calls: dict[int, _Clobbers]
+) -> list[tuple[int, set[str]]]:
+    """Upward: each call's row, and the virtual registers that keep their values across it."""
+    if not liveness.locals[index].steps:
+        return []
+    live = set(live_out(liveness, index))
+    found = []
+    for (row, names, effect), before, _ in liveness.locals[index].walk():
+        if row in calls:
+            results = {names[write[0]] for write in effect.writes}
+            found.append((row, live - results - {PHYSICAL}))
+        live.difference_update(before)
+        live.update(name for name, lanes in before.items() if lanes)
+    return found
+
+
+@per_chunk
+def _calls(chunk: Chunk, target: Target) -> dict[int, _Clobbers]:
+    """By row. A call in a bundle has the row of the bundle's head."""
+    found = {}
+    for group in chunk.grouped(chunk.sketches):
+        for _, _, sample in group:
+            operands = sample.instruction.operands
+            mask = next((each for each in operands if each.kind is Kind.REGISTER_MASK), None)
+            if mask is None or (preserved := _preserved_ids(mask, target)) is None:
+                continue
+            written = 0
+            for operand in operands:
+                if operand.flags.is_def and not operand.is_virtual:
+                    register = target.register(operand.name[1:])
+                    written |= register.units if register else 0
+            found[group[0][0]] = _Clobbers(preserved, written)
+    return found
+
+
+def _preserved_ids(mask: Operand, target: Target) -> int | None:
+    """None for a mask that the tables do not have."""
+    if named := target.register_mask(mask.name):
+        return named.preserved.ids
+    if not mask.token("CUSTOM_MASK"):
+        return None
+    registers = {target.register(name[1:]) for name in mask.words("PHYSICAL")}
+    return sum(1 << register.id for register in registers if register)
