@@ -22,7 +22,7 @@ class Figure(NamedTuple):
         return self.value <= self.goal
 
     def __str__(self) -> str:
-        detail = f" ({self.detail})" * bool(self.detail)
+        detail = f" ({self.detail})" if self.detail else ""
         return f"{self.name}: {self.value:.3g}{detail}, goal {self.goal:.3g}"
 
 
@@ -33,7 +33,7 @@ def ratio(name: str, seconds: float, reference: float, goal: float) -> Figure:
 
 
 def report(figures: Iterable[Figure]) -> int:
-    """Prints each as it comes, and gives the exit status."""
+    """Prints each figure as it is measured, and returns the exit status."""
     short = 0
     for figure in figures:
         print("ok   " if figure.holds else "SHORT", figure, flush=True)
@@ -49,7 +49,7 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def command_seconds(command: list[str], rounds: int, *, must_succeed: bool = True) -> float:
-    """The median."""
+    """The median time that the command takes."""
 
     def run() -> None:
         nowhere = subprocess.DEVNULL

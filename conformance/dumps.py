@@ -33,7 +33,7 @@ def _instructions(dump: str) -> list[str]:
 
 
 def _difference(dump: str, loaded: llc.Run) -> str | None:
-    """Against llc's dump of what it loaded."""
+    """How the converted function differs from llc's dump of what it loaded."""
     for found, wanted in zip_longest(_instructions(loaded.stderr), _instructions(dump)):
         if found != wanted:
             return f"{found!r}, but the dump has {wanted!r}"

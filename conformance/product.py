@@ -17,7 +17,7 @@ Report = dict[str, Any]
 
 
 def reports(arguments: Sequence[str], files: Sequence[Path]) -> dict[Path, Report]:
-    """One for each file. A file that the product did not report on, or failed in, is left out."""
+    """The product's report on each file, without those that it skipped or failed in."""
     found: dict[Path, Report] = {}
     for start in range(0, len(files), BATCH):
         batch = [str(file) for file in files[start : start + BATCH]]

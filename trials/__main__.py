@@ -29,7 +29,8 @@ def main() -> int:
         "long-lines": long_lines(faults),
     }
     status = report(trials[options.trial])
-    print(*faults, sep="\n", end="\n" * bool(faults))
+    for fault in faults:
+        print(fault)
     return status
 
 

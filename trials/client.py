@@ -57,7 +57,7 @@ class Client(Editor):
             self.receive()
 
     def diagnostics(self) -> list[Json]:
-        """Those of the current version."""
+        """The diagnostics of the document's current version."""
         while self._latest.get(self.uri, {}).get("version") != self.version:
             self.receive()
         return list(self._latest[self.uri]["diagnostics"])
@@ -68,7 +68,7 @@ class Client(Editor):
         self.version += 1
 
     def about_lines(self, first: int, last: int) -> Iterator[Question]:
-        """Those whose answer depends on the text alone."""
+        """The requests whose answer depends on the text alone."""
         for method in ("documentSymbol", "foldingRange", "semanticTokens/full"):
             yield self._question(method)
         for method in ("inlayHint", "semanticTokens/range"):

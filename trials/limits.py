@@ -97,4 +97,4 @@ def checked(case: Case, path: Path) -> str:
         resource.setrlimit(resource.RLIMIT_CPU, (int(case.seconds * 6),) * 2)
 
     done = subprocess.run([*MIR_LS, "check", path], capture_output=True, text=True, preexec_fn=cap)
-    return done.stdout + done.stderr + _STOPPED * (done.returncode < 0)
+    return done.stdout + done.stderr + (_STOPPED if done.returncode < 0 else "")

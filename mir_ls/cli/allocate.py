@@ -78,9 +78,8 @@ def _explain(
         yield f"  budget: {text}" + ("" if line is None else f" ({name}:{line + 1})")
     for line, action, register, text, others in made:
         if action != Action.ASSIGN:
-            rivals = f"; it collides with {', '.join(others)}" * (
-                action == Action.SPILL and bool(others)
-            )
+            collides = action == Action.SPILL and others
+            rivals = f"; it collides with {', '.join(others)}" if collides else ""
             yield f"{name}:{line + 1}: {action}: {register} {shortened(text)}{rivals}"
     places = [
         f"{register}={'/'.join(dict.fromkeys(home.register or 'none' for home in homes))}"

@@ -47,10 +47,9 @@ def _chosen(document: Document, options: argparse.Namespace) -> list[Unit]:
     if options.after:
         units = [unit for unit in units if _is_after(unit, options.after)]
     if not units:
-        function = f" of {options.function}" * bool(options.function)
-        raise Unreadable(
-            f"there is no dump{function}{f' after {options.after}' * bool(options.after)}"
-        )
+        function = f" of {options.function}" if options.function else ""
+        after = f" after {options.after}" if options.after else ""
+        raise Unreadable(f"there is no dump{function}{after}")
     return units
 
 

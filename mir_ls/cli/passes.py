@@ -64,7 +64,7 @@ def _table(rows: list[_Row]) -> Iterator[str]:
     files = dict.fromkeys(file for row in rows for file in row["pressure"])
     cells = [["pass", "instructions", *files, "spills"]] + [
         [
-            row["label"] + " (failed)" * bool(row["fault"]),
+            f"{row['label']} (failed)" if row["fault"] else row["label"],
             *map(str, [row["instructions"], *(row["pressure"].get(file, 0) for file in files)]),
             str(row["spills"]),
         ]

@@ -16,7 +16,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def edited(text: str, edits: Iterable[TextEdit]) -> str:
-    """Keeps a BOM and each line's own end, and ends new lines as the file's first one."""
+    """Applies edits, keeping a BOM and each line's ending. New lines end as the first does."""
     first = int(text.startswith(BOM))
     starts = list(accumulate(map(len, _LINE.findall(text, first)), initial=first))
     line_end = next((match[0] for match in LINE_END.finditer(text)), "\n")

@@ -50,7 +50,7 @@ def _create(path: Path, data: bytes) -> None:
 
 
 def _replace(path: Path, data: bytes, expected: str | None) -> None:
-    """In one step, by renaming a new file over it."""
+    """Saves in one step, by renaming a new file over the old one."""
     new, old = _empty_file(path.parent), path.stat()
     try:
         if (new.stat().st_uid, new.stat().st_gid) != (old.st_uid, old.st_gid):
@@ -65,7 +65,7 @@ def _replace(path: Path, data: bytes, expected: str | None) -> None:
 
 
 def _overwrite(path: Path, data: bytes, expected: str | None) -> None:
-    """In the file itself, with a copy of the old text on disk until the new text is."""
+    """Saves in place, and keeps a copy of the old text on disk until the new text is there."""
     old, copy = path.read_bytes(), _empty_file(None)
     is_whole = True
     try:

@@ -33,7 +33,10 @@ _work: Callable[[Any], Any]
 def in_order(
     work: Callable[[Job], Result], jobs: Sequence[Job], workers: int, lost: Callable[[Job], Result]
 ) -> Generator[Result, None, None]:
-    """`lost` gives the result of a job that kills its worker, as by taking all the memory."""
+    """Yields the jobs' results in order.
+
+    `lost` gives the result of a job that kills its worker, as by taking all the memory.
+    """
     done = 0
     while done < len(jobs):
         try:

@@ -18,7 +18,7 @@ from mir_analysis.ide.debugging.timeline.conditions import SPILL, VERIFIER
 from mir_analysis.ide.debugging.timeline.replay import BACK, FORWARD
 from mir_analysis.ide.debugging.timeline.steps import Variable
 from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
-from mir_ls.dap.breakpoints import Breakpoints, Wish
+from mir_ls.dap.breakpoints import BreakpointRequest, Breakpoints
 from mir_ls.dap.files import Files, identity
 from mir_ls.dap.launch import launched, program_of
 from mir_ls.dap.protocol import Connection, Handler
@@ -146,7 +146,9 @@ class Adapter:
 
         given = each(arguments, "breakpoints", dict)
         binds = [partial(bind, required(one, "line", int), _condition(one)) for one in given]
-        return self._points.replace(identity(path), (Wish("breakpoint", one) for one in binds))
+        return self._points.replace(
+            identity(path), (BreakpointRequest("breakpoint", one) for one in binds)
+        )
 
     def _set_named_breakpoints(self, arguments: Json) -> Json:
         def bind(name: str, condition: str) -> tuple[Breakpoint, Json]:
@@ -154,14 +156,18 @@ class Adapter:
 
         given = each(arguments, "breakpoints", dict)
         binds = [partial(bind, required(one, "name", str), _condition(one)) for one in given]
-        return self._points.replace("names", (Wish("function breakpoint", one) for one in binds))
+        return self._points.replace(
+            "names", (BreakpointRequest("function breakpoint", one) for one in binds)
+        )
 
     def _set_filters(self, arguments: Json) -> Json:
         def bind(name: str) -> tuple[Breakpoint, Json]:
             return condition_breakpoint(self._session.timeline, name), {}
 
         names = each(arguments, "filters", str)
-        return self._points.replace("filters", (Wish("exception", partial(bind, n)) for n in names))
+        return self._points.replace(
+            "filters", (BreakpointRequest("exception", partial(bind, n)) for n in names)
+        )
 
     def _move(self, move: Callable[[Session, int], None], way: int, _: Json) -> None:
         self._connection.afterwards(partial(move, self._session, way))

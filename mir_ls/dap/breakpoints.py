@@ -15,8 +15,12 @@ from mir_ls.dap.protocol import Connection
 from mir_ls.llvm.process import Failure
 
 
-class Wish(NamedTuple):
-    """`reason` is that of its stops. `bind` also gives what the editor should know of it."""
+class BreakpointRequest(NamedTuple):
+    """A breakpoint that the editor has asked for.
+
+    `reason` is the reason that its stops give. `bind` makes the breakpoint for the current
+    timeline, and gives the details that the editor shows of it.
+    """
 
     reason: str
     bind: Callable[[], tuple[Breakpoint, Json]]
@@ -27,42 +31,42 @@ class Breakpoints:
         self._connection = connection
         self._numbers = count(1)
         self._groups: dict[Hashable, list[int]] = {}
-        self._wishes: dict[int, Wish] = {}
+        self._requests: dict[int, BreakpointRequest] = {}
         self._bound: dict[int, Breakpoint] = {}
         self._is_launched = False
 
-    def replace(self, group: Hashable, wishes: Iterable[Wish]) -> Json:
-        numbered = {next(self._numbers): wish for wish in wishes}
+    def replace(self, group: Hashable, requests: Iterable[BreakpointRequest]) -> Json:
+        numbered = {next(self._numbers): request for request in requests}
         for number in self._groups.get(group, ()):
-            del self._wishes[number]
+            del self._requests[number]
             self._bound.pop(number, None)
         self._groups[group] = list(numbered)
-        self._wishes |= numbered
+        self._requests |= numbered
         return {"breakpoints": [self._bind(number) for number in numbered]}
 
     def launched(self) -> None:
-        """Binds them all, to the first timeline or to a restart's."""
+        """Binds every breakpoint to the first timeline, or to that of a restart."""
         self._is_launched, self._bound = True, {}
-        for number in self._wishes:
+        for number in self._requests:
             self._connection.event("breakpoint", reason="changed", breakpoint=self._bind(number))
 
     def active(self) -> dict[int, Breakpoint]:
         return {number: partial(self._hit, number) for number in self._bound}
 
     def reason(self, number: int) -> str:
-        return self._wishes[number].reason
+        return self._requests[number].reason
 
     def _bind(self, number: int) -> Json:
         if not self._is_launched:
             return {"id": number, "verified": False, "reason": "pending"}
         try:
-            self._bound[number], details = self._wishes[number].bind()
+            self._bound[number], details = self._requests[number].bind()
         except (BadBreakpoint, Unreadable) as error:
             return _failed(number, error)
         return {"id": number, "verified": True, **details}
 
     def _hit(self, number: int, index: int) -> Hit | None:
-        """One that cannot be decided is switched off, so that the others still work."""
+        """Tests a breakpoint. If that fails it is switched off, so that the others still work."""
         try:
             return self._bound[number](index) if number in self._bound else None
         except (Failure, Unreadable) as error:

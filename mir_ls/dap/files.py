@@ -14,7 +14,7 @@ from mir_analysis.ide.debugging.timeline.steps import FunctionVersion, Timeline,
 
 
 class Files:
-    """A file is written when first asked for, and is named after the step that made its text."""
+    """The steps' texts on disk. Each is written when first asked for, and named after its step."""
 
     def __init__(self) -> None:
         # The editors know a step's file by this prefix.
@@ -64,5 +64,5 @@ class Files:
 
 
 def identity(path: str | Path) -> str:
-    """The same for all spellings of one file."""
+    """A key that is the same for all spellings of one file's path."""
     return os.path.normcase(os.path.realpath(path))

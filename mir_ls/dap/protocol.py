@@ -48,7 +48,7 @@ class Connection:
         self._is_ending = False
 
     def serve(self, handlers: Mapping[str, Handler]) -> None:
-        """Until `disconnect`, or the end of the input."""
+        """Answers requests until `disconnect`, or the end of the input."""
         Thread(target=self._read, name="reader", daemon=True).start()
         with interruptible(self._should_stop):
             while (request := self._inbox.get()) is not None:
@@ -64,7 +64,7 @@ class Connection:
         return self._is_ending
 
     def afterwards(self, sequel: Callable[[], object]) -> None:
-        """For what the protocol wants after the response to the current request."""
+        """Runs `sequel` after the response to the current request, for events that must follow it."""
         self._sequels.append(sequel)
 
     def event(self, name: str, **body: Any) -> None:

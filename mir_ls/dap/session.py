@@ -69,7 +69,7 @@ class Session:
         self._arrive(next(visits(self.timeline, self.index, way, {}), None), way, "step")
 
     def run(self, way: int) -> None:
-        """With no breakpoint ahead it stops at the end, from where one can still go back."""
+        """Runs to the next breakpoint, or else to the last step, from where one can go back."""
         visit, reason = self._search(self.index, way)
         self._arrive(visit, way, reason or ("step" if way == FORWARD else "entry"))
 
@@ -130,7 +130,9 @@ class Session:
             names = timeline.label(earlier), timeline.label(index)
             changes = diff(timeline.steps[earlier].state, step.state, names)
             more = len(changes) - _DIFF_LINES
-            lines += changes[:_DIFF_LINES] + [f"… and {more:,} more lines"] * (more > 0)
+            lines += changes[:_DIFF_LINES]
+            if more > 0:
+                lines.append(f"… and {more:,} more lines")
         elif not timeline.is_stop(index):
             lines.append("It changed nothing.")
         if not any(map(timeline.is_stop, range(index + 1, len(timeline.steps)))):

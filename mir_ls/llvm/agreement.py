@@ -18,7 +18,7 @@ _UNUSED_CALL_SITES = "call site info provided but not used"
 def merged(
     ours: Iterable[Diagnostic], theirs: Iterable[Diagnostic], llc: str
 ) -> tuple[list[Diagnostic], list[Diagnostic]]:
-    """Ours with the notes, and those of `theirs` that only llc reports."""
+    """Our diagnostics with notes on what llc says of them, and those that only llc reports."""
     noted, rest = list(ours), []
     for refusal in theirs:
         index = _index_of_same(noted, refusal)

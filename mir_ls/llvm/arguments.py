@@ -41,7 +41,7 @@ def safe_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def joined(arguments: Sequence[str]) -> Iterator[str]:
-    """`-option value` as `-option=value`, and `> file` as `>file`."""
+    """Rewrites `-option value` as `-option=value`, and `> file` as `>file`."""
     words = list(reversed(arguments))
     while words:
         word = words.pop()

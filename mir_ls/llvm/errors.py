@@ -30,7 +30,7 @@ _QUOTED_CHARACTERS = 200
 
 
 def complaints(llc: Llc, finished: Finished, document: Document) -> list[Diagnostic]:
-    """Of a run that failed. Raises `Failure` if llc did not say what is wrong with the text."""
+    """The errors of a failed run. Raises `Failure` if llc did not say what is wrong."""
     if finished.stopped:
         raise Failure(finished.stopped)
     lines = split_lines(finished.stderr)
@@ -43,7 +43,7 @@ def complaints(llc: Llc, finished: Finished, document: Document) -> list[Diagnos
 
 
 def output_of(llc: Llc, finished: Finished) -> str:
-    """Of a run that should not fail. Raises `Failure`, with llc's first complaint, if it did."""
+    """The output of a run that should succeed. Raises `Failure` with llc's error if it failed."""
     if finished.status == 0 and not finished.stopped:
         return finished.stdout
     raise refusal(llc, finished, Document(""))
@@ -74,7 +74,9 @@ def unexpected(program: object, finished: Finished) -> Failure:
         why = f": {quoted(last_words)}" if last_words else ""
         return Failure(f"{program} crashed ({finished.crash}){where}{why}")
     if flag := _UNKNOWN_FLAG.search(said):
-        why = ", which needs a build with assertions" * bool(_NEEDS_ASSERTIONS.fullmatch(flag[1]))
+        why = (
+            ", which needs a build with assertions" if _NEEDS_ASSERTIONS.fullmatch(flag[1]) else ""
+        )
         return Failure(f"{program} does not know the flag {quoted(flag[1])}{why}")
     what = f"printed what mir-ls cannot read: {quoted(said)}" if said else "printed nothing"
     return Failure(f"{program} ended with status {finished.status} and {what}")
@@ -84,7 +86,7 @@ def quoted(text: str) -> str:
     """A line of a program's output, short and fit to be shown."""
     text = " ".join(text.split())
     shown = "".join(c if c.isprintable() else "?" for c in text[:_QUOTED_CHARACTERS])
-    return shown + "…" * (len(text) > _QUOTED_CHARACTERS)
+    return shown + "…" if len(text) > _QUOTED_CHARACTERS else shown
 
 
 def on_line(

@@ -20,14 +20,14 @@ _WORD = re.compile(r"[-\w.$]+")
 
 
 class FileCheckMismatch(NamedTuple):
-    """`line` is None for a check that is not in the file, such as `--implicit-check-not`."""
+    """A failed check. `line` is None if it is not in the file, as for `--implicit-check-not`."""
 
     line: int | None
     message: str
 
 
 def find_filecheck(llc: Llc) -> str:
-    """The one beside llc comes first, since it is of the same release."""
+    """Prefers the FileCheck beside llc, since it is of the same release."""
     names = [f"FileCheck-{llc.version.partition('.')[0]}", "FileCheck"]
     folders = [Path(llc.path).resolve().parent, Path(llc.path).parent, None]
     found = (shutil.which(name, path=folder) for folder in folders for name in names)
@@ -37,7 +37,7 @@ def find_filecheck(llc: Llc) -> str:
 
 
 def mismatches(report: str, check_file: Path, checked: str) -> list[FileCheckMismatch]:
-    """From what FileCheck printed when it was given the text `checked`."""
+    """The failed checks, read from what FileCheck printed when given the text `checked`."""
     found: list[FileCheckMismatch] = []
     output = split_lines(checked)
     for text, echo in pairwise([*split_lines(report), ""]):
@@ -72,7 +72,7 @@ def labels(lines: Sequence[str], arguments: Sequence[str]) -> Iterator[tuple[int
 def lines_for(
     function: str, functions: Collection[str], lines: Sequence[str], arguments: Sequence[str]
 ) -> set[int]:
-    """From each label that names the function up to the next label that names another."""
+    """The lines from each label that names the function to the next that names another."""
     starts = []
     for number, pattern in labels(lines, arguments):
         words = _WORD.findall(pattern)

@@ -30,6 +30,8 @@ _NOT_TUNING = re.compile(
 
 
 class Call(NamedTuple):
+    """llc's arguments, and the text for its standard input."""
+
     arguments: list[str]
     text: str
 
@@ -63,7 +65,7 @@ def compilable(document: Document, unit: Unit) -> tuple[Document, Unit]:
 
 
 def whole_text(document: Document) -> str:
-    """Without Triton's scheduling DAG, which is no MIR. Every line keeps its number."""
+    """The text without Triton's scheduling DAG, which is not MIR. Lines keep their numbers."""
     lines = list(document.lines)
     for heading in document.dag_headings:
         rows = dag_lines(document.lines, heading)

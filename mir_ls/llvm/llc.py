@@ -16,7 +16,7 @@ from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.releases import DEFAULT, MAIN, NO_CHOICE, ReleaseChoice, named_release
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import process
-from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.process import Failure, Finished, ignore_progress
 
 _VERSIONED = re.compile(r"llc-(\d+)(?:\.exe)?")
 _VERSION = re.compile(r"LLVM version (\d[\w.]*)")
@@ -32,7 +32,7 @@ class Missing(Failure):
 
 @dataclass(frozen=True, slots=True)
 class Llc:
-    """`is_named` means that the user chose it, as opposed to its being found on the PATH."""
+    """An llc program. `is_named` means that the user chose it; otherwise it is from the PATH."""
 
     path: str
     version: str
@@ -47,7 +47,7 @@ class Llc:
 
     @property
     def release(self) -> int | None:
-        """None if it does not tell, or is older than any that mir-ls reads."""
+        """Its release, or None if it does not tell or is older than any that mir-ls reads."""
         return named_release(self.version)
 
     def is_of(self, release: int) -> bool:
@@ -78,7 +78,7 @@ class Llc:
         text: str,
         *,
         seconds: float = LLC_SECONDS,
-        progress: Callable[[int], object] = bool,
+        progress: Callable[[int], object] = ignore_progress,
         merged: bool = False,
     ) -> Finished:
         """llc reads `text` as IR unless the arguments have `-x mir`."""
@@ -88,7 +88,7 @@ class Llc:
 
 
 def find_llc(name: str | None = None, release: ReleaseChoice = NO_CHOICE) -> Llc:
-    """The one with this path or name, or else the best on the PATH for a file of this release.
+    """The llc with this path or name, or else the best on the PATH for a file of this release.
 
     Failing one of that release, it is `llc`, then `llc-22`, then the newest `llc-NN`. An `llc` with
     an `llc-22` in its folder is passed over.
@@ -106,7 +106,10 @@ def find_llc(name: str | None = None, release: ReleaseChoice = NO_CHOICE) -> Llc
 
 
 def release_of_named(name: str | None) -> int | None:
-    """For `Options.llc_release`. If the llc cannot be run, its first real run says so."""
+    """The release of the llc that the user named, for `Options.llc_release`.
+
+    If that llc cannot be run, its first real run says so.
+    """
     with suppress(Failure):
         return find_llc(name).release if name else None
     return None
@@ -153,7 +156,7 @@ def _identified(path: str, modified: int) -> Llc:
 
 
 def target_flags(document: Document) -> list[str]:
-    """What makes llc take the target that mir-ls takes.
+    """The flags that give llc the target that mir-ls has chosen.
 
     These are all the flags that a file can give to a run that nobody asked for. Each value is
     joined to its option, so it cannot be read as another option or as a response file.
@@ -183,7 +186,7 @@ def target_flags(document: Document) -> list[str]:
 
 
 def triple_flag(document: Document) -> list[str]:
-    """What gives the embedded IR's triple to a run on another text. Later flags overrule it."""
+    """The embedded IR's triple as a flag, for a run on another text. Later flags overrule it."""
     triple = _triple_in_ir(document)
     return [f"-mtriple={triple}"] if triple else []
 

@@ -26,14 +26,14 @@ _SHOWN_LINES = 20
 
 
 class LitReport(NamedTuple):
-    """`code` is lit's word for the result, such as `XPASS`."""
+    """The result of running lit itself. `code` is lit's word for it, such as `XPASS`."""
 
     code: str
     output: str
 
 
 def find_lit(llc_name: str | None) -> str | None:
-    """The one beside llc, because it runs the tools of its own build. This runs nothing."""
+    """Finds the lit beside llc, which uses the tools of the same build. This runs nothing."""
     llc = shutil.which(os.path.expanduser(llc_name or "llc"))  # noqa: PTH111
     folders = [Path(llc).absolute().parent, Path(llc).resolve().parent] if llc else []
     return next(filter(None, (shutil.which(NAME, path=folder) for folder in folders)), None)

@@ -48,7 +48,7 @@ class Overruling:
         return [self._judged(document, entry) for entry in found] if self._loaded_by else found
 
     def without_lines(self, document: Document, lines: Collection[int]) -> "Overruling":
-        """With the errors on these lines standing again."""
+        """A copy in which the errors on these lines are no longer overruled."""
         there = (entry for entry in diagnostics(document) if entry.range.start.line in lines)
         standing = {_subject(document, entry) for entry in there}
         return Overruling({key: llc for key, llc in self._loaded_by.items() if key not in standing})
@@ -62,7 +62,7 @@ class Overruling:
 
 
 def overruling(llc: object, document: Document, found: Iterable[Diagnostic]) -> Overruling:
-    """`found` are our diagnostics of a text that this llc loads."""
+    """Records the errors that llc disproves. `found` are ours in a text that this llc loads."""
     return Overruling({_subject(document, entry): str(llc) for entry in found if _is_open(entry)})
 
 

@@ -24,14 +24,14 @@ _MOST_CHARACTERS = 2000
 
 
 class Running(NamedTuple):
-    """`function` is None for a pass on the whole module."""
+    """The pass that llc is in. `function` is None for a pass on the whole module."""
 
     title: str
     function: str | None
 
 
 def passes(log: str, function: str) -> Iterator[Pass]:
-    """Those that ran on the function to their end, each with what it printed."""
+    """The passes that ran on the function to their end, each with what it printed."""
     first, *parts = ("\n" + log.replace("\r\n", "\n")).split("\n" + _HEADER)
     printed = first
     for part in parts:
@@ -78,7 +78,7 @@ def words(text: str, *, skip_first: bool = False) -> str:
 
 
 def warnings(log: str) -> list[str]:
-    """Those before the first pass, such as of an unknown CPU."""
+    """The warnings that llc gave before the first pass, such as for an unknown CPU."""
     return list(dict.fromkeys(_WARNING.findall(log.partition("Executing Pass '")[0])))[:10]
 
 

@@ -27,7 +27,10 @@ _PASS_ARGUMENTS = re.compile(r"^Pass Arguments: (.*)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Pipeline:
-    """`passes` are in order. There are none if llc did not tell, and then its release decides."""
+    """The passes that llc runs, in order.
+
+    `passes` is empty if llc did not list them, and then its release decides their names.
+    """
 
     llc: Llc
     passes: Sequence[str] = ()
@@ -52,7 +55,7 @@ class Pipeline:
         return f"{option}={self.names(names)}"
 
     def names(self, names: str) -> str:
-        """The same for names with commas between them."""
+        """Applies `name` to each pass of a list with commas."""
         return ",".join(map(self.name, names.split(",")))
 
     @property
@@ -80,7 +83,7 @@ def _asked(llc: Llc, flags: tuple[str, ...], seconds: float) -> Pipeline:
 
 
 def _passes(llc: Llc, flags: Sequence[str], seconds: float) -> list[str] | None:
-    """None if llc fails. The run that follows then fails too, and tells the user why."""
+    """The passes that llc lists, or None if it fails. The real run then tells the user why."""
     finished = llc.run([*flags, "-debug-pass=Arguments", f"-o={os.devnull}"], "", seconds=seconds)
     if finished.stopped:
         raise Failure(finished.stopped)

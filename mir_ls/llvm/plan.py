@@ -29,7 +29,7 @@ _NOWHERE = Span(None, 0, 0, 0)
 
 @dataclass(frozen=True)
 class RecordingPlan:
-    """`context` is the function's, with the target that these arguments give it."""
+    """How llc is run to record its passes. `context` has the target that the arguments give."""
 
     arguments: Sequence[str]
     context: Context
@@ -37,7 +37,7 @@ class RecordingPlan:
 
 
 def plan(program: DebuggedProgram, llc: Llc, own: Sequence[str], seconds: float) -> RecordingPlan:
-    """`own` are the user's arguments, which come last and pass as they are."""
+    """Chooses llc's arguments. `own` are the user's, which come last and are not changed."""
     if chosen := _choosing_new_manager(joined(own)):
         raise Failure(
             f"{chosen} chooses the new pass manager, whose pipeline cannot be recorded: "
@@ -86,14 +86,14 @@ def plan(program: DebuggedProgram, llc: Llc, own: Sequence[str], seconds: float)
 
 
 def _target(program: DebuggedProgram) -> list[str]:
-    """With the CPU that the editor shows, even if only the names in the text suggest it."""
+    """The target's flags, with the CPU that the editor shows, even if that is a guess."""
     flags, choice = target_flags(program.document), program.unit.context.choice
     cpu = choice.target.spec.cpu if choice.target and choice.is_from_names else None
     return [*flags, f"-mcpu={cpu}"] if cpu and not only(flags, ["mcpu"]) else flags
 
 
 def _choosing_new_manager(arguments: Iterable[str]) -> str:
-    """Those of the arguments that do."""
+    """The arguments that ask for the new pass manager."""
     chosen = only(arguments, ("passes", "enable-new-pm"))
     return " ".join(word for word in chosen if word.partition("=")[2].lower() not in ("0", "false"))
 

@@ -34,7 +34,7 @@ class Failure(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Finished:
-    """`stopped` says why mir-ls ended the program, if it did. The output is what came till then."""
+    """A run that has ended, with its output so far. `stopped` says why, if mir-ls ended it."""
 
     status: int
     stdout: str
@@ -51,12 +51,16 @@ class Finished:
         return signal.strsignal(-self.status) or f"signal {-self.status}"
 
 
+def ignore_progress(_: int) -> None:
+    """For a caller that shows no progress."""
+
+
 def run(
     command: Sequence[str],
     text: str = "",
     *,
     seconds: float = LLC_SECONDS,
-    progress: Callable[[int], object] = bool,
+    progress: Callable[[int], object] = ignore_progress,
     merged: bool = False,
 ) -> Finished:
     """Gives the program `text` as its input, and an empty working folder that is then deleted.
@@ -122,7 +126,7 @@ def _wait(
     seconds: float,
     progress: Callable[[int], object],
 ) -> str | None:
-    """The limit that the program passed, if it did not finish."""
+    """Waits for the program. If it passes a limit first, says which."""
     deadline = time.monotonic() + seconds
     while child.poll() is None:
         checkpoint()

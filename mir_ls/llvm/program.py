@@ -19,7 +19,10 @@ _TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 
 @dataclass(frozen=True)
 class DebuggedProgram:
-    """For LLVM IR, `document` is a `.mir` file that embeds it, and `unit` has no body."""
+    """The function to debug, and its file.
+
+    For LLVM IR, `document` is a `.mir` file that embeds it, and `unit` has no body.
+    """
 
     text: str
     is_ir: bool

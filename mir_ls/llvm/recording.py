@@ -23,7 +23,7 @@ from mir_ls.llvm.errors import refusal
 from mir_ls.llvm.llc import Llc, Missing, find_llc, triple_flag
 from mir_ls.llvm.pipeline import STARTS, STOPS
 from mir_ls.llvm.plan import WHY_NOT_RECORDED, RecordingPlan, plan
-from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.process import Failure, Finished, ignore_progress
 from mir_ls.llvm.program import DebuggedProgram
 
 #: `-print-after-all` would take 20 times as long, and print each function that has not changed.
@@ -41,7 +41,7 @@ def timeline_of(
     llc: str | bool = True,
     arguments: Sequence[str] = (),
     seconds: float = LLC_SECONDS,
-    progress: Callable[[int], object] = bool,
+    progress: Callable[[int], object] = ignore_progress,
 ) -> Timeline:
     """With no llc, or with `llc` false, the steps are those of mir-ls's model.
 
@@ -87,7 +87,7 @@ class _Recorder:
                 f"{WHY_NOT_RECORDED}"
             )
         passes = list(pass_log.passes(finished.stderr, function))
-        notes = [f"llc {' '.join(self.plan.arguments)}"] * bool(self.plan.arguments)
+        notes = [f"llc {' '.join(self.plan.arguments)}"] if self.plan.arguments else []
         notes += [*self.plan.notes, *pass_log.warnings(finished.stderr)]
         ending = pass_log.tail(finished.stderr)
         is_rejected = pass_log.is_rejection(ending, function)
@@ -99,7 +99,7 @@ class _Recorder:
             if last is None and pass_log.ignores_print_changed(finished.stderr):
                 raise Failure(f"{self.llc} {_TOO_OLD}")
             said = pass_log.words(ending).partition("\n")[0][:200]
-            silence = f"{self.llc} printed no pass for {function}" + f": {said}" * bool(said)
+            silence = f"{self.llc} printed no pass for {function}" + (f": {said}" if said else "")
             raise Failure(last.fault if last else silence)
         loaded = [] if program.is_ir else self._loaded()
         everything = [*loaded, *passes, *([last] if last else [])]
@@ -154,7 +154,7 @@ class _Recorder:
             if running.function not in (None, self.program.function):
                 fault += f", on another function, {running.function}"
                 name, title = _OUTSIDE
-        return Pass(name, title, None, fault=fault + f": {said}" * bool(said))
+        return Pass(name, title, None, fault=f"{fault}: {said}" if said else fault)
 
     def _name_of(self, title: str, passes: Sequence[Pass]) -> str:
         """Only `-print-before-all` names a pass before it runs, and that is slow on real code."""

@@ -10,14 +10,14 @@ from mir_analysis.unit import Unit
 
 
 class Start(NamedTuple):
-    """`reason` completes "because …"."""
+    """The arguments that start llc at a pass. `reason` completes "because …"."""
 
     arguments: tuple[str, ...]
     reason: str
 
 
 def start_arguments(document: Document, unit: Unit) -> Start:
-    """By the function's properties and content alone: the RUN line has no say here."""
+    """Where llc should start, judged by the function itself and not by the RUN line."""
     facts, header = unit.facts, unit.context.header
     properties = facts.properties
     if not properties.is_selected and (facts.has_generic_opcodes or header.flag("legalized")):

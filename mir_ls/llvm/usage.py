@@ -28,7 +28,7 @@ _DUMP = re.compile(r"^# \*\*\* IR Dump Before .* \(([\w-]+)\) \*\*\*:?$", re.MUL
 
 
 class Comparison(NamedTuple):
-    """`spilled` counts the spill instructions that the source already has."""
+    """A prepared run of llc. `spilled` counts the spill instructions already in the source."""
 
     call: Call
     function: str

@@ -20,7 +20,7 @@ from mir_ls.llvm.process import Finished
 
 
 class LlcVerdict(NamedTuple):
-    """`diagnostics` are llc's. `overruled` has those of our errors that it has shown to be none."""
+    """What llc says of a file. `overruled` has those of our errors that llc has disproved."""
 
     loads: bool
     diagnostics: list[Diagnostic]
@@ -28,7 +28,7 @@ class LlcVerdict(NamedTuple):
 
 
 def verdict_calls(document: Document) -> list[Call]:
-    """One for each part of the text that is meant for llc."""
+    """A call of llc for each part of the text that is meant for llc."""
     if not document.is_mir or document.is_dump:
         return []
     return [
@@ -40,7 +40,7 @@ def verdict_calls(document: Document) -> list[Call]:
 def verdict(
     llc: Llc, runs: Sequence[Finished], document: Document, earlier: Overruling | None = None
 ) -> LlcVerdict:
-    """Given the runs of `verdict_calls`. Raises `Failure` if one gave none.
+    """Reads the runs of `verdict_calls`. Raises `Failure` if one gave no verdict.
 
     `earlier` is what was overruled in an earlier text. A new slip that llc stops at leaves that be.
     """
@@ -61,7 +61,10 @@ def verdict(
 
 
 def _may_overrule(llc: Llc, document: Document) -> bool:
-    """What the user says of the release beats an llc that is merely on the PATH."""
+    """Whether this llc can disprove our errors.
+
+    A release that the user has named counts for more than an llc that is merely on the PATH.
+    """
     options = document.options
     is_release_given = options.release is not None or options.tables is not None
     return llc.is_named or not is_release_given or llc.is_of(document.release.number)

@@ -28,7 +28,7 @@ _MOST_NOTES = 3
 
 
 class _Print(NamedTuple):
-    """`banner` says which pass ran last, and is "" for the function as it was loaded."""
+    """A function as llc printed it. `banner` names the last pass, or is "" before any."""
 
     banner: str
     blocks: dict[str, list[str]]
@@ -77,7 +77,7 @@ def _blocks(lines: Iterator[str]) -> dict[str, list[str]]:
 def _place(
     document: Document, unit: Unit, printed: _Print, report: Report, nth: int, count: int
 ) -> tuple[int, bool]:
-    """The report's line, and whether that is its instruction's, not its block's or function's.
+    """The report's line, and whether that is the line of its very instruction.
 
     The report is the `nth` of `count` that read the same.
     """

@@ -14,7 +14,10 @@ from mir_analysis.flow.dominators import Ancestry, depth_first, reversed_graph
 
 @dataclass(eq=False)
 class Cycle:
-    """`blocks` includes those of inner cycles. `exits` are the blocks outside that it leads to."""
+    """A cycle of the CFG, as in LLVM's `MachineCycle`.
+
+    `blocks` includes those of inner cycles. `exits` are the blocks outside that it leads to.
+    """
 
     entries: list[int]
     blocks: list[int]
@@ -39,7 +42,10 @@ class Cycle:
 
 
 class Cycles:
-    """`all` has inner cycles before outer ones, and `innermost` an entry for each block."""
+    """A function's cycles, as in LLVM's `MachineCycleInfo`.
+
+    `all` has inner cycles before outer ones, and `innermost` an entry for each block.
+    """
 
     def __init__(self, successors: Graph) -> None:
         self.successors = successors
@@ -70,7 +76,7 @@ class Cycles:
         return self._search.is_above(header, block)
 
     def _gather(self, header: int, pending: list[int]) -> Cycle:
-        """Goes backward from the latches, and swallows whole any cycle that it meets."""
+        """Collects a cycle's blocks backward from its latches. Cycles on the way nest in it."""
         cycle = Cycle([header], [header])
         self.innermost[header] = self._outermost[header] = cycle
         targets = list(self.successors[header])

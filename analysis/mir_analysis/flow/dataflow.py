@@ -27,7 +27,10 @@ def postorder(successors: Graph, roots: Iterable[int]) -> list[int]:
 
 
 class Flow:
-    """Bits flow from a node to its targets. `order` has every node, sources first if possible."""
+    """A gen/kill problem in which bits flow from each node to its targets.
+
+    `order` has every node, with sources before their targets where cycles allow.
+    """
 
     def __init__(self, targets: Graph, order: Sequence[int]) -> None:
         self._targets, self._order = targets, order

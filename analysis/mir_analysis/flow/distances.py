@@ -15,7 +15,10 @@ _MOST_CHUNKS = 32
 
 
 class Distance(NamedTuple):
-    """The instructions in between. If not `is_exact`, the search stopped before a mention."""
+    """How many instructions lie between an instruction and the nearest mention of a register.
+
+    If not `is_exact`, the search stopped before it found a mention.
+    """
 
     instructions: int
     is_exact: bool
@@ -24,7 +27,10 @@ class Distance(NamedTuple):
 def distances(
     liveness: Liveness, chunk: int, row: int, names: Collection[str], *, forward: bool
 ) -> dict[str, Distance]:
-    """By the shortest path. A bundle counts as one instruction, and a debug instruction as none."""
+    """Each register's distance along the shortest path.
+
+    A bundle counts as one instruction, and a debug instruction as none.
+    """
     blocks = liveness.function.blocks
     block_of = {index: block for block in blocks for index in block.chunks}
 

@@ -51,13 +51,16 @@ class Ancestry:
         return self._start[node] != NONE
 
     def is_above(self, upper: int, lower: int) -> bool:
-        """Or the same. False if either is not in the tree."""
+        """Whether one node is the other or its ancestor. False if either is not in the tree."""
         start = self._start[upper]
         return 0 <= start <= self._start[lower] < start + self._size[upper]
 
 
 class Dominators:
-    """`parent` has each node's immediate dominator: NONE for the root and what it cannot reach."""
+    """A dominator tree.
+
+    `parent` has each node's immediate dominator, or NONE for the root and for unreachable nodes.
+    """
 
     def __init__(self, successors: Graph, root: int = 0) -> None:
         self._predecessors = reversed_graph(successors)
@@ -69,7 +72,7 @@ class Dominators:
 
     @cached_property
     def frontiers(self) -> list[list[int]]:
-        """For each node, those just beyond what it dominates."""
+        """Each node's dominance frontier."""
         frontiers: list[list[int]] = [[] for _ in self.parent]
         for node, sources in enumerate(self._predecessors):
             for runner in filter(self.reaches, sources):
@@ -80,13 +83,13 @@ class Dominators:
 
 
 def post_dominators(successors: Graph) -> Dominators:
-    """Its root is one more node, which follows every node that has no successor."""
+    """The post-dominator tree. Its root is an added node that follows every exit."""
     ends = [node for node, targets in enumerate(successors) if not targets]
     return Dominators([*reversed_graph(successors), ends], len(successors))
 
 
 def _immediate(order: list[int], tree: list[int], predecessors: Graph) -> list[int]:
-    """Works on preorder numbers."""
+    """Each node's immediate dominator. Nodes are given by their preorder numbers."""
     number = {node: place for place, node in enumerate(order)}
     semi, best = list(range(len(order))), list(range(len(order)))
     link, found = [NONE] * len(order), [0] * len(order)

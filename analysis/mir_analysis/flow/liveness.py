@@ -19,9 +19,9 @@ from typing import NamedTuple
 from mir_analysis.flow.bands import bands
 from mir_analysis.flow.dataflow import Sets
 from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects
+from mir_analysis.flow.lane_layout import LaneLayout
 from mir_analysis.flow.models import Model, model_for
 from mir_analysis.flow.scales import Load, Scale
-from mir_analysis.flow.slots import Slots
 from mir_analysis.flow.solver import ChunkGraph, crossing_names, solve
 from mir_analysis.flow.summary import Lanes, Step, Summary, follow, summarize
 from mir_analysis.ir.blocks import Block
@@ -34,14 +34,14 @@ _MOST_IN_ALL = 400
 
 
 class Local(NamedTuple):
-    """All that a walk up one chunk needs. It has only the registers that the chunk mentions."""
+    """One chunk's steps and live-out lanes, for the registers that the chunk mentions."""
 
     steps: list[Step]
     exit: Lanes
     scales: Mapping[str, Scale]
 
     def walk(self) -> Iterator[tuple[Step, Lanes, Lanes]]:
-        """Upward: each step, and the lanes of its registers that are live before and after it."""
+        """Yields each step, last first, with its registers' live lanes before and after it."""
         live = dict(self.exit)
         for step in reversed(self.steps):
             _, names, effect = step
@@ -60,7 +60,7 @@ class _Side(NamedTuple):
     that were solved again since.
     """
 
-    sets: list[dict[Slots, bytes]]
+    sets: list[dict[LaneLayout, bytes]]
     edited: dict[str, Sets]
 
     def at(self, index: int, names: Collection[str] | None = None) -> Lanes:
@@ -73,7 +73,7 @@ class _Side(NamedTuple):
                 live[name] = masks[index]
         return live
 
-    def column(self, name: str, band: Slots | None) -> Sets:
+    def column(self, name: str, band: LaneLayout | None) -> Sets:
         if name in self.edited or band is None:
             return self.edited.get(name, {})
         place = band.by_name[name][0]
@@ -85,7 +85,9 @@ class _Side(NamedTuple):
 
 
 class Liveness:
-    """`locals` has an entry for each chunk, and `exits` the load of all that is live out of it.
+    """The live lanes at the top and the bottom of each chunk, from which the rest is derived.
+
+    `locals` has an entry for each chunk, and `exits` the pressure of all that is live out of it.
 
     Without `by_lane`, a register is live or dead as a whole, like LLVM's main live range.
     `model` takes the place of the target's own, for a result that is not `updated`.
@@ -101,7 +103,7 @@ class Liveness:
         self._summaries = self._summarize_all()
         names = [*crossing_names(self._summaries)]
         scales = dict(zip(names, self._scales(names), strict=True))
-        self._bands: list[Slots] = []
+        self._bands: list[LaneLayout] = []
         self._tops, self._bottoms = (_Side([{} for _ in function.chunks], {}) for _ in range(2))
         self.exits: list[Load] = [0] * len(function.chunks)
         for band, summaries in bands(scales, self._summaries):
@@ -109,7 +111,7 @@ class Liveness:
         self.locals = [self._local(index) for index in range(len(function.chunks))]
 
     def updated(self, function: Function) -> "Liveness":
-        """For a later version of the function. This one stays as it is."""
+        """The liveness of a later version of the function. This object does not change."""
         changed = function.changed_since(self.function)
         if changed is None:
             return Liveness(function)
@@ -204,13 +206,13 @@ class Liveness:
         # Live-ins are read here, so that they are live out of every predecessor.
         return Effect([(0, units)] if units else (), [(0, units, ALL_LANES, False)])
 
-    def _band_of(self, name: str) -> Slots | None:
+    def _band_of(self, name: str) -> LaneLayout | None:
         return next((band for band in self._bands if name in band.by_name), None)
 
     def _has_crossed(self, name: str) -> bool:
         return name in self._tops.edited or self._band_of(name) is not None
 
-    def _solve(self, band: Slots, summaries: Mapping[int, Summary]) -> None:
+    def _solve(self, band: LaneLayout, summaries: Mapping[int, Summary]) -> None:
         self._bands.append(band)
         tops, bottoms = solve(self._graph, summaries, band.pack)
         # Most sets stand at the bottom of one chunk and at the top of the next.

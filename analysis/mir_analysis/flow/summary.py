@@ -27,7 +27,7 @@ ENTRY = -1
 
 
 class Summary(NamedTuple):
-    """A step reads no lane that the chunk has left undefined.
+    """What a chunk does to each register. Its steps read no lane that it has left undefined.
 
     `exposed` lanes are read before they are written. `killed` lanes lose their old value, and
     `undefined` ones get no new one. `piecemeal` has the registers of which a step writes only a
@@ -44,7 +44,7 @@ class Summary(NamedTuple):
 
 @per_chunk
 def summarize(chunk: Chunk, effects: Effects, entry: Effect | None) -> Summary:
-    """`entry` is what entering the block does to the physical registers, for its first chunk."""
+    """For a block's first chunk, `entry` is what entering the block does to physical registers."""
     if chunk.bundles:
         steps = _bundled_steps(chunk, effects)
     else:
@@ -104,7 +104,7 @@ def _bundled_steps(chunk: Chunk, effects: Effects) -> list[Step]:
 
 
 def _as_one(row: int, members: Sequence[Step]) -> Step:
-    """A BUNDLE header repeats the results of its members, which must count once."""
+    """Joins a bundle's steps. Its header repeats its members' results, which must count once."""
     places: dict[str, int] = {}
     reads: list[Read] = []
     writes: list[Write] = []

@@ -40,7 +40,7 @@ class Chunk:
 
     @cached_property
     def sketches(self) -> list[Sketch]:
-        """One for each instruction."""
+        """A `Sketch` of each instruction, which is much cheaper to make than its node."""
         sketches = [
             (row, part.names(text), part.samples.get(part.words(text)) or part.new_sample(text))
             for row, (text, shape) in enumerate(zip(self.texts, self.shapes, strict=True))
@@ -59,14 +59,14 @@ class Chunk:
 
     @cached_property
     def instructions(self) -> list[tuple[int, Instruction]]:
-        """In step with `sketches`."""
+        """Each instruction's row and node, at the same index as in `sketches`."""
         return cast(
             "list[tuple[int, Instruction]]",
             [pair for pair in self.statements if type(pair[1]) is Instruction],
         )
 
     def instruction(self, place: int) -> Instruction:
-        """The one for `sketches[place]`, without making the others."""
+        """The node for `sketches[place]`, without making the nodes of other lines."""
         row = self.sketches[place][0]
         if len(self.shapes[row].sketchers) > 1:
             return self.instructions[place][1]
@@ -93,7 +93,7 @@ class Chunk:
         return bundles
 
     def grouped(self, items: Sequence[_Result]) -> list[Sequence[_Result]]:
-        """Items that are in step with `instructions`, by bundle; a lone one is a group too."""
+        """Groups one item for each instruction by bundle. An unbundled one is a group of one."""
         groups: list[Sequence[_Result]] = [(item,) for item in items]
         for bundle in reversed(self.bundles):
             groups[bundle.start : bundle.stop] = [items[bundle.start : bundle.stop]]

@@ -107,7 +107,10 @@ def _plain_cause(word: str) -> str | None:
 
 
 def _slip_in_block(line: str, stop: int) -> Mistake | None:
-    """Unfinished, `%bb.` passes for a register, and a label or a list for an opcode."""
+    """Explains an unfinished block reference, label or list.
+
+    The parser takes `%bb.` for a register, and half a label or a list's keyword for an opcode.
+    """
     if head := _HEAD.match(line):
         message = "expected a label such as `bb.1:`, `successors:` or `liveins:`"
         return Mistake(*head.span(1), f"{message}, not `{head[1][:40]}`")
@@ -140,7 +143,7 @@ def _slip_in_word_before(line: str, start: int, word: str) -> Mistake | None:
 
 
 def _insertion(line: str, start: int, accepted: set[str]) -> tuple[int, str] | None:
-    """Offered only if the parser then gets past the word at which it stopped."""
+    """The text that may be missing, if the parser gets past the error once it is inserted."""
     before = len(line[:start].rstrip())
     for role, text in (("COMMA", ","), ("EQUAL", " =")):
         if role not in accepted or before == start:

@@ -19,7 +19,7 @@ _PUNCTUATION = frozenset({"(", ")", ",", ":", "::", "=", "."})
 
 
 def parse(line: str) -> tuple[Template, ...]:
-    """Raises `lark.UnexpectedInput`."""
+    """A template for each statement of the line. Raises `lark.UnexpectedInput`."""
     return cast("tuple[Template, ...]", parser().parse(line))
 
 

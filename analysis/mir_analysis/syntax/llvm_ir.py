@@ -43,7 +43,7 @@ _POINTER = re.compile(r"(?<![\w%@.])ptr\b(?: addrspace ?\( ?([0-9]{1,9}))?")
 
 
 class IrArgument(NamedTuple):
-    """`name` is None if the text gives none; `words` are its type and attributes."""
+    """A function's argument. `name` is None if it has none; `words` are its type and attributes."""
 
     name: Key | None
     words: tuple[str, ...]
@@ -206,7 +206,7 @@ class IrFunction:
         return words[0] != "ptr" and "*" not in words and not words[0].startswith("%")
 
     def address_space(self, key: Key) -> int | None:
-        """Of a pointer value, where the first line of its definition shows it."""
+        """A pointer's address space, if the first line of its definition shows it."""
         symbol = self.value(key)
         if symbol is None:
             return None

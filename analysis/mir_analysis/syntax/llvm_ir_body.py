@@ -115,7 +115,7 @@ def is_alloca(symbol: Symbol) -> bool:
 
 
 def is_no_pointer(symbol: Symbol) -> bool:
-    """For a block or a result. False where the type would take more reading."""
+    """Whether a block or a result is surely no pointer, judged by its first words."""
     return symbol.kind == "block" or bool(_NO_POINTER.match(symbol.source, symbol.offset))
 
 

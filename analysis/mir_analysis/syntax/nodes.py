@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 
 class Token(NamedTuple):
-    """`role` is the name of a terminal in mir.lark."""
+    """A word's columns on its line. `role` is the name of a terminal in mir.lark."""
 
     role: str
     start: int
@@ -19,7 +19,7 @@ class Token(NamedTuple):
 
 
 class Kind(Enum):
-    """Each value is the name of the operand's rule in mir.lark."""
+    """The kind of an operand. Each value is the name of the operand's rule in mir.lark."""
 
     REGISTER = "register"
     IMMEDIATE = "immediate"
@@ -94,7 +94,7 @@ class Phrase:
 
 @dataclass(slots=True)
 class Operand(Phrase):
-    """Fields that the operand lacks are "" or None.
+    """An operand as it is written. Fields that it lacks are "" or None.
 
     `name` is a register as written (`%0`, `$vcc`, and `$noreg` for `_`), or else the operand's
     main token (`%bb.1`, `@callee`, `%subreg.sub0`, `eq`, `i32`). `value` is the number of an
@@ -140,7 +140,7 @@ class Layout:
 
 @dataclass(slots=True)
 class Statement:
-    """`line` is the whole line, and `layout.head` the opcode, label or keyword."""
+    """One statement. `line` is its whole line, and `layout.head` its opcode, label or keyword."""
 
     line: str
     layout: Layout
@@ -148,7 +148,7 @@ class Statement:
 
 @dataclass(slots=True)
 class Instruction(Statement):
-    """`operands` has the results first, as in LLVM.
+    """An instruction as it is written. `operands` has the results first, as in LLVM.
 
     A line that does not parse gives an instruction that `is_broken`, with the registers and
     blocks that could be made out, so that the rest of the function keeps its meaning.
@@ -187,7 +187,7 @@ class Successors(Statement):
 
 @dataclass(slots=True)
 class LiveIns(Statement):
-    """An operand's `value` is its lane mask, if it has one."""
+    """A `liveins:` list. An operand's `value` is its lane mask, if it has one."""
 
     operands: tuple[Operand, ...]
 
@@ -224,6 +224,6 @@ def parse_number(text: str) -> int:
 
 
 def wrapped(value: int, bits: int = 64) -> int:
-    """As a signed integer of this width. LLVM reads 2**64 - 1 as -1."""
+    """The value as a signed integer of this width. LLVM reads 2**64 - 1 as -1."""
     half = 1 << bits - 1
     return (value + half) % (2 * half) - half

@@ -10,7 +10,7 @@ ESCAPE = "\x1b["
 
 
 def colour_codes(lines: Iterable[str]) -> Problem | None:
-    """The first one, unless it is in a comment. It spoils its line in no regular way."""
+    """Reports the first terminal colour code outside a comment, since it garbles its line."""
     for row, text in enumerate(lines):
         if ESCAPE in text and has_content(text):
             start = text.index(ESCAPE)

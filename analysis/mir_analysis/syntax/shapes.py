@@ -30,12 +30,16 @@ class Sample:
     types: list[tuple[int, str]]
 
 
-#: An instruction's row; its virtual registers in order, and then one or two ""; its sample.
+#: An instruction's row; its virtual registers in order, followed by one or two empty names; and
+#: its sample. The last name stands for all physical registers.
 Sketch = tuple[int, tuple[str, ...], Sample]
 
 
 class Sketcher:
-    """For one of a shape's instructions. `samples` is keyed by what `words` cuts from a line."""
+    """Cuts the sketch of one instruction out of any line of a shape.
+
+    `samples` is keyed by what `words` cuts from the line.
+    """
 
     __slots__ = ("_template", "names", "samples", "words")
 
@@ -66,7 +70,10 @@ class Sketcher:
 
 
 class LineShape:
-    """`is_plain` means nothing, or one sound instruction that names no block."""
+    """The parse that all lines share which differ only in their digits.
+
+    `is_plain` means that the line is empty, or is a well-formed instruction that names no block.
+    """
 
     __slots__ = ("__weakref__", "_templates", "is_plain", "mistake", "sketchers", "tokens")
 

@@ -33,7 +33,7 @@ def is_marker(text: str) -> bool:
 
 
 def files_of(lines: Sequence[str]) -> list[File]:
-    """They cover all the lines."""
+    """The files that llc is given. Together they cover all the lines."""
     if not any("RUN:" in text and _SPLITS.search(text) for text in lines):
         return [File()]
     files = [File(is_mir=False)]

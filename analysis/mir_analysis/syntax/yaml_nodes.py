@@ -31,7 +31,7 @@ class YamlKind(StrEnum):
 
 
 class YamlNode(NamedTuple):
-    """`span` is a scalar with its quotes, or the first token of a collection."""
+    """A YAML value. `span` is a scalar with its quotes, or the first token of a collection."""
 
     kind: YamlKind
     span: Span

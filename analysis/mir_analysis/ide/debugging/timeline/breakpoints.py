@@ -27,7 +27,7 @@ ANY_STEP = "*"
 
 
 class Hit(NamedTuple):
-    """`why` is a sentence, and `line` the place in the step's text that it is about."""
+    """A stop at a breakpoint. `why` is a sentence, and `line` its place in the step's text."""
 
     why: str
     line: int | None = None
@@ -38,11 +38,11 @@ Breakpoint = Callable[[int], Hit | None]
 
 
 class BadBreakpoint(Exception):
-    """The text is a sentence for the user."""
+    """A breakpoint cannot be set. The message tells the user why."""
 
 
 def named_breakpoint(timeline: Timeline, name: str, condition: str = "") -> Breakpoint:
-    """On the steps with this name, or where the condition that it spells becomes true."""
+    """A breakpoint on the steps with this name, or where this condition becomes true."""
     name, names = name.strip(), {step.name for step in timeline.steps}
     if name not in names and is_condition(name):
         return _guarded(timeline, condition_breakpoint(timeline, name), condition)
@@ -75,7 +75,7 @@ def condition_breakpoint(timeline: Timeline, text: str) -> Breakpoint:
 
 
 def _line_blamed(timeline: Timeline, complaint: Complaint) -> int | None:
-    """That of the report's instruction, if no other one of the step is like it."""
+    """The line of the instruction that the verifier reports, if no other reads the same."""
     state, report = timeline.steps[complaint.step].state, complaint.message
     printed = report.partition("- instruction:")[2].partition("\n")[0].strip()
     wanted = _skeleton(in_place(printed, state.unit.context.target))
@@ -92,7 +92,7 @@ def _skeleton(instruction: str) -> list[list[str | None]]:
 def line_breakpoint(
     timeline: Timeline, step: int | None, line: int, condition: str = ""
 ) -> tuple[Breakpoint, int]:
-    """On the steps that make, change or remove an instruction; and that instruction's line.
+    """A breakpoint on the steps that make, change or remove an instruction, and its line.
 
     `line` is one of this step's text, or with no step of the program's own.
     """

@@ -23,7 +23,7 @@ _BUNDLE = re.compile(r"\bBUNDLE .*")
 
 
 class Pass(NamedTuple):
-    """`dump` is None if the pass changed nothing."""
+    """One pass of llc's log. `dump` is None if the pass changed nothing."""
 
     name: str
     title: str

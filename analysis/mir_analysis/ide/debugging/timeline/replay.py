@@ -15,7 +15,7 @@ FORWARD, BACK = 1, -1
 
 
 class Visit(NamedTuple):
-    """`hits` are by the numbers of their breakpoints."""
+    """A step that the replay passes. `hits` is keyed by the number of each breakpoint."""
 
     step: int
     hits: dict[int, Hit]
@@ -33,7 +33,7 @@ def visits(
 
 
 def line_of(timeline: Timeline, visit: Visit) -> int:
-    """Where a breakpoint hit, or else where the step acted."""
+    """The line at which a breakpoint hit, or else the line at which the step acted."""
     step = timeline.steps[visit.step]
     for line in (*(hit.line for hit in visit.hits.values()), step.line):
         if line is not None:

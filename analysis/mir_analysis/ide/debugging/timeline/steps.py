@@ -55,7 +55,7 @@ class Variable(NamedTuple):
 
 @dataclass(frozen=True)
 class TimelineStep:
-    """A step that changed nothing has the state of the one before.
+    """One pass or decision. A step that changed nothing has the state of the one before.
 
     `name` is what a breakpoint matches. `remarks` is why the step did what it did, or what it
     printed. `fault` says how it failed. `line` is where it acted, if that is known.
@@ -81,7 +81,7 @@ class Complaint(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    """`origin` says who took the steps, and `notes` how the run was chosen.
+    """The steps of one function. `origin` says who took them, and `notes` how the run was chosen.
 
     `program` is the function in the user's own text, if that is the first step's state.
     `verify` may take long, and is asked once.
