@@ -16,10 +16,12 @@ from mir_ls.llvm.process import Failure
 _KEYWORDS = ("RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "DEFINE:", "REDEFINE:", "END.")
 _DIRECTIVE = re.compile(f"({'|'.join(map(re.escape, _KEYWORDS))})(.*)")
 _DEFINITION = re.compile(r"(%\{[A-Za-z_][\w:-]*\})\s*=\s*(.*)")
+# These are other spellings of the path that `%t` stands for.
+_TEMPORARY_PATH = re.compile(r"%/t|%\{/?t:real\}")
 
 
 class Directive(NamedTuple):
-    """`text` includes that of the lines which continue it."""
+    """One of lit's directives. `text` includes the lines that continue it."""
 
     lines: list[int]
     keyword: str
@@ -34,7 +36,7 @@ class Directive(NamedTuple):
 
 
 class Directives(NamedTuple):
-    """In `scripts`, what the file defines is substituted."""
+    """A file's lit directives. In `scripts`, the substitutions that it defines are applied."""
 
     scripts: list[Script]
     #: REQUIRES and UNSUPPORTED
@@ -43,7 +45,7 @@ class Directives(NamedTuple):
 
 
 def read_directives(lines: Sequence[str]) -> Directives:
-    """Raises `Failure` if lit would refuse them."""
+    """Reads a file's lit directives. Raises `Failure` if lit would refuse them."""
     found = Directives([], [], [])
     defined: dict[str, str] = {}
     for directive in _directives(lines):
@@ -98,6 +100,7 @@ def _script(directive: Directive, defined: dict[str, str]) -> Script:
     for name, value in reversed(defined.items()):
         if len(text) + text.count(name) * len(value) <= LINE_CHARACTERS:
             text = text.replace(name, value)
+    text = _TEMPORARY_PATH.sub("%t", text)
     # A line that is too long to read has no words.
     read = scripts([(directive.lines[0], f"RUN: {text}")]) or [Script([], [], [])]
     return read[0]._replace(lines=directive.lines)

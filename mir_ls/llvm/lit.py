@@ -19,6 +19,7 @@ from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 from mir_ls.llvm import process
+from mir_ls.llvm.conditions import skips
 from mir_ls.llvm.directives import Directives, read_directives
 from mir_ls.llvm.errors import complaints, on_line, unexpected
 from mir_ls.llvm.filecheck import FileCheckMismatch, find_filecheck, labels, lines_for, mismatches
@@ -31,7 +32,7 @@ CODE = "FileCheck"
 
 
 class LitOutcome(NamedTuple):
-    """`surprise` is llc's run, if it did not end as the RUN line expects."""
+    """How a test ended. `surprise` is llc's run, if it did not end as the RUN line expects."""
 
     surprise: Finished | None
     mismatches: list[FileCheckMismatch]
@@ -59,11 +60,12 @@ class LitPlan:
     part: _FunctionChecks | None = None
 
     def run(self, llc: Llc, seconds: float) -> LitOutcome:
-        required = (d.terms for d in self.directives.conditions if d.keyword == "REQUIRES:")
-        if llc.has_assertions is False and any("asserts" in terms for terms in required):
-            raise Failure(
-                f"the test was not run: it requires `asserts`, and {llc} has no assertions"
-            )
+        for condition in self.directives.conditions:
+            if skips(condition, llc):
+                has = "has assertions" if llc.has_assertions else "has no assertions"
+                is_about_llc = "asserts" in condition.text and llc.has_assertions is not None
+                why = f"{condition}, and {llc} {has}" if is_about_llc else condition
+                raise Failure(f"the test was not run: lit skips it, since it says {why}")
         filecheck = find_filecheck(llc) if self.test.checks else ""
         with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
             runner = _Runner(self, llc, filecheck, seconds, Path(folder, self.file_name))
@@ -79,7 +81,10 @@ class LitPlan:
         return self.part is None and len(self.directives.scripts) == 1 + len(self.test.later_lines)
 
     def _share(self, whole: LitOutcome, part: _FunctionChecks) -> LitOutcome | None:
-        """The function's, unless some failure leaves it open. A missing label stops FileCheck."""
+        """One function's part of the whole test's outcome, or None if that cannot be told.
+
+        A missing label stops FileCheck, so it may never have reached the function's checks.
+        """
         own = set[int]().union(*part.lines)
         stops = {n for check in self.test.checks for n, _ in labels(self.lines, check.arguments)}
         if whole.surprise or any(m.line is None or m.line in stops - own for m in whole.mismatches):
@@ -87,7 +92,7 @@ class LitPlan:
         return LitOutcome(None, [mismatch for mismatch in whole.mismatches if mismatch.line in own])
 
     def diagnostics(self, llc: Llc, outcome: LitOutcome, document: Document) -> list[Diagnostic]:
-        """Raises `Failure` if llc crashed or printed nonsense."""
+        """The outcome as diagnostics. Raises `Failure` if llc crashed or printed nonsense."""
         line, ended = self.test.line, outcome.surprise
         if ended is None:
             return [
@@ -102,7 +107,7 @@ class LitPlan:
 
 
 def plan(document: Document, line: int, file_name: str, unit: Unit | None = None) -> LitPlan:
-    """For the RUN line at `line`. Raises `Failure` if it cannot be run."""
+    """Prepares the test whose RUN line is at `line`. Raises `Failure` if it cannot be run."""
     directives = read_directives(document.lines)
     test = read_test(directives.scripts, line)
     file_name = file_name if file_name.endswith(".mir") else "test.mir"
@@ -111,9 +116,10 @@ def plan(document: Document, line: int, file_name: str, unit: Unit | None = None
         return whole
     name, names = unit.name or "", {other.name or "" for other in document.units}
     own = [lines_for(name, names, document.lines, check.arguments) for check in test.checks]
-    if test.checks and not any(own):
+    if not all(own):
+        which = "one FileCheck of this RUN line" if any(own) else "this RUN line"
         raise Failure(
-            f"no -LABEL check of this RUN line names {name}, so it can only run for the whole file"
+            f"no -LABEL check of {which} names {name}, so it can only run for the whole file"
         )
     return replace(whole, part=_FunctionChecks(text_for(document, unit), own))
 
@@ -145,7 +151,7 @@ class _Runner(NamedTuple):
         for index, check in enumerate(test.checks):
             checked = ended.stderr if check.source == test.errors else ended.stdout
             lines = own[index] if own else range(len(self.plan.lines))
-            found += self._check(check, lines, checked) if lines else []
+            found += self._check(check, lines, checked)
         return LitOutcome(None, found)
 
     def _llc(self, text: str) -> Finished:

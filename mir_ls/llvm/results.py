@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
+from mir_ls.llvm.conditions import skips
 from mir_ls.llvm.errors import on_line
 from mir_ls.llvm.lit import LitOutcome, LitPlan
 from mir_ls.llvm.llc import Llc
@@ -18,7 +19,7 @@ UNEXPECTED_PASS = "the test is expected to fail, and does not"
 
 
 class Result(NamedTuple):
-    """`words` has the test as its subject, and no full stop."""
+    """A test's result for the user. `words` has the test as its subject, and no full stop."""
 
     words: str
     diagnostics: list[Diagnostic]
@@ -34,10 +35,8 @@ def result_of(plan: LitPlan, llc: Llc, outcome: LitOutcome, document: Document) 
     """Raises `Failure` if llc crashed or printed nonsense."""
     found = plan.diagnostics(llc, outcome, document)
     result = _failed(plan, llc, found) if found else _not_failed(plan, llc, document)
-    # Only the suite's configuration knows the other features.
-    known = ["asserts"] if llc.has_assertions else None
     for condition in plan.directives.conditions:
-        if condition.keyword != "REQUIRES:" or condition.terms != known:
+        if skips(condition, llc) is None:
             return result._replace(words=f"{result.words}; lit may skip the test, by {condition}")
     return result
 
@@ -55,7 +54,7 @@ def _failed(plan: LitPlan, llc: Llc, found: list[Diagnostic]) -> Result:
 def _not_failed(plan: LitPlan, llc: Llc, document: Document) -> Result:
     ran = f"runs with {llc}"
     if skipped := plan.test.skipped_lines:
-        why = f"mir-ls cannot run line {skipped[0] + 1}, which reads its output"
+        why = f"mir-ls cannot run line {skipped[0] + 1}, which may read its output"
         return Result(f"{ran}, but it is not checked: {why}", [], is_good=False)
     xfails = plan.directives.xfails
     always = next((xfail for xfail in xfails if "*" in xfail.terms), None)

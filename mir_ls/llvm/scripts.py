@@ -20,7 +20,9 @@ _QUOTED = re.compile(r"""'[^']*+'|"[^"$`]*+"|\\.""")
 _REDIRECTION = re.compile(r"(<|[12&]?>)(.*)")
 _SHELL = re.compile(r"\$\(|[$`()<>&;|'\"]")
 _TEMPORARY = re.compile(r"%t[\w.-]*")
-_TEMPORARY_USE = re.compile(r"(\s--?o[= ]|(?<!>)> ?)?['\"]?%[/:]?t([\w.*?-]*)")
+_TEMPORARY_USE = re.compile(r"(\s--?o[= ]|(?<!>)> ?)?['\"]?%:?t([\w.*?-]*)")
+# A folder, or a substitution that mir-ls does not know, may lead to any file.
+_UNKNOWN_PATH = re.compile(r"%[/:]?[STp]\b|%basename_t|%\{")
 _CHECK_OPTION = re.compile(
     r"-D.+|--?(?:(?:check-prefix(?:es)?|comment-prefixes|implicit-check-not)=.*|(?:allow-empty"
     r"|allow-unused-prefixes|allow-deprecated-dag-overlap|enable-var-scope|ignore-case"
@@ -32,7 +34,7 @@ _PIPE, _NOWHERE, _TERMINAL = "|", "/dev/null", ""
 
 @dataclass
 class Check:
-    """`source` is where its input was sent: the pipe, or a `%t` file."""
+    """One call of FileCheck. `source` is where its input comes from: the pipe, or a `%t` file."""
 
     arguments: list[str]
     source: str
@@ -40,7 +42,10 @@ class Check:
 
 @dataclass
 class RunScript:
-    """`output` and `errors` are where llc's result and its standard error are sent."""
+    """One call of llc in a RUN line, with the checks of what it prints.
+
+    `output` and `errors` are where llc's result and its standard error are sent.
+    """
 
     line: int
     expects: Literal["success", "failure", "crash"]
@@ -58,7 +63,7 @@ class RunScript:
 
 
 def read_test(scripts: Sequence[Script], line: int) -> RunScript:
-    """The one whose RUN line has this line of the file. Raises `Failure` if it cannot be run."""
+    """Reads the test whose RUN line includes this line. Raises `Failure` if it cannot be run."""
     index = next((n for n, script in enumerate(scripts) if line in script.lines), None)
     if index is None:
         raise Failure(f"line {line + 1} is not a RUN line")
@@ -77,10 +82,16 @@ def read_test(scripts: Sequence[Script], line: int) -> RunScript:
 
 def _add_later_checks(test: RunScript, files: set[str], scripts: Sequence[Script]) -> None:
     """Follows the `%t` files that the test wrote, until another RUN line writes them anew."""
+    # With no `-o`, llc writes a file beside its input.
+    may_leave_a_file = bool(files) or not test.checks
+    removed: set[str] = set()
     for script in scripts:
         read, written = _temporaries(script)
-        if any(fnmatchcase(file, pattern) for file in files for pattern in read):
-            checks = [check for check in _only_checks(script) if check.source in files]
+        named = {file for file in files for pattern in read if fnmatchcase(file, pattern)}
+        if script.words[:1] == ["rm"] and not any(map(_SHELL.search, script.words)):
+            removed |= named
+        elif named or (may_leave_a_file and _reads_unknown_file(script)):
+            checks = [check for check in _only_checks(script) if check.source in files - removed]
             is_known = all(check.source in (test.output, test.errors) for check in checks)
             # A line that was skipped may have changed the file.
             if checks and is_known and not test.skipped_lines:
@@ -103,8 +114,13 @@ def _temporaries(script: Script) -> tuple[set[str], set[str]]:
     return read, written
 
 
+def _reads_unknown_file(script: Script) -> bool:
+    """A line that runs llc has an output of its own to check."""
+    return not any(map(is_llc, script.words)) and any(map(_UNKNOWN_PATH.search, script.words))
+
+
 def _only_checks(script: Script) -> list[Check]:
-    """There are none if the RUN line does anything else."""
+    """A RUN line's calls of FileCheck, or none if it does anything else."""
     try:
         return [_check(words, is_piped=False) for _, words in _commands(script)]
     except Failure:
@@ -112,7 +128,7 @@ def _only_checks(script: Script) -> list[Check]:
 
 
 def _commands(script: Script) -> list[tuple[str, list[str]]]:
-    """Each with the operator before it. The words lose their quotes."""
+    """A RUN line's commands, each with the operator before it. Words lose their quotes."""
     commands: list[tuple[str, list[str]]] = [("", [])]
     for word in script.words:
         if word in (_PIPE, "&&"):

@@ -45,7 +45,7 @@ async def execute(editor, name, *arguments):
     [
         (
             [f"RUN: {LLC} -o %t", "RUN: cat %t | FileCheck %s", WRONG],
-            "but it is not checked: mir-ls cannot run line 2, which reads its output",
+            "but it is not checked: mir-ls cannot run line 2, which may read its output",
         ),
         (
             [f"RUN: {LLC} -o %t.a", f"RUN: {LLC} -o %t.b", "RUN: FileCheck %s < %t.a", WRONG],
@@ -57,6 +57,16 @@ async def execute(editor, name, *arguments):
         ([CHECKED, CHECKED, RIGHT, "XFAIL: *"], "unless another part of it fails"),
         ([CHECKED, RIGHT, "REQUIRES: x86-registered-target, asserts"], "has no assertions"),
         ([CHECKED, WRONG, "UNSUPPORTED: system-linux"], "lit may skip the test"),
+        ([CHECKED, WRONG, "REQUIRES: asserts || system-linux"], "lit may skip the test"),
+        ([CHECKED, WRONG, "REQUIRES: (asserts &&"], "lit may skip the test"),
+        ([CHECKED, RIGHT, "REQUIRES: asserts && x86-registered-target"], "has no assertions"),
+        ([CHECKED, RIGHT, "UNSUPPORTED: target={{.*(a|b)}} || !(asserts)"], "was not run"),
+        ([CHECKED, RIGHT, "UNSUPPORTED: system-aix, true"], "was not run"),
+        ([f"RUN: {LLC} -o %t.a", "RUN: FileCheck %s < %{t:real}.a", WRONG], "fails with llc"),
+        ([f"RUN: {LLC} -o %t.a", "RUN: FileCheck %s < %{/t:real}.a", WRONG], "fails with llc"),
+        ([f"RUN: {LLC} -o %t", "RUN: FileCheck %s < %T/%basename_t.tmp", WRONG], "not checked"),
+        ([f"RUN: {LLC}", "RUN: FileCheck %s < %S/test.s", WRONG], "not checked"),
+        ([f"RUN: {LLC} -o %t", "RUN: rm %t*", "RUN: FileCheck %s < %t", RIGHT], "not checked"),
         ([CHECKED, RIGHT, "RUN: true \\"], "line 3 ends in `\\`"),
     ],
 )
@@ -71,6 +81,7 @@ def test_it_does_not_say_passes(llc, comments, words):
     [
         [f"RUN: {LLC} -o %t", "END.", "RUN: FileCheck %s < %t", "XFAIL: *", WRONG],
         [f"RUN: {LLC} -o %t", "RUN: echo never_there > %t", "RUN: FileCheck %s < %t", WRONG],
+        [f"RUN: {LLC} -o %t", "RUN: FileCheck %s < %t", "RUN: rm -f %t", RIGHT],
         [
             "DEFINE: %{prefix} = CHECK",
             f"DEFINE: %{{check}} = {LLC} -o - | \\",
@@ -84,6 +95,24 @@ def test_it_does_not_say_passes(llc, comments, words):
 )
 def test_it_passes_where_lit_does(llc, comments):
     assert said_of(llc, comments).startswith("passes with llc 22")
+
+
+def test_conditions_that_cannot_skip_the_test_are_not_mentioned(llc):
+    said = said_of(llc, [CHECKED, RIGHT, "REQUIRES: true || moon", "UNSUPPORTED: !true"])
+    assert said == f"passes with {find_llc(llc)}"
+
+
+def test_one_function_is_not_run_if_a_filecheck_would_be_left_out():
+    runs = [f"RUN: {LLC} -o %t", "RUN: FileCheck %s < %t", "RUN: FileCheck %s -check-prefix=B < %t"]
+    text = file_with(*runs, "CHECK-LABEL: name: f", "B-NOT: S_ENDPGM") + FUNCTION.format("g")
+    document = Document(text)
+    with pytest.raises(Failure, match="can only run for the whole file"):
+        lit.plan(document, 0, "test.mir", document.units[0])
+
+
+async def test_llcs_own_full_stop_is_not_doubled(editor, llc):
+    await start(editor, file_with(CHECKED.replace("=none", "=nope"), RIGHT), llc)
+    assert (await execute(editor, "runTest", URI, 0)).endswith("is not registered.")
 
 
 def open_file(editor, path, text):

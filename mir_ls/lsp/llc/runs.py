@@ -161,7 +161,7 @@ class Runs:
             raise llc.explained(failure, run.release) from None
 
     def _complain(self, message: str) -> None:
-        self.server.tell(types.MessageType.Error, f"mir-ls: {message}.")
+        self.server.tell(types.MessageType.Error, f"mir-ls: {message.removesuffix('.')}.")
 
     def _end_all(self) -> None:
         for run in self._threads:

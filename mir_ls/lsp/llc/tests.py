@@ -128,4 +128,4 @@ def _lines(text: str) -> list[str]:
 def _tell(server: Server, buffer: Buffer, what: str, source: str, result: Result) -> None:
     server.add_findings(buffer, what, source, result.diagnostics)
     kind = types.MessageType.Info if result.is_good else types.MessageType.Warning
-    server.tell(kind, f"mir-ls: {what} {result.words}.")
+    server.tell(kind, f"mir-ls: {what} {result.words.removesuffix('.')}.")
