@@ -9,6 +9,7 @@ from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
+from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles
 from mir_ls.cli.saving import Damaged, create_or_save
@@ -28,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _is_input(name: str, output: Path) -> bool:
-    """Also through a link, or as what standard input is redirected from."""
+    """Whether the path is the input file, a link to it, or the source of standard input."""
     try:
         source = os.fstat(0) if name == "-" else Path(name).stat()
         return os.path.samestat(source, output.stat())
@@ -40,8 +41,9 @@ def _report(
     name: str, document: Document, found: list[Diagnostic], options: argparse.Namespace
 ) -> Output:
     stderr = obstacles(name, document, found, colour=options.colour_stderr)
-    if not document.units:
-        return Output(stderr=stderr, counts=("failed",))
+    if not any(map(_has_machine_code, document.units)) and options.output.is_file():
+        kept = f"there is no machine code to draw, so {options.output} is left as it was"
+        return Output(stderr=stderr + complaint(name, kept))
     html = page(Path(name).name, [picture(unit, estimate_of(unit)) for unit in document.units])
     try:
         create_or_save(options.output, html)
@@ -50,3 +52,8 @@ def _report(
     except OSError as error:
         raise Unreadable(f"cannot write {options.output}: {error.strerror}") from None
     return Output(stderr=stderr)
+
+
+def _has_machine_code(unit: Unit) -> bool:
+    """Any YAML with a `name:` reads as a function, but as one without a `bb.N:` label."""
+    return unit.section.is_dump or any(block.label for block in unit.function.blocks)

@@ -116,12 +116,23 @@ def test_a_report_that_does_not_fit_leaves_what_was_there(limited, file, names):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "Dear diary\n", "define void @f() {\n  ret void\n}\n", "fn main() -> () {\n}\n"]
+    ("text", "expected"),
+    [
+        ("", 0),
+        ("Dear diary\n", 1),
+        ("define void @f() {\n  ret void\n}\n", 1),
+        ("--- |\n  define void @f() { ret void }\n...\n", 0),
+        ("fn main() -> () {\n}\n", 0),
+        ("name: my-package\n", 0),
+        ("name: my-package\nversion: 1\n", 1),
+        ("name: Bug\nabout: A form\nbody:\n  - type: input\n", 1),
+    ],
 )
-def test_what_is_not_mir_leaves_the_old_report(run, text):
+def test_a_file_without_machine_code_leaves_the_old_report(run, text, expected):
     Path("out.html").write_text("old")
-    status, _, _ = run("report", "-", "-o", "out.html", stdin=text)
-    assert (status, Path("out.html").read_text()) == (2, "old")
+    status, _, errors = run("report", "-", "-o", "out.html", stdin=text)
+    assert (status, Path("out.html").read_text()) == (expected, "old")
+    assert "out.html is left as it was" in errors
 
 
 def test_a_report_can_go_to_a_pipe(mir_ls, file):
