@@ -154,7 +154,7 @@ async def test_in_a_long_function_the_edit_waits(editor):
 
 
 CHAIN = """
-# RUN: llc -mtriple=amdgcn -mcpu=gfx90a -run-pass=none -o - %s | FileCheck -check-prefixes=A,GCN %s
+# RUN: llc -mtriple=amdgcn -mcpu=gfx90a -run-pass=none -o - %s | FileCheck OPTIONS %s
 ---
 name: f
 registers:
@@ -171,7 +171,7 @@ body: |
     %3:vgpr_32 = V_NOT_B32_e32 %2, implicit $exec
     %last:vgpr_32 = COPY %3
 ...
-"""
+""".replace("OPTIONS", '-check-prefixes=A,GCN -check-prefix="QUOTED"')
 
 
 async def test_a_name_leaves_the_other_declared_registers_their_numbers(editor, llc):
@@ -185,6 +185,15 @@ async def test_a_name_leaves_the_other_declared_registers_their_numbers(editor, 
         ("    %1", "x", "GCN: V_NOT_B32_e32 %1", True),
         ("    %1", "x", "GCN-NEXT: [[COPY:%[0-9]+]]:vgpr_32 = COPY", True),
         ("    %1", "x", "GCN: %3:vgpr_32 = V_NOT", True),
+        ("    %1", "x", "GCN: V_NOT_B32_e32  %{{[0-9]+}}, implicit", True),
+        ("    %1", "x", "GCN: [[B]]:vgpr_32 = V_NOT_B32_e32 [[A:%[0-9]+]]", True),
+        ("    %1", "x", "GCN: V_NOT_B32_e32 %[[#A:]]", True),
+        ("    %1", "x", "GCN: [[A:%[0-9]+]]:vgpr_32 = COP", True),
+        ("    %1", "x", "GCN{LITERAL}: V_NOT_B32_e32 %1", True),
+        ("    %1", "x", "QUOTED: V_NOT_B32_e32 %1", True),
+        ("    %1", "x", "GCN: V_NOT_B32_e32 %{{[0-9a-z]+}}, implicit", False),
+        ("    %1", "x", "GCN: [[A:%[0-9]+]]:vgpr_32 = V_NOT", False),
+        ("    %1", "x", "GCN-NOT: V_NOT_B32_e32 %{{[0-9]+}}", False),
         ("    %1", "x", "GCN: %2:vgpr_32 = V_NOT", False),
         ("    %1", "x", "GCN: [[DEF:%[0-9]+]]:vgpr_32 = IMPLICIT_DEF", False),
         ("    %1", "x", "GCN: $vgpr0 = COPY", False),
