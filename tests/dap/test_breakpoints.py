@@ -171,3 +171,22 @@ body: |
     debugger.launch(file, llc=llc).break_at(file, f"%0, {offset}, 0")
     assert debugger.go() == "si-load-store-opt"
     assert "DS_READ2_B32" in debugger.line
+
+
+def test_an_expanded_instruction_is_followed_into_its_parts(debugger, llc, tmp_path):
+    file = tmp_path / "wide.mir"
+    file.write_text("""\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx90a -run-pass=finalize-isel %s
+---
+name: wide
+body: |
+  bb.0:
+    %0:vreg_64_align2 = COPY $vgpr0_vgpr1
+    %1:vreg_64_align2 = V_ADD_U64_PSEUDO %0, %0, implicit-def dead $vcc, implicit $exec
+    S_ENDPGM 0, implicit %1
+...
+""")
+    debugger.launch(file, llc=llc).break_at(file, "V_ADD_U64_PSEUDO")
+    assert debugger.go() == "finalize-isel"
+    assert " = V_ADD" in debugger.line
+    assert "_U32_e64" in debugger.line

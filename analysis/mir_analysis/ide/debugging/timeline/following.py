@@ -16,10 +16,16 @@ from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.debugging.timeline.steps import FunctionVersion
+from mir_analysis.queries import Query
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.unit import Unit
 
 _COPY = "COPY"
+#: These compute nothing: they pass on the registers that they read, or join them into one.
+_COPY_LIKE = frozenset(
+    {_COPY, "REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"}
+    | {"G_MERGE_VALUES", "G_BUILD_VECTOR", "G_CONCAT_VECTORS", "G_BITCAST", "G_TRUNC"}
+)
 
 
 class ListedInstruction(NamedTuple):
@@ -30,12 +36,14 @@ class ListedInstruction(NamedTuple):
     result: str
     opcode: str
     shape: str
-    #: The register that a COPY reads.
-    copied: str
+    #: The registers that a COPY, a REG_SEQUENCE or the like reads.
+    sources: tuple[str, ...]
 
 
 class Change(NamedTuple):
-    """`forward` maps places in the old listing to those in the new, and `backward` the reverse.
+    """Which instructions of two listings are the same.
+
+    `forward` maps places in the old listing to those in the new, and `backward` the reverse.
 
     `altered` has the old places of the instructions that are in both, but differ.
     """
@@ -45,14 +53,17 @@ class Change(NamedTuple):
     altered: frozenset[int]
 
 
+@Query
 def listing(unit: Unit) -> list[ListedInstruction]:
+    """For a recorded version of the function, whose text is never edited."""
+
     def entries() -> Iterator[ListedInstruction]:
         for index, chunk in enumerate(unit.function.chunks):
             checkpoint()
             for row, instruction in chunk.instructions:
                 yield _entry(unit.chunk_line(index) + row, instruction)
 
-    return unit.cached(f"listing from {unit.section.body_line}", lambda: list(entries()))
+    return list(entries())
 
 
 def _entry(line: int, instruction: Instruction) -> ListedInstruction:
@@ -62,8 +73,9 @@ def _entry(line: int, instruction: Instruction) -> ListedInstruction:
     first = operands[0] if instruction.layout.results else None
     result = ".".join(filter(None, [first.name, first.subreg])) if first else ""
     shape = " ".join([opcode, *(op.text for op in operands if op.kind is not Kind.REGISTER)])
-    copied = operands[1].name if opcode == _COPY and len(operands) > 1 else None
-    return ListedInstruction(line, text, result, opcode, shape, copied or "")
+    read = operands[1:] if opcode in _COPY_LIKE else ()
+    sources = tuple(op.name for op in read if op.kind is Kind.REGISTER and op.name)
+    return ListedInstruction(line, text, result, opcode, shape, sources)
 
 
 def _spelt(operand: Operand) -> str:
@@ -95,7 +107,7 @@ def change(before: FunctionVersion, after: FunctionVersion) -> Change:
     return Change(forward, pairs.backward, altered)
 
 
-#: What two instructions must share to be matched. Those for which it is empty are not.
+#: Gives what two instructions must share to be matched. An empty key matches nothing.
 _Key = Callable[[ListedInstruction], str]
 
 
@@ -105,7 +117,8 @@ def _text(entry: ListedInstruction) -> str:
 
 def _physical_source(entry: ListedInstruction) -> str:
     """The copy of an argument outlives the copies that it is coalesced with."""
-    return entry.copied if entry.copied.startswith("$") else ""
+    source = entry.sources[0] if entry.opcode == _COPY and entry.sources else ""
+    return source if source.startswith("$") else ""
 
 
 def _definition(entry: ListedInstruction) -> str:
@@ -150,7 +163,7 @@ class _Pairs:
         self.backward: dict[int, int] = {}
 
     def match_unique(self, key: _Key) -> None:
-        """Where no other instruction of either listing has the key, matched or not."""
+        """Matches two instructions if no other in either listing, matched or not, has their key."""
         news = _grouped(self._new, range(len(self._new)), key)
         for value, olds in _grouped(self._old, range(len(self._old)), key).items():
             if len(olds) == len(news[value]) == 1:
@@ -177,15 +190,33 @@ class _Pairs:
 
     def look_through_copies(self) -> None:
         """Where a pass leaves a copy from a new instruction, as when it merges loads, that one
-        does the work now. Going back, it leads to the first of those that it stands for."""
+        does the work now. Going back, it leads to the first of those that it stands for.
+
+        Of the parts of an expanded instruction, the first with the most similar opcode is taken.
+        """
         made = (j for j in range(len(self._new)) if j not in self.backward)
-        definitions = _grouped(self._new, made, _virtual_result_unless_copy)
+        definitions = _grouped(self._new, made, _virtual_result)
         for i, j in sorted(self.forward.items()):
-            sources = definitions.get(self._new[j].copied, [])
-            if len(sources) == 1 and self._old[i].opcode not in (_COPY, "PHI"):
+            opcode = self._old[i].opcode
+            if opcode in _COPY_LIKE or opcode == "PHI":
+                continue
+            if parts := self._origins(j, definitions):
+                part = max(parts, key=lambda k: _compared(opcode, self._new[k].opcode).ratio())
                 del self.backward[j]
-                self.forward[i] = sources[0]
-                self.backward.setdefault(sources[0], i)
+                self.forward[i] = part
+                self.backward.setdefault(part, i)
+
+    def _origins(self, place: int, definitions: dict[str, list[int]]) -> list[int]:
+        """The new instructions whose results reach this one through copies and the like."""
+        reached: set[int] = set()
+        pending = [place]
+        while pending:
+            for source in self._new[pending.pop()].sources:
+                found = definitions.get(source, [])
+                if len(found) == 1 and found[0] not in reached:
+                    reached.add(found[0])
+                    pending.append(found[0])
+        return sorted(j for j in reached if self._new[j].opcode not in _COPY_LIKE)
 
     def _gaps(self) -> list[tuple[range, range]]:
         """The places that lie, in both listings, between the same two matches."""
@@ -241,9 +272,10 @@ def first_changed_line(before: FunctionVersion | None, after: FunctionVersion) -
     old = listing(before.unit)
     old_lines, new_lines = before.document.lines, after.document.lines
     differing = [b.line for a, b in zip(old, new) if a.text != b.text]
-    differing += [entry.line for entry in new[len(old) :][:1]] + [new[-1].line] * (
-        len(old) > len(new)
-    )
+    if len(new) > len(old):
+        differing.append(new[len(old)].line)
+    elif len(new) < len(old):
+        differing.append(new[-1].line)
     differing += [b.line for a, b in zip(old, new) if old_lines[a.line] != new_lines[b.line]]
     return differing[0] if differing else new[0].line
 
