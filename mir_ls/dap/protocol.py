@@ -64,7 +64,7 @@ class Connection:
         return self._is_ending
 
     def afterwards(self, sequel: Callable[[], object]) -> None:
-        """Runs `sequel` after the response to the current request, for events that must follow it."""
+        """Runs `sequel` after the current response, for events that must follow it."""
         self._sequels.append(sequel)
 
     def event(self, name: str, **body: Any) -> None:

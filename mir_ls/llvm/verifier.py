@@ -77,7 +77,7 @@ def _blocks(lines: Iterator[str]) -> dict[str, list[str]]:
 def _place(
     document: Document, unit: Unit, printed: _Print, report: Report, nth: int, count: int
 ) -> tuple[int, bool]:
-    """The report's line, and whether that is the line of its very instruction.
+    """The report's line, and whether that is the line of its instruction.
 
     The report is the `nth` of `count` that read the same.
     """
