@@ -23,7 +23,8 @@ from mir_analysis.ide.divergence.marks import register_marks
 from mir_analysis.ide.folding.actions import fold_hints
 from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.regalloc.allocate import allocate
-from mir_analysis.snapshot import Document, warm_up
+from mir_analysis.snapshot import Document
+from mir_analysis.snapshot.warm_up import warm_up
 from mir_ls.cli import COLLECTOR_THRESHOLDS
 
 _GOAL = 13

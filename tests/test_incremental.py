@@ -254,6 +254,6 @@ def test_a_sound_instruction_does_not_vouch_for_its_twin_with_a_declared_registe
 
 
 def test_replacing_a_bodys_last_line_does_not_outline_the_file_again(opened, monkeypatch):
-    monkeypatch.setattr("mir_analysis.snapshot.outline", None)
+    monkeypatch.setattr("mir_analysis.snapshot.document.outline", None)
     replace(opened, opened.lines.index("    S_ENDPGM 0"), 1, "    S_ENDPGM 1\n")
     assert work_after(opened)["lines parsed"] == 1

@@ -1,7 +1,8 @@
 """Lets a front end interrupt a long query.
 
 Analyses call `checkpoint` only where their caches are consistent, so an interrupted query can be
-asked again and goes on from where it stopped.
+asked again. `should_stop` may also run other queries on the same text and then let this one go on,
+so a cache may have been filled by the time that `checkpoint` returns.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ class Cancelled(BaseException):
     """Not an `Exception`, so that the handlers that contain our own bugs let it through."""
 
 
-_should_stop: ContextVar[Callable[[], bool]] = ContextVar("should_stop", default=bool)
+_should_stop: ContextVar[Callable[[], bool]] = ContextVar("should_stop", default=lambda: False)
 
 
 def checkpoint() -> None:

@@ -12,6 +12,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.problems import Problem
 from mir_analysis.queries import IncrementalQuery, Query
 from mir_analysis.regalloc.pools import Pool, RegisterBudget, budget_to_meet
@@ -56,6 +57,10 @@ class Unit:
     @IncrementalQuery
     def pressure(self, earlier: Pressure | None) -> Pressure:
         return Pressure(self.liveness, earlier)
+
+    @Query
+    def machine(self) -> MachineFunction:
+        return MachineFunction.of(self.function)
 
     @Query
     def def_use(self) -> DefUse:

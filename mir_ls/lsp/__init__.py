@@ -4,7 +4,7 @@ import logging
 import sys
 
 from mir_analysis.faults import reported_to
-from mir_analysis.snapshot import warm_up
+from mir_analysis.snapshot.warm_up import warm_up
 from mir_ls.lsp import features
 from mir_ls.lsp.diagnostics import diagnostics_of
 from mir_ls.lsp.server import Server

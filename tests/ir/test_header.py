@@ -6,15 +6,15 @@ import subprocess
 import pytest
 
 from mir_analysis.ir import header as header_module
-from mir_analysis.ir.header import read_header
+from mir_analysis.ir.header import FieldReader, read_header
 
 
 def fields(text):
     return {part.partition(":")[0]: part for part in re.split(r"(?m)^(?=\w+:)", text) if part}
 
 
-def read(text):
-    return read_header(fields("name: f\n" + text))
+def read(text, reader=None):
+    return read_header(fields("name: f\n" + text), reader)
 
 
 def under(text, span):
@@ -163,12 +163,13 @@ def test_a_half_typed_register_leaves_the_others():
 
 
 def test_only_the_changed_field_is_read_again(monkeypatch):
-    first = read(FULL)
+    reader = FieldReader()
+    first = read(FULL, reader)
     keys = []
     parse = header_module.parse_field
     monkeypatch.setattr(
         header_module, "parse_field", lambda key, text: keys.append(key) or parse(key, text)
     )
-    second = read(FULL.replace("maxAlignment: 4", "maxAlignment: 512"))
+    second = read(FULL.replace("maxAlignment: 4", "maxAlignment: 512"), reader)
     assert keys == ["frameInfo"]
     assert second.registers is first.registers

@@ -1,9 +1,12 @@
 """What follows from a function's edges alone, kept for as long as those stay the same."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.flow.cycles import Cycles
 from mir_analysis.flow.dominators import Dominators, post_dominators
+from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
 
 
@@ -24,9 +27,12 @@ class CfgAnalyses:
         return post_dominators(self.successors)
 
 
-_shape = lru_cache(maxsize=64)(CfgAnalyses)
+@cached_on_argument
+def _by_edges(_context: Context) -> Callable[[tuple[tuple[int, ...], ...]], CfgAnalyses]:
+    return lru_cache(maxsize=2)(CfgAnalyses)
 
 
 def shape_of(function: Function) -> CfgAnalyses:
     """The function must have a block."""
-    return _shape(tuple([tuple(block.successors) for block in function.blocks]))
+    edges = tuple([tuple(block.successors) for block in function.blocks])
+    return _by_edges(function.context)(edges)

@@ -177,11 +177,25 @@ class Header:
         return broken | _misspelt(self._fields)
 
 
-def read_header(fields: Mapping[str, str]) -> Header:
+class FieldReader:
+    """Remembers the fields that it has read, since edits and other functions repeat most."""
+
+    def __init__(self) -> None:
+        self.registers = lru_cache(maxsize=2)(_read_registers)
+        # Two caches, so that typing in a long field cannot fill memory with its past versions.
+        self._short = lru_cache(maxsize=256)(_read_field)
+        self._long = lru_cache(maxsize=4)(_read_field)
+
+    def field(self, key: str, text: str) -> Parsed:
+        return (self._long if len(text) > _LONG_FIELD else self._short)(key, text)
+
+
+def read_header(fields: Mapping[str, str], reader: FieldReader | None = None) -> Header:
     """Read a function's fields, each given as its text from the line of its key."""
-    registers, parsed_registers = _read_registers(fields.get("registers", "registers:"))
+    reader = reader or FieldReader()
+    registers, parsed_registers = reader.registers(fields.get("registers", "registers:"))
     parsed = {
-        key: parsed_registers if key == "registers" else _read_field(key, text)
+        key: parsed_registers if key == "registers" else reader.field(key, text)
         for key, text in fields.items()
     }
     problems = [problem for field in parsed.values() for problem in field.problems]
@@ -212,10 +226,6 @@ def _misspelt(keys: Iterable[str]) -> set[str]:
 
 
 def _read_field(key: str, text: str) -> Parsed:
-    return (_read_long_field if len(text) > _LONG_FIELD else _read_short_field)(key, text)
-
-
-def _read_any_field(key: str, text: str) -> Parsed:
     if key not in FUNCTION_FIELDS:
         span = Span(key, 0, 0, len(key))
         problem = unknown_key(key, span, "a function", FUNCTION_FIELDS)
@@ -224,12 +234,6 @@ def _read_any_field(key: str, text: str) -> Parsed:
     return _checked(key, parsed, _definitions(key, parsed.node))
 
 
-# Two caches, so that typing in a long field cannot fill memory with its past versions.
-_read_short_field = lru_cache(maxsize=256)(_read_any_field)
-_read_long_field = lru_cache(maxsize=4)(_read_any_field)
-
-
-@lru_cache(maxsize=2)
 def _read_registers(text: str) -> tuple[Registers, Parsed]:
     registers = Registers(text)
     return registers, _checked("registers", registers.parsed, registers.repeated())

@@ -34,13 +34,14 @@ class Body:
 
     @property
     def chunks(self) -> tuple[Chunk, ...]:
-        """`starts` then has the row of each, and after them the number of rows."""
-        if self._chunks is not None:
-            return self._chunks
-        while (done := len(self._shapes)) < len(self.texts):
-            checkpoint()
+        """Parses what is not yet parsed. `starts` then has each chunk's row, and the row count."""
+        while self._chunks is None:
+            done = len(self._shapes)
+            if done == len(self.texts):
+                return self._store(tuple(self._cut(0, done)))
             self._shapes += _parse(self.texts[done : done + _LINES_BETWEEN_CHECKPOINTS])
-        return self._store(tuple(self._cut(0, len(self.texts))))
+            checkpoint()
+        return self._chunks
 
     def fork(self) -> "Body":
         """A copy to try edits on, which shares all that is parsed."""

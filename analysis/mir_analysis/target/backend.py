@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
+    from mir_analysis.folds.rules import FoldRules
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ir.context import Context
@@ -57,6 +58,10 @@ class Backend:
     # Uniformity
 
     # Folds
+
+    def fold_rules(self) -> FoldRules | None:
+        """Its own folds, and what the others need to know."""
+        return None
 
     # Allocation
 

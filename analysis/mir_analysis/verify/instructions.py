@@ -7,8 +7,8 @@ function's context.
 import re
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import Properties
 from mir_analysis.ir.registers import RegisterInfo
@@ -21,7 +21,6 @@ from mir_analysis.verify.families import rules_for
 
 _NUMBERED_REGISTER = re.compile(r"%[0-9]+")
 _REMEMBERED_KINDS = 50_000
-_sound_in: WeakKeyDictionary[Context, set[Hashable]] = WeakKeyDictionary()
 
 
 class Findings(NamedTuple):
@@ -39,7 +38,7 @@ def check_instructions(
     if target is None:
         return found
     setting = _setting(target, context.choice.is_guess, context.release, properties)
-    anywhere, here = _sound_anywhere(), _sound_in.setdefault(context, set())
+    anywhere, here = _sound_anywhere(), _sound_in(context)
     for sound in (anywhere, here):
         if len(sound) > _REMEMBERED_KINDS:
             sound.clear()
@@ -62,6 +61,12 @@ def check_instructions(
             if _check(mi, found):
                 (here if mi.is_particular else anywhere).add(kind)
     return found
+
+
+@cached_on_argument
+def _sound_in(_context: Context) -> set[Hashable]:
+    """The kinds that are sound in this function only."""
+    return set()
 
 
 @target_cache(maxsize=1)

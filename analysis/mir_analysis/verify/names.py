@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
@@ -23,7 +23,6 @@ UNDEFINED_BLOCK = Code(
 )
 
 _ROLES = frozenset({*target_names.BY_ROLE, *file_names.BY_ROLE, "BLOCK"})
-_known: WeakKeyDictionary[Context, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 class _Names(NamedTuple):
@@ -62,6 +61,12 @@ def block_reference(function: Function, word: str) -> Complaint | None:
     return None
 
 
+@cached_on_argument
+def _known_names(_context: Context) -> set[tuple[str, str]]:
+    """The role and the word of each name that has been found to exist."""
+    return set()
+
+
 def _ir_name(label: Label) -> str:
     attributes = label.attributes
     own = [
@@ -75,7 +80,7 @@ def _ir_name(label: Label) -> str:
 @per_chunk
 def _look_up(chunk: Chunk, context: Context) -> _Names:
     names = _Names([], [])
-    known = _known.setdefault(context, set())
+    known = _known_names(context)
     for row, (line, shape) in enumerate(zip(chunk.texts, chunk.shapes, strict=True)):
         mistake = shape.mistake
         for role, start, end in shape.tokens:

@@ -16,7 +16,9 @@ from mir_analysis.folds.engine import (
 from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, TextEdit
 from mir_analysis.ide.folding.foldable import draft_of, trusted_rules, why_not_foldable
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.text_edits import line_after
 from mir_analysis.problems import Severity
+from mir_analysis.queries import Query
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.text import Span
@@ -65,7 +67,7 @@ def folds_on_line(document: Document, line: int) -> Iterator[QuickFix]:
     if unit is None or draft is None:
         return
     for index in unit.chunks_between(line, line):
-        for number in draft.code.on_row(index, line - unit.chunk_line(index)):
+        for number in draft.function.on_row(index, line - unit.chunk_line(index)):
             for _, fold in folds_at(draft, number, trusted_rules(unit, RULES)):
                 if trial := draft_of(unit):
                     trial.apply(fold)
@@ -96,13 +98,10 @@ def all_in_file(document: Document) -> QuickFix | None:
 
 def _hints(unit: Unit) -> list[tuple[Span, str, str]]:
     # The function stays the same when only the `|` of `body: |` is edited.
-    return (
-        unit.cached("fold hints", lambda: _find_hints(unit))
-        if unit.section.has_literal_body
-        else []
-    )
+    return _find_hints(unit) if unit.section.has_literal_body else []
 
 
+@Query
 def _find_hints(unit: Unit) -> list[tuple[Span, str, str]]:
     hints = []
     is_ssa = unit.facts.properties.is_ssa
@@ -110,12 +109,12 @@ def _find_hints(unit: Unit) -> list[tuple[Span, str, str]]:
         draft_of(unit) if is_ssa or any(map(_may_copy_to_itself, unit.function.chunks)) else None
     )
     rules = trusted_rules(unit, RULES)
-    for number, node in enumerate(draft.code.nodes if draft else ()):
-        if draft and (is_ssa or (node.opcode == "COPY" and node.results == node.inputs)):
+    for number, instr in enumerate(draft.function.instructions if draft else ()):
+        if draft and (is_ssa or (instr.opcode == "COPY" and instr.results == instr.inputs)):
             # That an instruction is unused is the first thing to know about it.
             found = dict(folds_at(draft, number, rules))
             if rule := DEAD_INSTRUCTION if DEAD_INSTRUCTION in found else next(iter(found), None):
-                hints.append((node.span, rule, found[rule].title))
+                hints.append((instr.origin.span, rule, found[rule].title))
             if len(hints) == _MOST_HINTS:
                 break
     return hints
@@ -151,10 +150,9 @@ def _pressure_after(unit: Unit, draft: Draft) -> Pressure:
     body = unit.section.body.fork()
     texts = list(body.texts)
     rows = []
-    for number, line in draft.lines.items():
-        node = draft.code.nodes[number]
-        rows.append(body.starts[unit.index_of(node.chunk)] + node.row)
-        texts[rows[-1]] = line or ""
+    for old, new in draft.rewriter.replaced.items():
+        rows.append(draft.function.row(old))
+        texts[rows[-1]] = line_after(old.origin, new) or ""
     for row in rows if len(rows) < _MOST_SINGLE_EDITS else ():
         body.replace(row, row + 1, [texts[row]])
     body.replace(0, len(texts), texts)

@@ -2,15 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import attrgetter
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.navigation.in_header import in_other_fields, in_register_entry
 from mir_analysis.ide.navigation.in_text import in_constant, in_module, in_reference
 from mir_analysis.ide.navigation.names import Access, Mention, Name, Sort
 from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.llvm_ir_text import Key
 from mir_analysis.syntax.nodes import Instruction, Kind, Statement
 from mir_analysis.text import Position
@@ -98,12 +100,15 @@ def _near(document: Document, line: int) -> Iterator[Mention]:
             yield from in_register_entry(document, unit, entry.name)
 
 
-_in_module = lru_cache(maxsize=2)(in_module)
+@cached_on_argument
+def _in_module(module: IrModule) -> Callable[[int], list[Mention]]:
+    """Its mentions, given the line at which it starts."""
+    return lru_cache(maxsize=1)(partial(in_module, module))
 
 
 def _in_ir(document: Document, line: int) -> list[Mention]:
     module = document.module_at(line)
-    return _in_module(module, document.file_at(line).ir_line) if module else []
+    return _in_module(module)(document.file_at(line).ir_line) if module else []
 
 
 def _in_function(

@@ -7,10 +7,11 @@ Where the truth is unknown the set errs on the large side, which can only hide a
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.opcodes import DEBUG
 from mir_analysis.syntax.chunk import Chunk, per_chunk
@@ -179,7 +180,7 @@ def _is_frameless(context: Context) -> bool:
     )
 
 
-@lru_cache(maxsize=16)
+@cached_on_argument
 def physical_registers_of(context: Context) -> PhysicalRegisters | None:
     return PhysicalRegisters(context, context.target) if context.target else None
 

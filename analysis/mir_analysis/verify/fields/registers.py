@@ -1,8 +1,8 @@
 """The values in `registers`, `liveins` and `calleeSavedRegisters`."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header
@@ -73,7 +73,7 @@ def check_classes_given(facts: FunctionFacts) -> Iterator[Problem]:
             yield NO_CLASS.at(node.text_span, message, subjects=[name])
 
 
-@lru_cache(maxsize=4)
+@cached_on_argument
 def _undeclared(header: Header) -> list[tuple[str, YamlNode]]:
     if not header.is_reliable("registers"):
         return []

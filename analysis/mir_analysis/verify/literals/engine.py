@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from weakref import WeakKeyDictionary
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
@@ -23,7 +24,6 @@ _TABLES = [module.BY_ROLE for module in (numbers, constants, keywords, memory, d
 _REMEMBERED = 100_000
 
 _Plan = list[tuple[Part, list[Rule]]]
-_sound: WeakKeyDictionary[Context, set[str]] = WeakKeyDictionary()
 _plans: WeakKeyDictionary[LineShape, _Plan] = WeakKeyDictionary()
 
 
@@ -35,7 +35,7 @@ def check_literals(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
 
 @per_chunk
 def _check_chunk(chunk: Chunk, context: Context) -> list[Problem]:
-    sound = _sound.setdefault(context, set())
+    sound = _sound_phrases(context)
     if len(sound) > _REMEMBERED:
         sound.clear()
     problems: list[Problem] = []
@@ -55,6 +55,12 @@ def _check_chunk(chunk: Chunk, context: Context) -> list[Problem]:
             if not found:
                 sound.add(text)
     return problems
+
+
+@cached_on_argument
+def _sound_phrases(_context: Context) -> set[str]:
+    """Those in which no rule has found a problem."""
+    return set()
 
 
 def _plan(statements: tuple[Statement, ...]) -> _Plan:

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mir_analysis.backends.amdgcn.allocation.frame import is_realigned
 from mir_analysis.backends.amdgcn.allocation.hardware import (
@@ -22,6 +21,7 @@ from mir_analysis.backends.amdgcn.allocation.hardware import (
 from mir_analysis.backends.amdgcn.allocation.waves import Launch
 from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS, KERNELS
 from mir_analysis.backends.amdgcn.register_files import kind_of, numbered_registers
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
 from mir_analysis.releases.rules import AGPR_ALLOC_ATTRIBUTE
 from mir_analysis.target.caches import target_cache
@@ -78,12 +78,15 @@ class Budget:
         return self.limits[file].registers - sum(name.startswith(file) for name in self.reserved)
 
 
-_budgets: WeakKeyDictionary[Context, dict[int | None, Budget]] = WeakKeyDictionary()
+@cached_on_argument
+def _budgets(_context: Context) -> dict[int | None, Budget]:
+    """Those worked out so far, by `waves`."""
+    return {}
 
 
 def budget_for(context: Context, waves: int | None = None) -> Budget:
     """`waves` acts like "amdgpu-waves-per-eu"="N,N". Raises `NoBudget`."""
-    known = _budgets.setdefault(context, {})
+    known = _budgets(context)
     if waves not in known:
         launch = Launch(context, waves)
         hardware = launch.hardware

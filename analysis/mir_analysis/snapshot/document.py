@@ -8,32 +8,24 @@ A document is not thread-safe. Guarded by tests/test_incremental.py.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
-from itertools import chain, groupby, islice
-from pathlib import Path
+from dataclasses import dataclass
+from itertools import groupby
 
 from mir_analysis import limits
-from mir_analysis.flow.models import model_for
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.header import Header, read_header
-from mir_analysis.ir.release_choice import Evidence, body_evidence, choose_release
+from mir_analysis.ir.header import FieldReader, read_header
 from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.releases import ReleaseChoice
+from mir_analysis.snapshot.contexts import SAMPLE_LINES, ContextChooser
+from mir_analysis.snapshot.options import Options
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.indentation import is_flush
-from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.outline import Outline, Section, outline
 from mir_analysis.syntax.pasted import ESCAPE, colour_codes
 from mir_analysis.syntax.run_lines import RunLine, run_lines
 from mir_analysis.syntax.split_file import File, is_marker
-from mir_analysis.target.choice import USER, TargetChoice, TargetOverride, choose_target
-from mir_analysis.target.folders import folder_release
-from mir_analysis.target.records import TargetSpec
-from mir_analysis.target.tables import Target, load_target
-from mir_analysis.text import IR, Position, Range, Span, has_content, split_lines
+from mir_analysis.text import IR, Position, Range, Span, split_lines
 from mir_analysis.unit import Unit
 
 TOO_LARGE = Code(
@@ -48,36 +40,14 @@ _FOREIGN = re.compile(
     r"// (WARNING: This output format|MIR for)|(fn|const|static|promoted\[\d+\] in) \S"
     r"|\s*\w+:\s+(module\s*$|(func|proto)\b)|\s*end(func|module)\b"
 )
-_SAMPLE_LINES = 500
-# lark compiles a lexer for each state that it first reaches.
-_WARM_UP = (
-    "bb.0 (%ir-block.0): successors: %bb.1(0x1), %bb.2",
-    "liveins: $a, $b",
-    "undef %0.a:b, dead %1:_(s1) = nsw A 0, %2.a, killed $a, @a + 1, %bb.0, implicit $b",
-    "A %stack.0, %subreg.a :: (volatile load (s32) from %ir.a + 4, align 4, addrspace 1)",
-)
 
 
-@dataclass(frozen=True)
-class Options:
-    target: TargetOverride = field(default_factory=TargetOverride)
-    #: Which call of llc on the RUN lines counts, from 1. If there is no such call, the first does.
-    run: int | None = None
-    #: A folder of tables, which take the place of the shipped ones for the backends that it has.
-    tables: Path | None = None
-    #: The names of the codes that are not reported.
-    disabled: frozenset[str] = frozenset()
-    #: The release of LLVM that the user says the file is for.
-    release: int | None = None
-    #: The release of the llc that the user named, which counts if nothing else tells.
-    llc_release: int | None = None
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A document at one moment. It never changes, and can be sent to another process."""
 
-
-def warm_up() -> None:
-    """Does now what the first document would otherwise wait for."""
-    for line in _WARM_UP:
-        parse_line(line)
-    model_for(load_target(TargetSpec("amdgcn")))
+    lines: tuple[str, ...]
+    options: Options
 
 
 class Document:
@@ -86,14 +56,10 @@ class Document:
         self._options = options or Options()
         self._outline = Outline()
         self._modules: dict[str, IrModule] = {}
-        self._run_lines: list[RunLine] = []
+        self._chooser = ContextChooser(self._options, [])
+        self._field_reader = FieldReader()
         self._units: list[Unit] = []
         self._is_stale = True
-        # The lines from which a file's target was guessed, if it was.
-        self._samples: dict[File, list[str]] = {}
-        # What the first lines of a file's bodies show of its release.
-        self._body_evidence: dict[File, tuple[Evidence, ...]] = {}
-        self._dump_choice: TargetChoice | None = None
         self._colour_codes: Problem | None = None
 
     @property
@@ -104,6 +70,14 @@ class Document:
     def options(self, options: Options) -> None:
         self._is_stale |= options != self._options
         self._options = options
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(tuple(self.lines), self._options)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Takes the snapshot's text and options, and keeps the analyses that still hold."""
+        self.lines, self._options = list(snapshot.lines), snapshot.options
+        self._is_stale = True
 
     def edit(self, replaced: Range, text: str) -> None:
         start, end = sorted(map(self._clamped, replaced))
@@ -148,33 +122,33 @@ class Document:
     @property
     def run_lines(self) -> list[RunLine]:
         self._refresh()
-        return self._run_lines
+        return self._chooser.run_lines
 
     @property
     def run_line(self) -> RunLine | None:
         """The one under which the file is viewed."""
         self._refresh()
-        return self._chosen_run_line()
+        return self._chooser.run_line
 
     @property
     def release(self) -> ReleaseChoice:
         """That of the first function. Only the files of a `split-file` test can differ."""
         if self.units:
             return self.units[0].context.choice.release
-        return self._release(self.run_line, self.module_at(0), [], ())
+        return self._chooser.release(self.run_line, self.module_at(0), [], ())
 
     @property
     def is_mir(self) -> bool:
         self._refresh()
         if self._modules or any("body" in unit.section.rows for unit in self._units):
             return True
-        return not any(_FOREIGN.match(line[:200]) for line in self.lines[:_SAMPLE_LINES])
+        return not any(_FOREIGN.match(line[:200]) for line in self.lines[:SAMPLE_LINES])
 
     @property
     def is_dump(self) -> bool:
         """Whether this is what llc printed, as opposed to a file that it reads."""
         self._refresh()
-        return self._dump_choice is not None
+        return self._chooser.dump_choice is not None
 
     def unit_at(self, line: int) -> Unit | None:
         above = (unit for unit in reversed(self.units) if unit.section.first_line <= line)
@@ -237,44 +211,34 @@ class Document:
             or any(map(section.starts_field, new))
             or any("RUN:" in text or ESCAPE in text or is_marker(text) for text in (*old, *new))
             or self._colour_codes
-            or any(run.line > line for run in self._run_lines)
+            or any(run.line > line for run in self._chooser.run_lines)
             or sum(map(len, new)) > limits.LINE_CHARACTERS
         ):
             return False
+
+        def moved(number: int) -> int:
+            return number + growth if number > line else number
+
         section.body.replace(row, row + len(old), new)
         for key, key_row in section.rows.items():
-            section.rows[key] += growth * (section.line + key_row > line)
+            section.rows[key] = moved(section.line + key_row) - section.line
         for later in sections:
-            later.line += growth * (later.line > line)
+            later.line = moved(later.line)
         for file in self._outline.files:
-            file.line += growth * (file.line > line)
-            file.ir_line += growth * (file.ir_line > line)
+            file.line, file.ir_line = moved(file.line), moved(file.ir_line)
         headings = self._outline.dag_headings
-        headings[:] = [heading + growth * (heading > line) for heading in headings]
+        headings[:] = map(moved, headings)
         if section.is_flush != is_flush(section.body.texts):
             return False
-        sample = self._sample_of(section.file)
-        is_same_release = body_evidence(sample) == self._body_evidence.get(section.file)
-        return is_same_release and sample == self._samples.get(section.file, sample)
+        return self._chooser.holds_after_edit(section.file, line, old, new)
 
     def _refresh(self) -> None:
         if not self._is_stale:
             return
-        self._dump_choice = None
         self._colour_codes = colour_codes(self.lines)
         commands = [(n, line) for n, line in enumerate(self.lines) if "RUN:" in line]
-        self._run_lines = run_lines(commands)
-        if sum(map(len, self.lines)) > limits.FILE_CHARACTERS:
-            message = f"mir-ls reads files of up to {limits.FILE_CHARACTERS:,} characters"
-            self._outline = Outline(problems=[TOO_LARGE.at(Span(None, 0, 0, 0), message)])
-        else:
-            self._outline = outline(self.lines)
-            is_yaml = any(section.has_literal_body for section in self._outline.sections)
-            if not is_yaml:
-                from mir_analysis.dump.reading import pasted_outline
-
-                pasted = pasted_outline(self.lines, self._outline, self._choose_for_dump)
-                self._outline = pasted or self._outline
+        chooser = ContextChooser(self._options, run_lines(commands))
+        self._outline, self._chooser = self._new_outline(chooser), chooser
         self._outline.problems += (
             TOO_LARGE.at(Span(None, row, 0, 80), limits.LONG_LINE)
             for row, line in commands
@@ -285,34 +249,16 @@ class Document:
         self._units = self._rebuilt_units()
         self._is_stale = False
 
-    def _choose_for_dump(self, sample: list[str]) -> Target | None:
-        options, run_line = self._options, self._chosen_run_line()
-        release = self._release(run_line, None, [], body_evidence(sample[:_SAMPLE_LINES]))
-        choice = choose_target(
-            options.target, run_line, None, None, lambda: sample, options.tables, release
-        )
-        # A function's attributes, which no dump shows, can overrule even the user's CPU.
-        self._dump_choice = choice._replace(is_guess=True)
-        return choice.target
+    def _new_outline(self, chooser: ContextChooser) -> Outline:
+        if sum(map(len, self.lines)) > limits.FILE_CHARACTERS:
+            message = f"mir-ls reads files of up to {limits.FILE_CHARACTERS:,} characters"
+            return Outline(problems=[TOO_LARGE.at(Span(None, 0, 0, 0), message)])
+        found = outline(self.lines)
+        if any(section.has_literal_body for section in found.sections):
+            return found
+        from mir_analysis.dump.reading import pasted_outline
 
-    def _release(
-        self,
-        run_line: RunLine | None,
-        module: IrModule | None,
-        headers: list[Header],
-        in_bodies: tuple[Evidence, ...],
-    ) -> ReleaseChoice:
-        options = self._options
-        if options.release:
-            return ReleaseChoice(options.release, USER)
-        if options.tables:
-            return ReleaseChoice(folder_release(options.tables), "your tables")
-        triples = [each.triple for each in (options.target, run_line, module) if each]
-        return choose_release(filter(None, triples), headers, in_bodies, options.llc_release)
-
-    def _chosen_run_line(self) -> RunLine | None:
-        numbered = dict(enumerate(self._run_lines, 1))
-        return numbered.get(self._options.run or 1, numbered.get(1))
+        return pasted_outline(self.lines, found, chooser.choose_for_dump) or found
 
     def _rebuilt_units(self) -> list[Unit]:
         sections = self._outline.sections
@@ -320,15 +266,14 @@ class Document:
         headers = [
             old.context.header
             if old and old.section.fields == section.fields
-            else read_header(section.fields)
+            else read_header(section.fields, self._field_reader)
             for section, old in zip(sections, earlier, strict=True)
         ]
-        self._samples, self._body_evidence = {}, {}
-        contexts = [
-            context
-            for file, own in groupby(zip(sections, headers), key=lambda pair: pair[0].file)
-            for context in self._contexts(file, [header for _, header in own])
-        ]
+        contexts: list[Context] = []
+        for file, group in groupby(sections, key=lambda section: section.file):
+            own = list(group)
+            own_headers = headers[len(contexts) : len(contexts) + len(own)]
+            contexts += self._chooser.contexts(own, own_headers, self._modules.get(file.ir_text))
         units = []
         for section, context, old in zip(sections, contexts, earlier, strict=True):
             if old is None:
@@ -340,34 +285,6 @@ class Document:
             old.context = old.context if old.context.is_like(context) else context
             units.append(old)
         return units
-
-    def _contexts(self, file: File, headers: list[Header]) -> Iterator[Context]:
-        options, module = self._options, self._modules.get(file.ir_text)
-        calls = [call for call in (self._chosen_run_line(), *self._run_lines) if call]
-        run_line = next(filter(file.is_read_by, calls), self._chosen_run_line())
-        stand_ins = frozenset(header.name or "" for header in headers if module is None)
-        in_bodies = self._body_evidence[file] = body_evidence(self._sample_of(file))
-        release = self._release(run_line, module, headers, in_bodies)
-
-        def sample() -> list[str]:
-            if file not in self._samples:
-                self._samples[file] = self._sample_of(file)
-            return self._samples[file]
-
-        @cache
-        def choice(name: str | None) -> TargetChoice:
-            return choose_target(
-                options.target, run_line, module, name, sample, options.tables, release
-            )
-
-        for header in headers:
-            # Without IR, all of a file's functions have one target, which is chosen once.
-            chosen = self._dump_choice or choice(header.name if module else None)
-            yield Context(header, chosen, module, run_line, stand_ins)
-
-    def _sample_of(self, file: File) -> list[str]:
-        bodies = (each.body.texts for each in self._outline.sections if each.file is file)
-        return list(islice(filter(has_content, chain.from_iterable(bodies)), _SAMPLE_LINES))
 
 
 def _matched(sections: list[Section], units: list[Unit]) -> list[Unit | None]:
