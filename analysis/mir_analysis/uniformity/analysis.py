@@ -64,8 +64,9 @@ def judge_all(facts: FunctionFacts) -> list[InstrVerdict]:
 class Divergence:
     """`branches` has the node of the divergent terminator of each block that has one.
 
-    `exiting` has the cycles with a divergent exit and `assumed_divergent` those given up on, each with the
-    branch to blame. `late_reads` lists each use outside a cycle of the first kind, with its node.
+    `exiting` has the cycles with a divergent exit, and `assumed_divergent` the irreducible ones in
+    which every value counts as divergent, each with the branch to blame. `late_reads` lists each
+    use outside a cycle of the first kind, with its node.
     """
 
     def __init__(
@@ -109,47 +110,24 @@ class Divergence:
                         self._mark(user)
 
     def _branch(self, branch: int) -> None:
-        block, cycles = self.code.block_of[branch], self.shape.cycles
-        if len(self.shape.successors[block]) < 2 or not self.shape.dominators.reaches(block):
-            return
-        effects = joins_of(self.shape).of(block)
-        tangles = []
-        for join in effects.joins:
-            if tangle := self._tangle(block, join):
-                tangles.append(tangle)
-                continue
-            for phi in self._phis(join):
-                if not self._has_one_value(phi):
-                    self._mark(phi, Control(ControlKind.JOIN, branch))
-        for tangle in sorted(tangles, key=lambda cycle: -cycle.depth):
-            self._give_up(tangle, branch)
-        for target in effects.exits:
-            around = list(cycles.around(block))
-            self._leave(around[max(0, len(around) - cycles.depth(target) - 1)], branch)
+        """Marks what a divergent terminator affects, as LLVM's `analyzeControlDivergence` does."""
+        effects = joins_of(self.shape).of(self.code.block_of[branch])
+        for phi in (phi for block in effects.joins for phi in self._phis(block)):
+            if not self._has_one_value(phi):
+                self._mark(phi, Control(ControlKind.JOIN, branch))
+        for cycle in effects.entered_apart:
+            self._assume_divergent(cycle, branch)
+        for cycle in effects.left_apart:
+            self._leave(cycle, branch)
 
-    def _tangle(self, branch: int, join: int) -> Cycle | None:
-        """The widest irreducible cycle that the diverged paths may enter at different blocks."""
-        around = list(self.shape.cycles.around(join))
-        entered = [cycle for cycle in around if branch not in cycle]
-        shared = around[len(entered) :]
-
-        def is_bypassed(block: int) -> bool:
-            return block == join or not self.shape.dominators.dominates(block, join)
-
-        if shared and not shared[0].is_reducible and is_bypassed(branch):
-            bypassed = list(takewhile(lambda cycle: is_bypassed(cycle.header), shared))
-            if bypassed:
-                return bypassed[-1]
-        return entered[-1] if entered and not entered[-1].is_reducible else None
-
-    def _is_given_up(self, cycle: Cycle) -> bool:
+    def _is_assumed_divergent(self, cycle: Cycle) -> bool:
         around = self.shape.cycles.around(cycle.header)
         return any(
             outer in self.assumed_divergent for outer in around if outer.depth <= cycle.depth
         )
 
-    def _give_up(self, cycle: Cycle, branch: int) -> None:
-        if self._is_given_up(cycle):
+    def _assume_divergent(self, cycle: Cycle, branch: int) -> None:
+        if self._is_assumed_divergent(cycle):
             return
         self.assumed_divergent[cycle] = branch
         control = Control(ControlKind.IRREDUCIBLE_CYCLE, branch, cycle)
@@ -163,7 +141,7 @@ class Divergence:
         if cycle in self.exiting:
             return
         self.exiting[cycle] = branch
-        if self._is_given_up(cycle):
+        if self._is_assumed_divergent(cycle):
             return
         code = self.code
         for phi in (phi for block in cycle.exits for phi in self._phis(block)):
