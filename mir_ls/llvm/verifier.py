@@ -93,7 +93,8 @@ def _place(
     if len(places) > 1:
         accesses = _accesses(instruction)
         places = [place for place in places if _accesses(texts[place]) == accesses] or places
-    # Equal instructions get one report each, in order. If only some were reported, nothing says which.
+    # Equal instructions get one report each, in order.
+    # If only some of them were reported, nothing says which.
     if (
         len(places) in (1, count)
         and len(nodes) == len(texts)
