@@ -104,7 +104,7 @@ def _outcomes(
 def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
-    # Windows allows a pool no more.
+    # On Windows a pool can have at most 61 workers.
     return min(os.cpu_count() or 1, 61)
 
 

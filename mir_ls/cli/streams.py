@@ -8,7 +8,7 @@ from typing import TextIO
 
 def prepare_output() -> None:
     if sys.stdout is None:
-        # It is closed, and `print` would drop its text. Writing to this one fails instead.
+        # `print` silently drops text for a closed stream. This stand-in fails instead.
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     if isinstance(sys.stdout, io.TextIOWrapper):
         if isinstance(sys.stdout.buffer, io.RawIOBase):

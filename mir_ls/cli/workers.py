@@ -84,7 +84,7 @@ def _start(work: bytes, stop: Connection, thresholds: tuple[int, int, int]) -> N
     # A terminal sends Ctrl-C to every process, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(*thresholds)
-    # Only now, since this may import much, and Ctrl-C during that would print a traceback.
+    # This comes last: it may import much, and Ctrl-C during that would print a traceback.
     _work = pickle.loads(work)
     _between_jobs.acquire()
     parent = parent_process()

@@ -37,12 +37,12 @@ class Connection:
         self.shows_progress = False
         self._stdin, self._stdout = stdin, stdout
         self._numbers = count(1)
-        # Requests, complaints about what was none, and None at the end.
+        # Holds requests, an error text for each malformed message, and None when the input ends.
         self._inbox: SimpleQueue[Json | str | None] = SimpleQueue()
         self._sequels: list[Callable[[], object]] = []
         self._current = 0
         self._is_resuming = False
-        # The reader writes these.
+        # The reader's thread writes these fields.
         self._cancelled: set[int] = set()
         self._last_pause = -1
         self._is_ending = False

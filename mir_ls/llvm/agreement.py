@@ -11,7 +11,7 @@ from mir_analysis.problems import Severity
 from mir_analysis.verify.fields.calls import BAD_CALL_SITE, CALL_SITES_NEED_FLAG
 from mir_ls.llvm.errors import CODE
 
-# llc gives this no place.
+# llc reports this error without a line.
 _UNUSED_CALL_SITES = "call site info provided but not used"
 
 

@@ -45,7 +45,7 @@ def passes(log: str, function: str) -> Iterator[Pass]:
             title = header.removesuffix(f" on {function}")
             named = _TITLE.fullmatch(title)
             name, title = (named[2], named[1]) if named else (title, title)
-            # What comes before the pass starts belongs to others.
+            # What comes before the pass starts was printed by other passes.
             remarks = words(printed[max(0, printed.rfind("Executing Pass '")) :], skip_first=True)
             yield Pass(name, title, dump, remarks, remarks if _ERROR.search(remarks) else None)
         printed = rest[len(dump or "") :]

@@ -21,7 +21,7 @@ _FLAGS = (
     *("internal", "early-clobber", "debug-use", "renamable"),
 )
 
-# Where one of these terminals may come, the words for it stand for all that may come.
+# If the parser expects one of these terminals, the message names it and no other.
 _SUMMARIES = {
     "MASK": "an operand",
     "LABEL": "an instruction or a block label",

@@ -251,7 +251,7 @@ def _grouped(
 
 def _compared(old: Sequence[Hashable], new: Sequence[Hashable]) -> SequenceMatcher[Hashable]:
     checkpoint()
-    # Its shortcut ignores common lines: needed where they would take seconds, and harmful before.
+    # `autojunk` ignores common lines. That harms the match, so only long listings get it.
     return SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > 4_000_000)
 
 

@@ -46,7 +46,7 @@ def pass_steps(
             earlier, objects = objects, set(map(int, _FRAME_OBJECT.findall(dump)))
             allocates = title.lower().endswith("register allocator")
             if name == INPUT:
-                # llc numbers them in the order of the text.
+                # llc numbers stack objects in the order of the text.
                 declared = enumerate(context.header.stack.values())
                 slots = {number for number, entry in declared if entry.type == "spill-slot"}
             elif allocates:
