@@ -26,7 +26,7 @@ def actions(server: Server, buffer: Buffer, line: int) -> list[Json]:
     foldable = [each for each in document.units if has_folds(each)]
     scopes = ["function"] * (unit in foldable) + ["file"] * (foldable not in ([], [unit]))
     can_wait = can_resolve(server, "code_action", "edit")
-    is_large = sum(len(each.def_use.nodes) for each in foldable) > _MOST_AT_ONCE
+    is_large = sum(len(each.machine.instructions) for each in foldable) > _MOST_AT_ONCE
     for scope in scopes:
         if can_wait and is_large:
             data = stamp(buffer, scope=scope, line=line)

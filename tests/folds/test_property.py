@@ -8,7 +8,8 @@ import pytest
 from folding import folded
 from random_functions import arguments, generic, selected
 
-from mir_analysis.folds import generic_constant, immediate, redundant_copy
+from mir_analysis.backends.amdgcn import fold_immediate
+from mir_analysis.folds import generic_constant, redundant_copy
 from mir_analysis.folds.engine import RULES
 from support import run_llc, wrap
 
@@ -57,8 +58,8 @@ def test_llc_loads_the_results(llc):
 
 
 def wrong_half(patch):
-    whole = immediate.wrapped
-    constant = immediate._constant
+    whole = fold_immediate.wrapped
+    constant = fold_immediate._constant
 
     def low_half(draft, number, operand):
         found = constant(draft, number, operand)
@@ -66,7 +67,7 @@ def wrong_half(patch):
             return whole(draft.definition(operand.name)[1].operands[1].value, 32), 32
         return found
 
-    patch.setattr(immediate, "_constant", low_half)
+    patch.setattr(fold_immediate, "_constant", low_half)
     return selected, "immediate"
 
 

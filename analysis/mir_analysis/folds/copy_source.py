@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.folds.draft import Draft, Fold
+from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.opcodes import inserted_position
-from mir_analysis.syntax.nodes import Instruction, Operand
-from mir_analysis.syntax.rewording import reading, spelt, with_operands, with_operation
+from mir_analysis.ir.operands import MachineOperand
+from mir_analysis.ir.printer import spelt
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import RegisterClass, SubRegIndex
 from mir_analysis.target.tables import Target
@@ -23,11 +25,15 @@ class Part(NamedTuple):
     name: str
     index_: Index
 
+    @property
+    def subreg(self) -> str:
+        return self.index_.name if self.index_ else ""
+
     def __str__(self) -> str:
-        return spelt(self.name, self.index_.name if self.index_ else "")
+        return spelt(self.name, self.subreg)
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     operands = instruction.operands
     if not draft.is_ssa or not operands or not operands[0].is_virtual:
         return None
@@ -40,30 +46,29 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
     if not found:
         return None
     if instruction.opcode != "EXTRACT_SUBREG":
-        texts = {i: reading(operands[i], str(part)) for i, part in found.items()}
-        line = with_operands(instruction, texts)
-    elif index := found[1].index_:
-        texts = {1: reading(operands[1], found[1].name), 2: f"%subreg.{index.name}"}
-        line = with_operands(instruction, texts)
+        new = instruction.with_operands(
+            {i: draft.reading(operands[i], part.name, part.subreg) for i, part in found.items()}
+        )
+    elif subreg := found[1].subreg:
+        index = draft.operands.other(Kind.SUBREG_INDEX, f"%subreg.{subreg}")
+        new = instruction.with_operands({1: draft.reading(operands[1], found[1].name), 2: index})
     else:
-        line = with_operation(instruction, f"COPY {found[1].name}")
+        new = instruction.with_operation("COPY", [draft.operands.register(found[1].name)])
     names = list(dict.fromkeys(map(str, found.values())))
     shown = " and ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} others"
-    return Fold(f"Read {shown} directly", {number: line}, [part.name for part in found.values()])
+    return Fold(f"Read {shown} directly", {number: new}, [part.name for part in found.values()])
 
 
-def index_in(target: Target, operand: Operand) -> Index:
+def index_in(target: Target, operand: MachineOperand) -> Index:
     """That of a register's suffix, of a `%subreg.` operand, or of a plain number."""
-    if operand.name.startswith("%subreg."):
-        return target.subreg_index(operand.name.removeprefix("%subreg."))
     if operand.value is not None:
         return target.subreg_index_by_id(operand.value)
-    return target.subreg_index(operand.subreg) if operand.subreg else None
+    return operand.subreg_index
 
 
-def _inputs(target: Target, instruction: Instruction) -> Iterator[tuple[int, Part, Index]]:
+def _inputs(target: Target, instruction: MachineInstr) -> Iterator[tuple[int, Part, Index]]:
     """Each input that may be rewritten: its position, what it reads, and where that goes."""
-    operands = [op for op in instruction.operands if not op.flags.is_implicit]
+    operands = instruction.explicit_operands
 
     def part(position: int) -> Part:
         return Part(operands[position].name, index_in(target, operands[position]))
@@ -132,7 +137,11 @@ def _one_back(draft: Draft, part: Part) -> Part | None:
 
 
 def _through_insertion(
-    draft: Draft, operands: tuple[Operand, ...], inserted: Part, place: Index, wanted: SubRegIndex
+    draft: Draft,
+    operands: tuple[MachineOperand, ...],
+    inserted: Part,
+    place: Index,
+    wanted: SubRegIndex,
 ) -> Part | None:
     if place is wanted:
         return inserted

@@ -1,4 +1,4 @@
-"""A function under rewriting: the new text of its changed lines, over the function as it is.
+"""A function under rewriting: the folds so far, over the function as it was given.
 
 A rule reads the draft and describes a `Fold`. Applying one keeps definitions and users current,
 so that folds can follow each other without the function being analysed again.
@@ -8,24 +8,24 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from mir_analysis.ir.def_use import DefUse
+from mir_analysis.folds.rules import fold_rules
 from mir_analysis.ir.facts import FunctionFacts
+from mir_analysis.ir.machine import MachineFunction, MachineInstr
+from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.ir.registers import RegisterInfo
-from mir_analysis.syntax.line import parse_line
-from mir_analysis.syntax.nodes import Instruction, Operand
-from mir_analysis.syntax.rewording import without_kills
+from mir_analysis.ir.rewriter import Rewriter
 from mir_analysis.target.tables import Target
 from mir_analysis.uniformity.states import UniformityInfo
 
 
 class Fold(NamedTuple):
-    """`lines` has the new text of each node that changes, or None to remove it.
+    """`changes` has each new instruction by its number, or None to remove one.
 
     The registers in `extended` may live longer afterwards, so they lose their kill flags.
     """
 
     title: str
-    lines: dict[int, str | None]
+    changes: dict[int, MachineInstr | None]
     extended: Iterable[str] = ()
 
 
@@ -35,54 +35,59 @@ class Draft:
     def __init__(
         self,
         facts: FunctionFacts,
-        code: DefUse,
+        function: MachineFunction,
         target: Target,
         uniformity: Callable[[], UniformityInfo | None],
     ) -> None:
-        self.code, self.target, self.uniformity = code, target, uniformity
+        self.function, self.target, self.uniformity = function, target, uniformity
+        self.rules = fold_rules(target)
+        self.rewriter = Rewriter(function)
+        self.operands = self.rewriter.operands
         self.is_ssa = facts.properties.is_ssa
         self.header = facts.function.header
-        self.lines: dict[int, str | None] = {}
+        #: The numbers of the instructions that folds have replaced or removed.
+        self.changed: set[int] = set()
         #: The registers that the body no longer mentions.
         self.removed: set[str] = set()
-        self._instructions: dict[int, Instruction | None] = {}
         self._users: dict[str, dict[int, None]] = {}
         self._unkilled: set[str] = set()
         self._extensible: dict[str, bool] = {}
 
-    def instruction(self, number: int) -> Instruction | None:
+    def instruction(self, number: int) -> MachineInstr | None:
         """None once it is removed."""
-        if number not in self._instructions:
-            self._instructions[number] = self.code.nodes[number].instruction
-        return self._instructions[number]
+        return self.rewriter.current(self.function.instructions[number])
 
     def info(self, name: str) -> RegisterInfo:
-        return self.code.function.registers[name]
+        return self.function.registers[name]
 
-    def definition(self, name: str) -> tuple[int, Instruction] | None:
-        number = self.code.definition.get(name)
+    def definition(self, name: str) -> tuple[int, MachineInstr] | None:
+        number = self.function.definition.get(name)
         instruction = None if number is None else self.instruction(number)
         return None if number is None or instruction is None else (number, instruction)
 
     def users(self, name: str) -> dict[int, None]:
         if name not in self._users:
-            self._users[name] = dict.fromkeys(self.code.users.get(name, ()))
+            self._users[name] = dict.fromkeys(self.function.users.get(name, ()))
         return self._users[name]
+
+    def reading(self, old: MachineOperand, name: str, subreg: str = "") -> MachineOperand:
+        """An operand like this one that reads another register, perhaps not for the last time."""
+        return self.operands.renamed(old, name, subreg, is_killed=False)
 
     def is_editable(self, number: int) -> bool:
         """Whether an instruction has its line to itself, and is in no bundle."""
-        node = self.code.nodes[number]
-        is_bundled = any(node.place in bundle for bundle in node.chunk.bundles)
-        return not is_bundled and len(node.chunk.line(node.row).statements) == 1
+        chunk, place, row = self.function.instructions[number].origin
+        is_bundled = any(place in bundle for bundle in chunk.bundles)
+        return not is_bundled and len(chunk.line(row).statements) == 1
 
     def allows(self, fold: Fold) -> bool:
         """False if the fold would take away something that the rest of the file counts on."""
-        if not all(map(self.is_editable, fold.lines)):
+        if not all(map(self.is_editable, fold.changes)):
             return False
         if not all(map(self._may_extend, fold.extended)):
             return False
-        for number, line in fold.lines.items():
-            old, new = self.instruction(number), _parsed(line)
+        for number, new in fold.changes.items():
+            old = self.instruction(number)
             if old is None or (new is None and not self._may_go(old)):
                 return False
             if any(self._loses_declaration(op, new, fold) for op in old.operands if op.is_virtual):
@@ -90,14 +95,14 @@ class Draft:
         return True
 
     def apply(self, fold: Fold) -> list[int]:
-        """Returns the nodes that it wrote, with those that only lost a kill flag."""
-        written = list(fold.lines)
-        for number, line in fold.lines.items():
-            self._replace(number, line)
+        """Returns the instructions that it wrote, with those that only lost a kill flag."""
+        written = list(fold.changes)
+        for number, new in fold.changes.items():
+            self._replace(number, new)
         for name in fold.extended:
             for user in list(self._killers(name)):
                 if instruction := self.instruction(user):
-                    self._replace(user, without_kills(instruction, name))
+                    self._replace(user, self._without_kills(instruction, name))
                     written.append(user)
             self._unkilled.add(name)
         return written
@@ -115,19 +120,27 @@ class Draft:
             if any(op.name == name and op.flags.is_killed for op in operands):
                 yield user
 
-    def _replace(self, number: int, line: str | None) -> None:
-        old, new = self.instruction(number), _parsed(line)
-        for operand in old.operands if old else ():
-            if operand.is_virtual and not operand.flags.is_def:
-                self.users(operand.name).pop(number, None)
-            elif operand.is_virtual and new is None and self.is_ssa:
-                self.removed.add(operand.name)
-        for operand in new.operands if new else ():
-            if operand.is_virtual and not operand.flags.is_def:
-                self.users(operand.name)[number] = None
-        self.lines[number], self._instructions[number] = line, new
+    def _without_kills(self, instruction: MachineInstr, name: str) -> MachineInstr:
+        operands = enumerate(instruction.operands)
+        kills = [(i, op) for i, op in operands if op.name == name and op.flags.is_killed]
+        changes = {i: self.operands.reflagged(op, is_killed=False) for i, op in kills}
+        return instruction.with_operands(changes)
 
-    def _may_go(self, instruction: Instruction) -> bool:
+    def _replace(self, number: int, new: MachineInstr | None) -> None:
+        given = self.function.instructions[number]
+        old = self.rewriter.current(given) or given
+        for name in old.inputs:
+            self.users(name).pop(number, None)
+        self.changed.add(number)
+        if new is None:
+            self.rewriter.erase(given)
+            self.removed.update(old.results if self.is_ssa else ())
+            return
+        self.rewriter.replace(given, new)
+        for name in new.inputs:
+            self.users(name)[number] = None
+
+    def _may_go(self, instruction: MachineInstr) -> bool:
         """Call sites are recorded by their position, and a mark may be referred to."""
         is_counted = any(self.header.field(key).items for key in ("callSites", "calledGlobals"))
         is_marked = any(not mark.token("DEBUG_LOCATION") for mark in instruction.marks)
@@ -139,13 +152,15 @@ class Draft:
         live_ins = (live_in.virtual_reg.text for live_in in self.header.live_ins)
         return {*live_ins, *self.header.registers.preferred.values()}
 
-    def _loses_declaration(self, operand: Operand, new: Instruction | None, fold: Fold) -> bool:
+    def _loses_declaration(
+        self, operand: MachineOperand, new: MachineInstr | None, fold: Fold
+    ) -> bool:
         """Whether this operand alone gave its register a class or type, and gives it no more."""
         needs_class = bool(operand.class_name) and operand.name not in self.header.registers
         if not (needs_class or operand.type):
             return False
 
-        def declares(instruction: Instruction | None) -> bool:
+        def declares(instruction: MachineInstr | None) -> bool:
             return any(
                 op.name == operand.name
                 and (op.class_name or not needs_class)
@@ -155,21 +170,13 @@ class Draft:
 
         if declares(new):
             return False
-        definition = self.code.definition.get(operand.name)
+        definition = self.function.definition.get(operand.name)
         others = [*([] if definition is None else [definition]), *self.users(operand.name)]
-        after = (_parsed(fold.lines[n]) if n in fold.lines else self.instruction(n) for n in others)
+        after = (fold.changes.get(n, self.instruction(n)) for n in others)
         is_mentioned = not self.is_ssa
         for instruction in after:
             if declares(instruction):
                 return False
-            is_mentioned |= (
-                any(op.name == operand.name for op in instruction.operands)
-                if instruction
-                else False
-            )
+            if instruction and operand.name in instruction.results + instruction.inputs:
+                is_mentioned = True
         return is_mentioned
-
-
-def _parsed(line: str | None) -> Instruction | None:
-    statements = parse_line(line).statements if line else ()
-    return next((node for node in statements if type(node) is Instruction), None)

@@ -1,6 +1,5 @@
 """Finds and applies folds, and turns a draft into edits. Guarded by tests/folds/."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,23 +10,27 @@ from mir_analysis.folds import (
     generic_constant,
     generic_identity,
     identity_copy,
-    immediate,
     rebuilt_register,
     redundant_copy,
 )
 from mir_analysis.folds.draft import Draft, Fold
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.text_edits import line_edit
 from mir_analysis.problems import Edit
-from mir_analysis.syntax.nodes import Instruction
-from mir_analysis.text import Span, common_length
 
 COPY_SOURCE, DEAD_INSTRUCTION = "copy-source", "dead-instruction"
 
+
+def _fold_immediate(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
+    return draft.rules.fold_immediate(draft, number, instruction) if draft.is_ssa else None
+
+
 #: Users name these, so a name never changes. At one instruction they are tried in this order.
-RULES: dict[str, Callable[[Draft, int, Instruction], Fold | None]] = {
+RULES: dict[str, Callable[[Draft, int, MachineInstr], Fold | None]] = {
     COPY_SOURCE: copy_source.fold,
     "identity-copy": identity_copy.fold,
     "rebuilt-register": rebuilt_register.fold,
-    "immediate": immediate.fold,
+    "immediate": _fold_immediate,
     "generic-constant": generic_constant.fold,
     "generic-identity": generic_identity.fold,
     "redundant-copy": redundant_copy.fold,
@@ -47,11 +50,10 @@ WHY = {
 }
 
 _MOST_PASSES = 32
-_COMMENT = re.compile(r";|/\*")
 
 
 class Applied(NamedTuple):
-    """`number` is the node at which the rule matched, and `written` all those that it changed."""
+    """The rule matched at instruction `number`, and changed those in `written`."""
 
     rule: str
     title: str
@@ -76,7 +78,7 @@ def fold_all(draft: Draft, rules: Sequence[str]) -> int:
 
 def fold_in_turn(draft: Draft, rules: Sequence[str]) -> Iterator[Applied]:
     """Yields after each fold. Alone, `copy-source` makes one pass, as it does in LLVM."""
-    numbers = range(len(draft.code.nodes))
+    numbers = range(len(draft.function.instructions))
     downward = [rule for rule in RULES if rule in rules and rule != DEAD_INSTRUCTION]
     upward = [rule for rule in rules if rule == DEAD_INSTRUCTION]
     for _ in range(_MOST_PASSES):
@@ -92,32 +94,17 @@ def fold_in_turn(draft: Draft, rules: Sequence[str]) -> Iterator[Applied]:
 
 def edits_of(draft: Draft) -> Iterator[Edit]:
     """The least that turns the function's text into the draft's."""
-    return edits_for(draft, draft.lines)
+    return edits_for(draft, draft.changed)
 
 
 def edits_for(draft: Draft, written: Iterable[int]) -> Iterator[Edit]:
-    """Those of some nodes that folds have written, each on one line of the function as given."""
-    declared, lines = draft.header.registers, {n: draft.lines[n] for n in written}
-    gone = (draft.code.nodes[number].instruction for number, line in lines.items() if line is None)
-    results = {op.name for old in gone for op in old.operands if op.flags.is_def}
+    """Those of some instructions that folds have written, each on one line of the given text."""
+    declared, numbers = draft.header.registers, sorted(set(written))
+    given = draft.function.instructions
+    results = {name for n in numbers if not draft.instruction(n) for name in given[n].results}
     for name in sorted(results & draft.removed):
         if name in declared and (span := declared.line_span(name)):
             yield Edit(span, "")
-    for number, line in sorted(lines.items()):
-        node = draft.code.nodes[number]
-        old = node.instruction
-        if line is None:
-            start, end = _removal(old)
-            yield Edit(Span(node.chunk, node.row, start, end), "")
-        elif line != old.line:
-            head = common_length(old.line, line)
-            tail = common_length(old.line[head:][::-1], line[head:][::-1])
-            span = Span(node.chunk, node.row, head, len(old.line) - tail)
-            yield Edit(span, line[head : len(line) - tail])
-
-
-def _removal(instruction: Instruction) -> tuple[int, int]:
-    """The whole line, or all but its comment."""
-    line = instruction.line
-    comment = _COMMENT.search(line, instruction.layout.end)
-    return (len(line) - len(line.lstrip()), comment.start()) if comment else (0, len(line) + 1)
+    for number in numbers:
+        if edit := line_edit(given[number].origin, draft.instruction(number)):
+            yield edit

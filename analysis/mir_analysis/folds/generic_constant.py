@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.lanes import may_move
-from mir_analysis.syntax.nodes import Instruction, Operand, wrapped
-from mir_analysis.syntax.rewording import with_operation
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.operands import MachineOperand
+from mir_analysis.syntax.nodes import Kind, wrapped
 
 _WIDEST = 1024
 
@@ -43,7 +44,7 @@ _SHIFTS = ("G_SHL", "G_LSHR", "G_ASHR")
 _DIVISIONS = ("G_UDIV", "G_UREM", "G_SDIV", "G_SREM")
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     name = instruction.opcode
     operation = _UNSIGNED.get(name) or _SIGNED.get(name)
     if (
@@ -68,7 +69,7 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
     return as_constant(draft, number, instruction, operation(*values))
 
 
-def width_of(draft: Draft, operand: Operand) -> int | None:
+def width_of(draft: Draft, operand: MachineOperand) -> int | None:
     """Of a generic register that holds one integer."""
     info = draft.info(operand.name)
     is_mask = info.bank is not None and info.bank.name == "vcc"
@@ -77,8 +78,8 @@ def width_of(draft: Draft, operand: Operand) -> int | None:
     return info.type.number if 0 < info.type.number <= _WIDEST else None
 
 
-def constant_in(draft: Draft, number: int, operand: Operand) -> int | None:
-    """The value, without a sign, that an operand of this node reads."""
+def constant_in(draft: Draft, number: int, operand: MachineOperand) -> int | None:
+    """The value, without a sign, that an operand of this instruction reads."""
     found, width = draft.definition(operand.name), width_of(draft, operand)
     if found is None or width is None or found[1].opcode != "G_CONSTANT":
         return None
@@ -89,10 +90,12 @@ def constant_in(draft: Draft, number: int, operand: Operand) -> int | None:
     return None if value is None else value % (1 << width)
 
 
-def as_constant(draft: Draft, number: int, instruction: Instruction, value: int) -> Fold | None:
+def as_constant(draft: Draft, number: int, instruction: MachineInstr, value: int) -> Fold | None:
     result = instruction.operands[0]
     if (width := width_of(draft, result)) is None:
         return None
-    shown = str(wrapped(value, width)) if width > 1 else ("false", "true")[value % 2]
-    line = with_operation(instruction, f"G_CONSTANT i{width} {shown}")
-    return Fold(f"Set {result.name} to {shown} directly", {number: line})
+    value = wrapped(value, width) if width > 1 else value % 2
+    shown = str(value) if width > 1 else ("false", "true")[value]
+    constant = draft.operands.other(Kind.TYPED_IMMEDIATE, f"i{width} {shown}", value)
+    new = instruction.with_operation("G_CONSTANT", [constant])
+    return Fold(f"Set {result.name} to {shown} directly", {number: new})

@@ -2,8 +2,8 @@
 
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.generic_constant import as_constant, constant_in, width_of
-from mir_analysis.syntax.nodes import Instruction, Operand
-from mir_analysis.syntax.rewording import with_operation
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.operands import MachineOperand
 
 # The right-hand constant that leaves the left-hand input as it is.
 _NEUTRAL = {"G_MUL": 1, "G_UDIV": 1, "G_AND": -1} | dict.fromkeys(
@@ -13,7 +13,7 @@ _ABSORBING = {"G_MUL": 0, "G_AND": 0, "G_OR": -1}
 _COMMUTATIVE = ("G_ADD", "G_MUL", "G_AND", "G_OR", "G_XOR")
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     name, operands = instruction.opcode, instruction.operands
     if not draft.is_ssa or any(op.flags.is_implicit for op in operands):
         return None
@@ -30,7 +30,8 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
         return _as_copy(draft, number, instruction, left)
     if left.name == right.name and name in ("G_SUB", "G_XOR") and may_be_constant:
         return as_constant(draft, number, instruction, 0)
-    for kept, other in [(left, right), (right, left)][: 1 + (name in _COMMUTATIVE)]:
+    orders = [(left, right), (right, left)] if name in _COMMUTATIVE else [(left, right)]
+    for kept, other in orders:
         value, modulus = constant_in(draft, number, other), 1 << (width_of(draft, other) or 0)
         if value == _NEUTRAL[name] % modulus:
             return _as_copy(draft, number, instruction, kept)
@@ -39,9 +40,11 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
     return None
 
 
-def _as_copy(draft: Draft, number: int, instruction: Instruction, source: Operand) -> Fold | None:
+def _as_copy(
+    draft: Draft, number: int, instruction: MachineInstr, source: MachineOperand
+) -> Fold | None:
     result = instruction.operands[0]
     if draft.info(result.name).bank is not draft.info(source.name).bank:
         return None
-    line = with_operation(instruction, f"COPY {source.text}")
-    return Fold(f"Make {result.name} a copy of {source.name}", {number: line}, [source.name])
+    new = instruction.with_operation("COPY", [source])
+    return Fold(f"Make {result.name} a copy of {source.name}", {number: new}, [source.name])

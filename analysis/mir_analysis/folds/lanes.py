@@ -2,6 +2,7 @@
 
 from itertools import accumulate
 
+from mir_analysis.backends.amdgcn.register_files import is_scalar
 from mir_analysis.caching import cached_on_argument
 from mir_analysis.folds.draft import Draft
 from mir_analysis.folds.rules import fold_rules

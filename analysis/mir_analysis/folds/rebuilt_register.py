@@ -2,11 +2,10 @@
 
 from mir_analysis.folds.copy_source import index_in
 from mir_analysis.folds.draft import Draft, Fold
-from mir_analysis.syntax.nodes import Instruction
-from mir_analysis.syntax.rewording import spelt, with_operation
+from mir_analysis.ir.machine import MachineInstr
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     if instruction.opcode != "REG_SEQUENCE" or not draft.is_ssa:
         return None
     target, (result, *rest) = draft.target, instruction.operands
@@ -25,7 +24,7 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
     if len(moves) != len(sources) or written != whole.register_class.lane_mask:
         return None
     if all(read is place for read, place in moves) and own.size_bits == whole.size_bits:
-        source = name
+        subreg: str | None = ""
     else:
         fitting = (
             index.name
@@ -37,5 +36,5 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
         )
         if (subreg := next(fitting, None)) is None:
             return None
-        source = spelt(name, subreg)
-    return Fold(f"Copy {source} whole", {number: with_operation(instruction, f"COPY {source}")})
+    new = instruction.with_operation("COPY", [draft.operands.register(name, subreg or "")])
+    return Fold(f"Copy {new.operands[1].text} whole", {number: new})

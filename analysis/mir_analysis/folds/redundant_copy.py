@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.lanes import may_move
-from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.syntax.nodes import Instruction, Operand
-from mir_analysis.syntax.rewording import reading, spelt, with_operands
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.operands import MachineOperand
 
 _MOST_RIVALS = 64
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     if not (draft.is_ssa and _is_plain_copy(instruction)):
         return None
     result, source = instruction.operands
@@ -21,13 +19,13 @@ def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
         if _can_stand_in(draft, name, result.name) and _reaches(
             draft, name, origin, [number, *readers]
         ):
-            lines = {reader: _renamed(draft, reader, result.name, name) for reader in readers}
+            changes = {reader: _renamed(draft, reader, result.name, name) for reader in readers}
             title = f"Use {name} in place of its copy {result.name}"
-            return Fold(title, {number: None, **lines}, [name])
+            return Fold(title, {number: None, **changes}, [name])
     return None
 
 
-def _is_plain_copy(instruction: Instruction) -> bool:
+def _is_plain_copy(instruction: MachineInstr) -> bool:
     """One with an implicit operand is there to pin the value to a place."""
     operands = instruction.operands
     is_plain = len(operands) == 2 and all(
@@ -36,11 +34,11 @@ def _is_plain_copy(instruction: Instruction) -> bool:
     return instruction.opcode == "COPY" and is_plain
 
 
-def _equals(draft: Draft, number: int, source: Operand) -> Iterator[tuple[str, int]]:
+def _equals(draft: Draft, number: int, source: MachineOperand) -> Iterator[tuple[str, int]]:
     """The registers that already hold what `source` reads, each with its definition."""
     if not source.subreg and (found := draft.definition(source.name)):
         yield source.name, found[0]
-    block = draft.code.in_block[draft.code.block_of[number]]
+    block = draft.function.in_block[draft.function.block_of[number]]
     for other, _ in zip(draft.users(source.name), range(_MOST_RIVALS)):
         twin = draft.instruction(other) if block.start <= other < number else None
         if not (twin and _is_plain_copy(twin)) or twin.operands[0].flags.is_dead:
@@ -58,7 +56,7 @@ def _can_stand_in(draft: Draft, name: str, result: str) -> bool:
     own, wanted = ours.register_class, theirs.register_class
     if own is None or wanted is None or ours is theirs:
         return ours is theirs
-    is_same_file = draft.target.backend != "amdgcn" or kind_of(own) == kind_of(wanted)
+    is_same_file = draft.rules.is_same_file(own, wanted)
     is_same_size = own.size_bits == wanted.size_bits
     return (
         ours.type == theirs.type and is_same_file and is_same_size and wanted.has_subclass_eq(own)
@@ -67,16 +65,14 @@ def _can_stand_in(draft: Draft, name: str, result: str) -> bool:
 
 def _reaches(draft: Draft, name: str, origin: int, readers: list[int]) -> bool:
     """A PHI reads at the end of another block, so it never counts as below the origin."""
-    nodes = draft.code.nodes
-    return all(
-        may_move(draft, name, origin, origin if nodes[n].opcode in PHIS else n) for n in readers
-    )
+    given = draft.function.instructions
+    return all(may_move(draft, name, origin, origin if given[n].is_phi else n) for n in readers)
 
 
-def _renamed(draft: Draft, number: int, old: str, new: str) -> str | None:
+def _renamed(draft: Draft, number: int, old: str, new: str) -> MachineInstr | None:
     instruction = draft.instruction(number)
     if instruction is None:
         return None
     operands = enumerate(instruction.operands)
-    texts = {i: reading(op, spelt(new, op.subreg)) for i, op in operands if op.name == old}
-    return with_operands(instruction, texts)
+    changes = {i: draft.reading(op, new, op.subreg) for i, op in operands if op.name == old}
+    return instruction.with_operands(changes)

@@ -264,6 +264,14 @@ class MachineFunction:
         pairs = list(zip(phi.operands[1::2], phi.operands[2::2], strict=False))
         return {self.source.block_numbered[block.value or 0]: value for value, block in pairs[::-1]}
 
+    def on_row(self, chunk_index: int, row: int) -> list[int]:
+        """The numbers of the instructions that come from a row of the source's chunk."""
+        chunk, block = self.source.chunks[chunk_index], self.source.block_of_chunk[chunk_index]
+        origins = (
+            (n, self.instructions[n].origin) for n in (self.in_block[block.index] if block else ())
+        )
+        return [number for number, origin in origins if origin.chunk is chunk and origin.row == row]
+
     def row(self, instr: MachineInstr) -> int:
         """The row of its origin, counted from the top of the source's body."""
         return self.chunk_rows[instr.origin.chunk] + instr.origin.row

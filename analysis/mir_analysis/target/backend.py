@@ -12,8 +12,10 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from mir_analysis.target.reserved import Reserved
+
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator, Mapping, Sequence
 
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.flow.models import Model
@@ -21,10 +23,15 @@ if TYPE_CHECKING:
     from mir_analysis.folds.rules import FoldRules
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.ide.strip_defaults import Defaults
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.pools import RegisterBudget
+    from mir_analysis.target.branches import BranchAnalysis
+    from mir_analysis.target.records import Register, TargetSpec
     from mir_analysis.target.tables import Target
+    from mir_analysis.uniformity.verdicts import UniformityRules
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
 
@@ -35,7 +42,75 @@ DEFAULT_BACKEND = "amdgcn"
 class Backend:
     # The target, and reading text
 
+    #: Whether all of its triples have the same pointer sizes, so that a guess at one will do.
+    has_fixed_pointer_sizes = False
+    #: How many lanes of a lane mask a diagram shows as one mark.
+    lanes_per_cell = 1
+    #: Which endings of a block its `analyzeBranch` understands.
+    branches: BranchAnalysis | None = None
+    #: Whether the platform can reserve registers in a function that has no frame.
+    reserves_by_platform = True
+    #: The registers that a calling convention or an attribute reserves, by its name. Those under
+    #: "" may be reserved in any function, by its body or by an option of llc.
+    extra_reserved: Mapping[str, tuple[str, ...]] = {}
+
+    def reserved_type(self) -> type[Reserved]:
+        """The class that says which registers a function reserves, as `getReservedRegs` does."""
+        return Reserved
+
+    def guess_subtarget(self, spec: TargetSpec, lines: Sequence[str], target: Target) -> TargetSpec:
+        """`spec` with the CPU and features that these statements need, for text that names none."""
+        return spec
+
+    def cpus_to_try(self, guess: TargetSpec) -> Sequence[str]:
+        """The CPUs on which to check a converted dump, likeliest first."""
+        return ()
+
+    def narrowed_implicits(self, target: Target) -> Mapping[str, str]:
+        """The implicit registers that `fixImplicitOperands` changes on loading, and into what."""
+        return {}
+
+    def is_entry_convention(self, convention: str) -> bool:
+        """Whether hardware starts such a function, so that it saves no register for a caller."""
+        return False
+
+    def dumped_convention(self, body: str) -> str:
+        """The calling convention that a dump's instructions point to."""
+        return "ccc"
+
+    def dumped_function_info(self, body: str) -> Mapping[str, str]:
+        """The entries of `machineFunctionInfo` that llc needs in order to load a dump's body."""
+        return {}
+
+    def local_area_offset(self, target: Target) -> int:
+        """Where a dump's stack offsets count from, as in `getOffsetOfLocalArea`."""
+        return 0
+
+    def function_info_keys(self) -> Mapping[str, Shape]:
+        """The keys of its `machineFunctionInfo`."""
+        return {}
+
+    def function_info_defaults(self) -> Defaults:
+        """What llc assumes for the keys of `machineFunctionInfo` that are left out."""
+        return {}
+
     # Verifying
+
+    #: The values of `stack-id` that it supports, besides `default`.
+    stack_ids: tuple[str, ...] = ("noalloc",)
+    #: The `flags` that a virtual register can have.
+    virtual_register_flags: tuple[str, ...] = ()
+    #: Its flags register, if that is not allocatable and overlaps no other.
+    flags_register: str | None = None
+    #: `getVectorIdxWidth`, if that is not the size of a `p0`.
+    vector_index_bits: int | None = None
+    #: A pattern for the registers whose classes hold only types of their own size. Others, such as
+    #: most tuples, are in an untyped class. The tables do not have the types of a class.
+    typed_registers = ""
+
+    def holds_narrow_scalar(self, register: Register, bits: int) -> bool:
+        """Whether one of those registers also takes a scalar of this smaller size."""
+        return False
 
     def rules(self, target: Target) -> Rules | None:
         """Its own checks, as in its `verifyInstruction`."""
@@ -56,6 +131,10 @@ class Backend:
         return None
 
     # Uniformity
+
+    def uniformity_rules(self) -> UniformityRules | None:
+        """What makes its values divergent. None if it does not run threads in lockstep."""
+        return None
 
     # Folds
 
@@ -92,6 +171,14 @@ class Backend:
 
     # The editor
 
+    def is_final_encoding(self, opcode: str) -> bool:
+        """Whether an opcode is one CPU's encoding of a pseudo, which completion offers last."""
+        return False
+
+    def symbolic_immediates(self, opcode: str, release: int) -> Sequence[str]:
+        """The words that completion offers in place of an opcode's immediate."""
+        return ()
+
     def describe_operand(self, operand: HoveredOperand) -> str | None:
         """What an immediate or a part of an address means, in Markdown, if that is certain."""
         return None
@@ -104,7 +191,11 @@ def backend_of(target: Target | None) -> Backend:
 @cache
 def _backend_named(name: str) -> Backend:
     module = f"mir_analysis.backends.{name}"
-    if not name.isidentifier() or not find_spec(module):
-        return Backend()
-    backend: Backend = import_module(module).BACKEND
+    backend: Backend
+    if name.isidentifier() and find_spec(module):
+        backend = import_module(module).BACKEND
+    else:
+        backend = import_module("mir_analysis.backends.without_folder").BACKENDS.get(
+            name, Backend()
+        )
     return backend

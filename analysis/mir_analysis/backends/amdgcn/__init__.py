@@ -2,27 +2,117 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
+from mir_analysis.releases.syntax import SYMBOLIC_WAITS
 from mir_analysis.target.backend import Backend
+from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterator, Mapping, Sequence
 
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
+    from mir_analysis.folds.rules import FoldRules
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
+    from mir_analysis.ide.strip_defaults import Defaults
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.pools import RegisterBudget
+    from mir_analysis.target.records import Register, TargetSpec
+    from mir_analysis.target.reserved import Reserved
     from mir_analysis.target.tables import Target
+    from mir_analysis.uniformity.verdicts import UniformityRules
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
 
+_ENCODING = re.compile(r"_(?:gfx\d\w*|vi|si|ci)(?:_|$)")
+
 
 class AmdgpuBackend(Backend):
+    has_fixed_pointer_sizes = True
+    # A 32-bit register has a lane for each of its halves.
+    lanes_per_cell = 2
+    branches = BranchAnalysis(
+        "S_BRANCH",
+        "S_CBRANCH_(SCC[01]|(VCC|EXEC)N?Z)",
+        passed_over="S_(MOV|X?OR|AND|ANDN2|AND_SAVEEXEC)_B(32|64)_term",
+        stops_at_jump=True,
+    )
+    reserves_by_platform = False
+    stack_ids = ("sgpr-spill", "noalloc")
+    virtual_register_flags = ("WWM_REG",)
+    flags_register = "$scc"
+    vector_index_bits = 32
+    typed_registers = ".*"
+
+    def reserved_type(self) -> type[Reserved]:
+        from mir_analysis.backends.amdgcn.reserved import AmdgpuReserved
+
+        return AmdgpuReserved
+
+    def guess_subtarget(self, spec: TargetSpec, lines: Sequence[str], target: Target) -> TargetSpec:
+        from mir_analysis.backends.amdgcn.cpu_guess import fitted
+
+        return fitted(spec, lines, target)
+
+    def cpus_to_try(self, guess: TargetSpec) -> Sequence[str]:
+        from mir_analysis.backends.amdgcn.cpu_guess import cpus_to_try
+
+        return cpus_to_try(guess)
+
+    def narrowed_implicits(self, target: Target) -> Mapping[str, str]:
+        is_wave32 = target.has_feature("wavefrontsize32") and target.fact("wavefront_size") != 64
+        return {"$vcc": "$vcc_lo"} if is_wave32 else {}
+
+    def is_entry_convention(self, convention: str) -> bool:
+        return re.fullmatch("amdgpu_(kernel|[vgpchle]s)", convention) is not None
+
+    def dumped_convention(self, body: str) -> str:
+        from mir_analysis.backends.amdgcn.dumps import calling_convention
+
+        return calling_convention(body)
+
+    def dumped_function_info(self, body: str) -> Mapping[str, str]:
+        from mir_analysis.backends.amdgcn.dumps import function_info
+
+        return function_info(body)
+
+    def function_info_keys(self) -> Mapping[str, Shape]:
+        from mir_analysis.backends.amdgcn.verify.function_info import INFO_KEYS
+
+        return INFO_KEYS
+
+    def function_info_defaults(self) -> Defaults:
+        from mir_analysis.backends.amdgcn.defaults import INFO_DEFAULTS
+
+        return INFO_DEFAULTS
+
+    def holds_narrow_scalar(self, register: Register, bits: int) -> bool:
+        if bits == 1:
+            # An `s1` is a lane mask.
+            return register.size_bits <= 64 and not register.name.startswith(("vgpr", "agpr"))
+        return bits == 16 and any(each.size_bits == 32 for each in register.classes)
+
+    def uniformity_rules(self) -> UniformityRules:
+        from mir_analysis.backends.amdgcn import uniformity
+
+        return uniformity
+
+    def is_final_encoding(self, opcode: str) -> bool:
+        return _ENCODING.search(opcode) is not None
+
+    def symbolic_immediates(self, opcode: str, release: int) -> Sequence[str]:
+        from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, NO_WAIT
+
+        if opcode not in COUNTERS or release not in SYMBOLIC_WAITS:
+            return ()
+        return [*(f".{name}_0" for name in COUNTERS[opcode]), NO_WAIT]
+
     def rules(self, target: Target) -> Rules | None:
         from mir_analysis.backends.amdgcn.verify import RULES
 
@@ -53,6 +143,11 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.hover.modifiers import describe_operand
 
         return describe_operand(operand)
+
+    def fold_rules(self) -> FoldRules:
+        from mir_analysis.backends.amdgcn.folds import AmdgpuFolds
+
+        return AmdgpuFolds()
 
     def lowering_rules(self) -> LoweringRules:
         from mir_analysis.backends.amdgcn.lowering import AmdgpuLowering

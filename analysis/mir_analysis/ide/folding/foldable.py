@@ -30,7 +30,7 @@ def draft_of(unit: Unit) -> Draft | None:
     target = unit.context.target
     if target is None or not unit.function.blocks or why_not_foldable(unit):
         return None
-    return Draft(unit.facts, unit.def_use, target, lambda: unit.uniformity)
+    return Draft(unit.facts, unit.machine, target, lambda: unit.uniformity)
 
 
 def trusted_rules(unit: Unit, rules: Iterable[str]) -> list[str]:

@@ -30,21 +30,21 @@ def fold_steps(document: Document, unit: Unit) -> Iterator[ModelStep]:
         changes.append(_change(document, unit, draft, applied))
         for line in (line for line, new in changes[-1].items() if new is None):
             insort(removed, line)
-        node = draft.code.nodes[applied.number]
-        line = document.locate(node.span, unit).start.line
-        results = (op.name for op in node.instruction.operands if op.flags.is_def and op.is_virtual)
+        instr = draft.function.instructions[applied.number]
+        line = document.locate(instr.origin.span, unit).start.line
         yield ModelStep(
             applied.rule,
             title(applied.rule),
             f"{applied.title}: {WHY[applied.rule]}.",
             line - bisect_left(removed, line),
             partial(text_after, len(changes)),
-            next(results, None),
+            next(iter(instr.results), None),
         )
 
 
 def _change(document: Document, unit: Unit, draft: Draft, applied: Applied) -> _Change:
-    places = (document.locate(draft.code.nodes[n].span, unit).start for n in applied.written)
+    given = draft.function.instructions
+    places = (document.locate(given[n].origin.span, unit).start for n in applied.written)
     # A line that is back as it was has no edit.
     change: _Change = {line: document.lines[line] for line, _ in places}
     for span, text in edits_for(draft, applied.written):

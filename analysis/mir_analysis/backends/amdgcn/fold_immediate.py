@@ -8,9 +8,10 @@ from mir_analysis.backends.amdgcn.constant_bus import bus_limit, bus_use, litera
 from mir_analysis.backends.amdgcn.constants import accepts_literal, is_inline_constant
 from mir_analysis.folds.draft import Draft, Fold
 from mir_analysis.folds.lanes import may_move
-from mir_analysis.syntax.line import parse_line
-from mir_analysis.syntax.nodes import Instruction, Kind, Operand, wrapped
-from mir_analysis.syntax.rewording import spelt, with_operands, with_operation
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.operands import USE, MachineOperand, with_flags
+from mir_analysis.ir.printer import spelt
+from mir_analysis.syntax.nodes import Kind, wrapped
 from mir_analysis.target.records import Opcode
 
 # By width, in the order in which they are tried as the new opcode of a copy.
@@ -28,16 +29,16 @@ _SOURCE = re.compile(r"REG_(?:IMM|INLINE_C)_(?:INT|FP)(32|64)")
 _NUMBERED = re.compile(r"\$[sv]gpr")
 
 
-def fold(draft: Draft, number: int, instruction: Instruction) -> Fold | None:
-    opcode = draft.target.opcode(instruction.opcode)
-    if draft.target.backend != "amdgcn" or not draft.is_ssa or opcode is None:
+def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
+    opcode = instruction.desc
+    if opcode is None:
         return None
     if opcode.name == "COPY":
         return _into_copy(draft, number, instruction)
     return next(_into_sources(draft, number, instruction, opcode), None)
 
 
-def _constant(draft: Draft, number: int, operand: Operand) -> tuple[int, int] | None:
+def _constant(draft: Draft, number: int, operand: MachineOperand) -> tuple[int, int] | None:
     """The value that an operand reads, and its width."""
     found = draft.definition(operand.name) if operand.is_virtual else None
     if found is None or operand.flags.is_undef or found[1].opcode not in _WIDTHS:
@@ -54,14 +55,14 @@ def _constant(draft: Draft, number: int, operand: Operand) -> tuple[int, int] | 
     return None if shift is None else (wrapped(given.value >> shift, 32), 32)
 
 
-def _into_copy(draft: Draft, number: int, copy: Instruction) -> Fold | None:
+def _into_copy(draft: Draft, number: int, copy: MachineInstr) -> Fold | None:
     result, source, *rest = copy.operands
     constant = None if rest else _constant(draft, number, source)
     if constant is None:
         return None
     (value, width), target = constant, draft.target
     info = draft.info(result.name)
-    register = target.register(result.name[1:]) if _NUMBERED.match(result.name) else None
+    register = result.register if _NUMBERED.match(result.name) else None
     for opcode in filter(None, map(target.opcode, _MOVES[width])):
         wanted = opcode.operands[0].register_class
         if wanted is None or (info.type and info.type.size_bits(target.pointer_size) != width):
@@ -72,14 +73,15 @@ def _into_copy(draft: Draft, number: int, copy: Instruction) -> Fold | None:
             target, opcode.operands[1], value
         )
         if (fits or (register and wanted.contains(register))) and not is_too_wide:
-            implicit = "".join(f", implicit ${each.name}" for each in opcode.implicit_uses)
-            line = with_operation(copy, f"{opcode.name} {value}{implicit}")
-            return Fold(f"Set {result.name} to {value} directly", {number: line})
+            make, flags = draft.operands, with_flags(USE, is_implicit=True)
+            implicit = [make.register(f"${use.name}", flags=flags) for use in opcode.implicit_uses]
+            new = copy.with_operation(opcode.name, [make.immediate(value), *implicit])
+            return Fold(f"Set {result.name} to {value} directly", {number: new})
     return None
 
 
 def _into_sources(
-    draft: Draft, number: int, instruction: Instruction, opcode: Opcode
+    draft: Draft, number: int, instruction: MachineInstr, opcode: Opcode
 ) -> Iterator[Fold]:
     flags, operands = opcode.ts_flags, instruction.operands
     if not flags & _PLAIN or flags & _SPECIAL or _NEEDS_REGISTERS.search(opcode.name):
@@ -104,14 +106,13 @@ def _into_sources(
         # A literal has only 32 bits, and what a 64-bit source makes of them varies.
         may_be_literal = width == 32 and accepts_literal(draft.target, opcode, expected)
         if may_be_literal or is_inline_constant(draft.target, expected, value):
-            line = with_operands(instruction, {position: str(value)})
-            if _is_encodable(draft, opcode, line):
+            new = instruction.with_operands({position: draft.operands.immediate(value)})
+            if _is_encodable(draft, opcode, new):
                 register = spelt(operand.name, operand.subreg)
-                yield Fold(f"Use {value} in place of {register}", {number: line})
+                yield Fold(f"Use {value} in place of {register}", {number: new})
 
 
-def _is_encodable(draft: Draft, opcode: Opcode, line: str) -> bool:
-    [instruction] = [node for node in parse_line(line).statements if type(node) is Instruction]
+def _is_encodable(draft: Draft, opcode: Opcode, instruction: MachineInstr) -> bool:
     target, operands = draft.target, instruction.operands
     used = bus_use(target, opcode, operands, lambda name: draft.info(name).register_class)
     # llc's verifier counts two parts of one scalar tuple once, though each takes a place.
