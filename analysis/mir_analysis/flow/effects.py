@@ -1,7 +1,6 @@
-"""Which lanes an instruction reads and writes.
+"""Which lanes an instruction reads and writes, in the form that liveness caches for each sample.
 
-An effect does not depend on any register's class, so "all lanes" is `ALL_LANES` here and is cut
-down to the class only when weighed or shown. The physical registers count as one register,
+ir/operands.py says what one operand does. Here the physical registers count as one register,
 `PHYSICAL`, whose lanes are the target's register units.
 """
 
@@ -9,13 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mir_analysis.ir.opcodes import DEBUG, PHIS
-from mir_analysis.syntax.nodes import Instruction, Kind, Operand
+from mir_analysis.ir.operands import LaneMask, is_early_clobber, operands_for
+from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.syntax.shapes import Sample
 from mir_analysis.target.tables import Target
 
-LaneMask = int
-ALL_LANES: LaneMask = -1
-#: It is the last of every sketch's names.
+#: Stands for all physical registers in an instruction's list of register names.
 PHYSICAL = ""
 
 #: A register's place among the instruction's names, and the lanes read.
@@ -58,64 +56,25 @@ class Effects(dict[Sample, Effect | None]):
         writes: list[Write] = []
         physical: list[Write] = []
         units_read, place = 0, -1
-        for position, operand in enumerate(instruction.operands):
-            if operand.kind is Kind.REGISTER_MASK and self.target:
-                physical.append((-1, 0, clobbered_units(operand, self.target), False))
-            if operand.kind is not Kind.REGISTER:
-                continue
-            flags, lanes = operand.flags, operand_lanes(operand, self.target)
-            is_read = not (flags.is_undef or flags.is_internal or flags.is_debug)
-            is_early = flags.is_def and is_early_clobber(instruction, position, self.target)
-            place += operand.is_virtual
-            if not operand.is_virtual:
-                units = (lanes or 0) & ~self.untracked
-                if units and flags.is_def:
-                    physical.append((-1, units, units, is_early))
-                elif is_read:
-                    units_read |= units
-            elif flags.is_def:
-                lost = ALL_LANES if flags.is_undef else lanes or 0
-                writes.append((place, lanes or ALL_LANES, lost, is_early))
-                if lanes is None and is_read:
-                    # Some unknown part is written, and the rest must survive.
-                    reads.append((place, ALL_LANES))
-            elif is_read:
-                reads.append((place, lanes or ALL_LANES))
+        opcode = self.target.opcode(instruction.opcode) if self.target else None
+        operands = list(map(operands_for(self.target).resolve, instruction.operands))
+        for position, operand in enumerate(operands):
+            is_early = is_early_clobber(operands, position, opcode)
+            if operand.is_virtual:
+                place += 1
+                if operand.writes:
+                    writes.append((place, operand.writes, operand.clobbers, is_early))
+                if operand.reads:
+                    reads.append((place, operand.reads))
+            elif operand.kind is Kind.REGISTER_MASK and self.target:
+                physical.append((-1, 0, operand.clobbers, False))
+            elif units := operand.writes & ~self.untracked:
+                physical.append((-1, units, units, is_early))
+            else:
+                units_read |= operand.reads & ~self.untracked
         if units_read:
             reads.append((-1, units_read))
         return Effect(() if instruction.opcode in PHIS else reads, writes + merged(physical))
-
-
-def is_early_clobber(instruction: Instruction, position: int, target: Target | None) -> bool:
-    """An opcode can make a result early-clobber where the text does not say so."""
-    opcode = target.opcode(instruction.opcode) if target else None
-    expected = opcode.operands if opcode else ()
-    is_implied = position < len(expected) and expected[position].early_clobber
-    return is_implied or instruction.operands[position].flags.is_early_clobber
-
-
-def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
-    """The lanes or register units that a register operand names; None if they are unknown."""
-    if not operand.is_virtual:
-        register = target.register(operand.name[1:]) if target else None
-        return register.units if register else None
-    if not operand.subreg:
-        return ALL_LANES
-    index = target.subreg_index(operand.subreg) if target else None
-    return index.lane_mask if index else None
-
-
-def clobbered_units(mask: Operand, target: Target) -> LaneMask:
-    """The register units that a call with this register-mask operand does not preserve."""
-    if named := target.register_mask(mask.name):
-        return named.clobbered_units
-    if not mask.token("CUSTOM_MASK"):
-        return 0
-    preserved = 0
-    for name in mask.words("PHYSICAL"):
-        register = target.register(name[1:])
-        preserved |= register.units if register else 0
-    return ~preserved
 
 
 def merged(writes: list[Write]) -> list[Write]:
@@ -125,7 +84,7 @@ def merged(writes: list[Write]) -> list[Write]:
     by_place: dict[int, tuple[LaneMask, LaneMask, LaneMask]] = {}
     for place, lanes, lost, is_early in writes:
         all_lanes, all_lost, early = by_place.get(place, (0, 0, 0))
-        by_place[place] = (all_lanes | lanes, all_lost | lost, early | lanes * is_early)
+        by_place[place] = (all_lanes | lanes, all_lost | lost, early | lanes if is_early else early)
     result = []
     for place, (lanes, lost, early) in by_place.items():
         if early:

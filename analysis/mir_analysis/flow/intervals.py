@@ -11,9 +11,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.summary import ENTRY, Lanes, Step
+from mir_analysis.ir.operands import LaneMask
 
 #: The first slot, the slot after the last, and the lanes that are live in between.
 Segment = tuple[int, int, LaneMask]

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import count
 
-from mir_analysis.flow.effects import LaneMask
 from mir_analysis.flow.scales import Load, Scale
+from mir_analysis.ir.operands import LaneMask
 
 LaneSet = int
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from mir_analysis.flow.bands import bands
 from mir_analysis.flow.dataflow import Sets
-from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, Effect, Effects
+from mir_analysis.flow.effects import PHYSICAL, Effect, Effects
 from mir_analysis.flow.lane_layout import LaneLayout
 from mir_analysis.flow.models import Model, model_for
 from mir_analysis.flow.scales import Load, Scale
@@ -27,6 +27,7 @@ from mir_analysis.flow.summary import Lanes, Step, Summary, follow, summarize
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.lanes import live_in_units
+from mir_analysis.ir.operands import ALL_LANES
 
 # Past these numbers of registers, in one edit and in all, solving everything again is cheaper.
 _MOST_AT_ONCE = 24

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
-from mir_analysis.flow.effects import Effects, LaneMask
+from mir_analysis.flow.effects import Effects
 from mir_analysis.flow.scales import Counters, Load, Scale
+from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.target.backend import backend_of
 from mir_analysis.target.caches import RECENT_TARGETS

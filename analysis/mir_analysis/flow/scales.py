@@ -7,7 +7,7 @@ the same class serves one register and all of a function's registers laid side b
 
 from collections.abc import Iterable, Mapping
 
-from mir_analysis.flow.effects import LaneMask
+from mir_analysis.ir.operands import LaneMask
 
 Load = int
 

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
 from mir_analysis.flow.dataflow import Flow, Sets, postorder
-from mir_analysis.flow.effects import ALL_LANES, PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.summary import Summary
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.operands import ALL_LANES, LaneMask
 from mir_analysis.syntax.chunk import work_done
 
 

@@ -3,18 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import (
-    ALL_LANES,
-    PHYSICAL,
-    Effect,
-    Effects,
-    LaneMask,
-    Read,
-    Write,
-    merged,
-    operand_lanes,
-)
+from mir_analysis.flow.effects import PHYSICAL, Effect, Effects, Read, Write, merged
 from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.ir.operands import ALL_LANES, LaneMask, operand_lanes
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind
 

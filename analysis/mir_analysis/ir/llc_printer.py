@@ -4,7 +4,10 @@ import re
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.operands import ties_of, with_flags
+from mir_analysis.ir.printer import instruction_text, placed, register_text
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
+from mir_analysis.target.records import Opcode
 
 _BLOCK = re.compile(r"%bb\.([0-9]+)[-\w.$]*")
 
@@ -35,7 +38,9 @@ class Printer:
 
     def instruction(self, instruction: Instruction) -> str:
         layout, line = instruction.layout, instruction.line
-        ties, typed = self._ties(instruction), self._typed(instruction)
+        target = self._function.target
+        opcode = target.opcode(instruction.opcode) if target else None
+        ties, typed = ties_of(instruction.operands, opcode), _typed(instruction, opcode)
         operands = [
             self._operand(operand, i < layout.results, i in typed, ties.get(i))
             for i, operand in enumerate(instruction.operands)
@@ -44,34 +49,9 @@ class Printer:
         flags = [
             line[start:end] for role, start, end in layout.tokens if role == "INSTRUCTION_FLAG"
         ]
-        text = " ".join([*flags, instruction.opcode])
-        text += " " * bool(rest + instruction.marks) + ", ".join(
-            rest + [m.text for m in instruction.marks]
-        )
-        if layout.memory:
-            text += " :: " + ", ".join(memory.text for memory in instruction.memory)
-        return f"{', '.join(results)} = {text}" if results else text
-
-    def _ties(self, instruction: Instruction) -> dict[int, int]:
-        target = self._function.target
-        opcode = target.opcode(instruction.opcode) if target else None
-        expected = enumerate(opcode.operands if opcode else ())
-        ties = {i: operand.tied_to for i, operand in expected if operand.tied_to is not None}
-        return ties | {
-            i: op.tied_to for i, op in enumerate(instruction.operands) if op.tied_to is not None
-        }
-
-    def _typed(self, instruction: Instruction) -> set[int]:
-        """Of the operands that must have one type, only the first shows it."""
-        target = self._function.target
-        opcode = target.opcode(instruction.opcode) if target else None
-        typed, seen = set(range(len(instruction.operands))), set()
-        for i, operand in enumerate(opcode.operands if opcode and not opcode.is_variadic else ()):
-            if operand.generic_type in seen:
-                typed.discard(i)
-            elif operand.generic_type is not None:
-                seen.add(operand.generic_type)
-        return typed
+        rest += [mark.text for mark in instruction.marks]
+        memory = [access.text for access in instruction.memory]
+        return instruction_text(results, flags, instruction.opcode, rest, memory)
 
     def _operand(
         self, operand: Operand, is_result: bool, is_typed: bool, tied_to: int | None
@@ -81,23 +61,33 @@ class Printer:
             return _BLOCK.sub(f"%bb.{index}", operand.text)
         if operand.kind is not Kind.REGISTER:
             return operand.text
-        flags = operand.flags
-        words = {
-            "implicit-def": flags.is_implicit and flags.is_def,
-            "implicit": flags.is_implicit and not flags.is_def,
-            "def": flags.is_def and not (flags.is_implicit or is_result),
-            "internal": flags.is_internal,
-            "dead": flags.is_def and flags.is_dead,
-            "killed": flags.is_killed,
-            "undef": flags.is_undef,
-            "early-clobber": flags.is_early_clobber,
-            "renamable": flags.is_renamable and not operand.is_virtual,
-        }
-        text = "".join(f"{word} " for word, is_set in words.items() if is_set)
-        tie = "" if tied_to is None or flags.is_def else f"(tied-def {tied_to})"
-        if not operand.is_virtual:
-            return text + operand.name + tie
-        info = self._function.registers[operand.name]
-        subreg = f".{operand.subreg}" if operand.subreg else ""
-        type_ = f"({info.type})" if info.type and is_typed else ""
-        return f"{text}{self.register(operand.name)}{subreg}:{info.class_name or '_'}{tie}{type_}"
+        flags = with_flags(
+            operand.flags,
+            is_dead=operand.flags.is_def and operand.flags.is_dead,
+            is_renamable=operand.flags.is_renamable and not operand.is_virtual,
+            is_debug=False,
+        )
+        tied_to = None if flags.is_def else tied_to
+        if operand.is_virtual:
+            info = self._function.registers[operand.name]
+            name, type_ = (
+                self.register(operand.name),
+                str(info.type) if info.type and is_typed else "",
+            )
+            text = register_text(
+                name, operand.subreg, flags, info.class_name or "_", tied_to, type_
+            )
+        else:
+            text = register_text(operand.name, "", flags, tied_to=tied_to)
+        return placed(text, flags, is_result)
+
+
+def _typed(instruction: Instruction, opcode: Opcode | None) -> set[int]:
+    """Of the operands that must have one type, only the first shows it."""
+    typed, seen = set(range(len(instruction.operands))), set()
+    for i, operand in enumerate(opcode.operands if opcode and not opcode.is_variadic else ()):
+        if operand.generic_type in seen:
+            typed.discard(i)
+        elif operand.generic_type is not None:
+            seen.add(operand.generic_type)
+    return typed

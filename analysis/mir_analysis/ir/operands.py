@@ -105,6 +105,11 @@ def with_flags(flags: Flags, **changes: bool) -> Flags:
     return replace(flags, **changes)
 
 
+def operand_lanes(operand: Operand, target: Target | None) -> LaneMask | None:
+    """The lanes or register units that a register operand names; None if they are unknown."""
+    return operands_for(target).resolve(operand).lanes
+
+
 def reads_register(operand: Operand) -> bool:
     """LLVM's `readsReg`. A definition of a subregister counts, as it keeps the other lanes."""
     flags = operand.flags

@@ -6,6 +6,7 @@ from functools import cached_property
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import Properties
 from mir_analysis.ir.opcodes import as_in_release
+from mir_analysis.ir.operands import ties_of
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.types import Type
 from mir_analysis.syntax.chunk import Chunk
@@ -138,14 +139,7 @@ class CheckedInstr:
     @cached_property
     def ties(self) -> dict[int, int]:
         """For each tied use its definition, by index: from the opcode, or from `(tied-def N)`."""
-        ties = {}
-        for operand in self.operands:
-            implied = operand.expected.tied_to if operand.expected else None
-            if operand.node.tied_to is not None:
-                ties[operand.index] = operand.node.tied_to
-            elif implied is not None and operand.is_register and not operand.flags.is_def:
-                ties[operand.index] = implied
-        return ties
+        return ties_of([operand.node for operand in self.operands], self.opcode)
 
 
 def operand_label(expected: records.Operand | None, index: int) -> str:

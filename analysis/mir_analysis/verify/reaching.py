@@ -10,9 +10,10 @@ from itertools import groupby
 
 from mir_analysis.ir.facts import FunctionFacts, Occurrence, occurrences_in
 from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.operands import reads_register
 from mir_analysis.problems import Code, Fix, Note, Problem
 from mir_analysis.syntax.chunk import Chunk
-from mir_analysis.syntax.nodes import Kind, Operand
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.kills import use_after_kill
 from mir_analysis.verify.unwritten import UNWRITTEN, marking_undef
 
@@ -43,11 +44,6 @@ class _BlockLiveness:
     after_dead: list[Occurrence] = field(default_factory=list)
 
 
-def is_read(operand: Operand) -> bool:
-    flags = operand.flags
-    return not (flags.is_undef or flags.is_internal) and (not flags.is_def or bool(operand.subreg))
-
-
 def explain(facts: FunctionFacts, name: str, chunks: Sequence[int]) -> Problem | None:
     """The first thing wrong with the register, given the chunks that mention it."""
     function = facts.function
@@ -63,7 +59,7 @@ def explain(facts: FunctionFacts, name: str, chunks: Sequence[int]) -> Problem |
         return None
     definitions = [occurrence for occurrence in everywhere if occurrence.operand.flags.is_def]
     if not definitions:
-        return _undefined(facts, [each for each in everywhere if is_read(each.operand)])
+        return _undefined(facts, [each for each in everywhere if reads_register(each.operand)])
 
     summaries: dict[int, _BlockLiveness] = {}
     for block, group in groupby(found, key=lambda pair: pair[0]):
@@ -87,7 +83,7 @@ def _walk(
 ) -> Problem | None:
     for _, group in groupby(occurrences, key=_bundle_of):
         members = list(group)
-        reads = [each for each in members if is_read(each.operand)]
+        reads = [each for each in members if reads_register(each.operand)]
         if reads and not summary.is_live:
             if summary.is_killed:
                 return _killed(facts, reads[0], summary.ends)
@@ -124,7 +120,7 @@ def _needs(
                 yield source, index, summary.from_above
     for index, read in found:
         following = read.instruction.operands[read.position + 1 : read.position + 2]
-        if read.instruction.opcode not in PHIS or not is_read(read.operand):
+        if read.instruction.opcode not in PHIS or not reads_register(read.operand):
             continue
         for operand in following:
             named = function.block_numbered.get(operand.value or 0)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.flow.effects import PHYSICAL, operand_lanes
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness, Local
 from mir_analysis.ir.facts import Occurrence, occurrences_in
+from mir_analysis.ir.operands import operand_lanes, reads_register
 from mir_analysis.problems import Code, Fix, Problem, Severity, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target
@@ -47,7 +48,7 @@ def _in_chunk(chunk: Chunk, local: Local, target: Target | None) -> list[Problem
         for found in occurrences_in(chunk, name):
             operand = found.operand
             lanes = (operand_lanes(operand, target) or 0) & local.scales[name].lanes
-            is_read = not (operand.flags.is_def or operand.flags.is_undef)
+            is_read = reads_register(operand) and not operand.flags.is_def
             if found.row == row and is_read and lanes and not lanes & written:
                 part = f"`{operand.subreg}` of `{name}`" if operand.subreg else f"`{name}`"
                 message = f"{part} is read here, but no path to here writes it"

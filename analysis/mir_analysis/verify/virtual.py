@@ -13,11 +13,12 @@ from typing import NamedTuple
 from mir_analysis.flow.solver import ChunkGraph
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.operands import reads_register
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.syntax.shapes import Sample
-from mir_analysis.verify.reaching import explain, is_read
+from mir_analysis.verify.reaching import explain
 
 _MOST_AT_ONCE = 40
 
@@ -138,7 +139,7 @@ def _trace(chunk: Chunk) -> _Trace:
     for _, phi in chunk.landmarks:
         if type(phi) is Instruction and phi.opcode in PHIS:
             for value, block in zip(phi.operands, phi.operands[1:]):
-                if value.is_virtual and is_read(value) and block.kind is Kind.BLOCK:
+                if value.is_virtual and reads_register(value) and block.kind is Kind.BLOCK:
                     phi_inputs.add((value.name, block.value or 0))
                     reread.update(ended.intersection([value.name]))
     return trace
@@ -154,8 +155,8 @@ def _roles(sample: Sample) -> tuple[list[int], list[int], list[int], list[int]]:
     if instruction.opcode in DEBUG:
         return [], [], [], []
     return (
-        [place for place, op in virtual if is_read(op) and instruction.opcode not in PHIS],
-        [place for place, op in virtual if is_read(op) and op.flags.is_killed],
+        [place for place, op in virtual if reads_register(op) and instruction.opcode not in PHIS],
+        [place for place, op in virtual if reads_register(op) and op.flags.is_killed],
         [place for place, op in virtual if op.flags.is_def],
         [place for place, op in virtual if op.flags.is_def and op.flags.is_dead],
     )

@@ -8,12 +8,13 @@ Guarded by tests/flow/test_pressure.py and tests/regalloc/test_warnings.py.
 
 from mir_analysis.backends.amdgcn import register_files
 from mir_analysis.backends.amdgcn.allocation.budget import Limit, NoBudget, budget_for
-from mir_analysis.flow.effects import PHYSICAL, Effects, LaneMask
+from mir_analysis.flow.effects import PHYSICAL, Effects
 from mir_analysis.flow.models import Model, counted_class
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.scales import Load, Scale
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.def_use import Node
+from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.regalloc.pools import Measure, Pool, RegisterBudget
 from mir_analysis.target.tables import Target

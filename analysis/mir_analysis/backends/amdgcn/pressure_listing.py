@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mir_analysis.flow.effects import PHYSICAL, is_early_clobber, operand_lanes
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure, Tracker
 from mir_analysis.flow.scales import Load
@@ -11,6 +11,7 @@ from mir_analysis.flow.summary import Lanes
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.llc_printer import Printer
+from mir_analysis.ir.operands import is_early_clobber, operand_lanes
 from mir_analysis.syntax.nodes import Instruction
 
 
@@ -75,7 +76,9 @@ def _reflagged(instruction: Instruction, dead: set[str], function: Function) -> 
     operands = []
     for position, operand in enumerate(instruction.operands):
         flags = operand.flags
-        if flags.is_def and is_early_clobber(instruction, position, function.target):
+        if is_early_clobber(
+            instruction.operands, position, function.context.opcode(instruction.opcode)
+        ):
             flags = replace(flags, is_early_clobber=True)
         if operand.name in dead:
             flags = replace(flags, is_dead=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import PHYSICAL, LaneMask, operand_lanes
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ide import markdown
 from mir_analysis.ide.pressure.live_sets import declared_as
@@ -17,6 +17,7 @@ from mir_analysis.ir.lanes import (
     units_as_lanes,
 )
 from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.operands import LaneMask, operand_lanes
 from mir_analysis.syntax.nodes import Instruction, Kind, LiveIns, Operand, Statement
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.target.tables import Target

@@ -1,12 +1,13 @@
 """Where a name is defined. For a register that is read, these are the writes that reach it."""
 
-from collections import defaultdict
+from bisect import bisect_left
 
-from mir_analysis.flow.effects import ALL_LANES
+from mir_analysis.flow.reaching import reaching_definitions
 from mir_analysis.ide.dumps.origins import origins
 from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
 from mir_analysis.ide.navigation.names import Access, Mention, Name, Sort
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.operands import operands_for
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
@@ -54,67 +55,30 @@ def _of_register(unit: Unit, here: Mention, mentions: list[Mention]) -> list[Men
 
 
 def _reaching(unit: Unit, use: Mention, mentions: list[Mention]) -> list[Mention]:
-    """Walks back along every path until each lane is written, or is live into the function."""
-    function, block = unit.function, _block_at(unit, use.line)
+    function, block, top = unit.machine, _block_at(unit, use.line), unit.section.body_line
     if block is None:
         return []
-    sources: dict[int, list[Mention]] = defaultdict(list)
-    for mention in mentions:
+    subreg = use.operand.subreg if use.operand else ""
+    read = operands_for(unit.context.target).register(str(use.name), subreg)
+    if use.source_block in unit.function.block_numbered:
+        found = reaching_definitions(function, read, unit.function.block_numbered[use.source_block])
+    else:
+        instructions = function.blocks[block.index].instructions
+        above = bisect_left(instructions, use.line - top, key=function.row)
+        found = reaching_definitions(function, read, block.index, above)
+    writes = {(top + function.row(instr), op.text) for _, instr, op in found if instr}
+    live_ins = {(index, op.name) for index, instr, op in found if not instr}
+
+    def is_found(mention: Mention) -> bool:
+        if mention.operand:
+            return mention.access is Access.WRITE and (mention.line, mention.operand.text) in writes
         owner = _block_at(unit, mention.line)
-        if owner and (mention.access is Access.WRITE or _is_argument(unit, mention, owner)):
-            sources[owner.index].append(mention)
-    start = function.block_numbered.get(-1 if use.source_block is None else use.source_block)
-    above = [mention for mention in sources[block.index] if mention.line < use.line]
-    lanes = _lanes(unit, use)
-    pending = [(block.index, above, lanes) if start is None else (start, sources[start], lanes)]
-    sought: dict[int, int] = defaultdict(int)
-    found: dict[Range, Mention] = {}
-    while pending:
-        index, writes, lanes = pending.pop()
-        reached, lanes = _last_writes(unit, writes, lanes)
-        found |= {mention.range: mention for mention in reached}
-        for before in function.blocks[index].predecessors:
-            if new := lanes & ~sought[before]:
-                sought[before] |= new
-                pending.append((before, sources[before], new))
-    return [found[place] for place in sorted(found)]
+        if owner is None or (owner.index, str(mention.name)) not in live_ins:
+            return False
+        text = unit.section.body.texts[mention.line - top]
+        return mention.line != use.line and text.lstrip().startswith("liveins")
 
-
-def _last_writes(unit: Unit, writes: list[Mention], lanes: int) -> tuple[list[Mention], int]:
-    """Those that give these lanes their values, and the lanes that none of them touches."""
-    reached, untouched, line = [], lanes, None
-    for write in reversed(writes):
-        # The writes of one instruction happen together.
-        if write.line != line:
-            lanes, line = untouched, write.line
-        written = _lanes(unit, write)
-        if written & lanes:
-            reached.append(write)
-        operand = write.operand
-        drops_the_rest = operand and operand.is_virtual and operand.flags.is_undef
-        untouched = 0 if drops_the_rest else untouched & ~written
-    return reached, untouched
-
-
-def _is_argument(unit: Unit, mention: Mention, block: Block) -> bool:
-    if block.predecessors or mention.operand:
-        return False
-    text = unit.section.body.texts[mention.line - unit.section.body_line]
-    return text.lstrip().startswith("liveins")
-
-
-def _lanes(unit: Unit, mention: Mention) -> int:
-    """For a physical register, its units."""
-    target = unit.context.target
-    if target is None:
-        return ALL_LANES
-    if mention.name.sort is Sort.PHYSICAL:
-        register = target.register(str(mention.name.key))
-        return register.units if register else ALL_LANES
-    if mention.operand and (index := target.subreg_index(mention.operand.subreg)):
-        return index.lane_mask
-    register_class = unit.function.registers[str(mention.name)].register_class
-    return register_class.lane_mask if register_class else ALL_LANES
+    return sorted(filter(is_found, mentions), key=lambda mention: mention.range)
 
 
 def _block_at(unit: Unit, line: int) -> Block | None:

@@ -5,12 +5,13 @@ Place 2n is just before step n and place 2n + 1 just after it. Guarded by tests/
 
 from typing import NamedTuple
 
-from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.intervals import LiveIntervals, Segment, SlotIndexes
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
 from mir_analysis.ide.pressure.live_sets import declared_as
 from mir_analysis.ir.lanes import cells, lane_names
+from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 
 

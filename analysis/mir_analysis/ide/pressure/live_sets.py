@@ -4,7 +4,7 @@ import re
 from functools import reduce
 from operator import or_
 
-from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
 from mir_analysis.flow.pressure import Pressure
@@ -12,6 +12,7 @@ from mir_analysis.flow.scales import Load
 from mir_analysis.flow.summary import Lanes
 from mir_analysis.ide import markdown
 from mir_analysis.ir.lanes import hex_mask, lane_names
+from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.regalloc.pools import register_budget
 from mir_analysis.syntax.chunk import Chunk, per_chunk

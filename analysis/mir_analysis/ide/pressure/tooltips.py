@@ -1,6 +1,6 @@
 """What is live at an instruction or a block, in Markdown: for a hint's tooltip, and for hover."""
 
-from mir_analysis.flow.effects import PHYSICAL, LaneMask
+from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Point, Pressure
 from mir_analysis.flow.summary import ENTRY, Lanes
@@ -14,6 +14,7 @@ from mir_analysis.ide.pressure.hints import (
 )
 from mir_analysis.ide.pressure.live_sets import limits, live_table, totals
 from mir_analysis.ir.blocks import Block
+from mir_analysis.ir.operands import LaneMask
 from mir_analysis.regalloc.pools import Pool
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit

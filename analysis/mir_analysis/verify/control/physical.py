@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.facts import FunctionFacts
+from mir_analysis.ir.operands import reads_register
 from mir_analysis.problems import Code, Fix, Note, Problem, mark_undef
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, LiveIns, Operand
@@ -21,7 +22,6 @@ from mir_analysis.verify.control.steps import (
 )
 from mir_analysis.verify.edits import with_flag
 from mir_analysis.verify.kills import use_after_kill
-from mir_analysis.verify.reaching import is_read
 
 UNDEFINED_PHYSICAL = Code(
     "undefined-physical-register",
@@ -130,7 +130,7 @@ def _ends(physical: PhysicalRegisters, loss: _Loss) -> list[_Marked]:
     flagged = [
         (op, span)
         for op, span in operands
-        if (op.flags.is_dead or (op.flags.is_killed and is_read(op)))
+        if (op.flags.is_dead or (op.flags.is_killed and reads_register(op)))
         and not op.is_virtual
         and max(physical.ids([op.name]), 0) & ids
     ]

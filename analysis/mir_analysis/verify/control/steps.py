@@ -5,7 +5,6 @@ sub-registers, and nothing to the registers that contain it. Here the set is a b
 Where the truth is unknown the set errs on the large side, which can only hide an error.
 """
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, reduce
 from operator import or_
@@ -14,20 +13,22 @@ from typing import NamedTuple
 from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.opcodes import DEBUG
+from mir_analysis.ir.operands import reads_register
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.syntax.shapes import Sample
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import Register
-from mir_analysis.target.reserved import Reserved
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.checked import INLINE_ASM
-from mir_analysis.verify.reaching import is_read
 
 EVERYTHING = -1
 
 _REMEMBERED_SAMPLES = 20_000
 _PLAIN_CONVENTIONS = ("ccc", "fastcc")
-_AMDGPU_ENTRY = re.compile("amdgpu_(kernel|[vgpchle]s)")
+# The attributes, and the options of llc, that can call for a frame pointer or a base pointer.
+_FRAME_ATTRIBUTES = ("frame-pointer", "stackrealign", "alignstack")
+_FRAME_OPTIONS = ("frame-pointer", "stackrealign")
 # Each of these in the IR can choose another list of callee-saved registers.
 _SAVING_WORDS = ("interrupt", "no_caller_saved", "vscale", "swifterror", "eh.return", "cfguard")
 
@@ -64,10 +65,16 @@ class PhysicalRegisters:
         self._context = context
         info = context.header.machine_function_info
         is_guess = context.choice.is_guess
-        self.reserved = Reserved(
-            target, context.ir, info, is_guess=is_guess, is_frameless=_is_frameless(context)
+        self.backend = backend = backend_of(target)
+        self.reserved = backend.reserved_type()(
+            backend,
+            target,
+            context.ir,
+            info,
+            is_guess=is_guess,
+            is_frameless=_is_frameless(context),
         )
-        self._narrows_vcc = target.fact("wavefront_size") == 32 and not is_guess
+        self._narrowed = {} if is_guess else backend.narrowed_implicits(target)
         self._steps: dict[tuple[Sample, bool], LivenessStep] = {}
 
     def step(self, sample: Sample, is_member: bool) -> LivenessStep:
@@ -103,7 +110,7 @@ class PhysicalRegisters:
             return 0
         if (own := header.field("calleeSavedRegisters")).items:
             names = [item.text for item in own.items]
-        elif ir and _AMDGPU_ENTRY.fullmatch(ir.calling_convention):
+        elif ir and self.backend.is_entry_convention(ir.calling_convention):
             return 0
         elif (ir and ir.calling_convention not in _PLAIN_CONVENTIONS) or (
             module and any(word in module.text for word in _SAVING_WORDS)
@@ -120,7 +127,7 @@ class PhysicalRegisters:
             return LivenessStep(defined=EVERYTHING)
         if instruction.opcode in DEBUG:
             return _NOTHING
-        narrows = self._narrows_vcc and not is_member and instruction.opcode not in INLINE_ASM
+        narrows = not is_member and instruction.opcode not in INLINE_ASM
         reads, implicit = [], []
         ended = defined = written = 0
         for position, operand in enumerate(instruction.operands):
@@ -129,8 +136,9 @@ class PhysicalRegisters:
                 ended |= self.clobbered(operand)
             if operand.kind is not Kind.REGISTER or operand.is_virtual or name == "$noreg":
                 continue
-            is_narrowed = narrows and flags.is_implicit and name == "$vcc"
-            register = self.target.register("vcc_lo" if is_narrowed else name[1:])
+            if narrows and flags.is_implicit:
+                name = self._narrowed.get(name, name)
+            register = self.target.register(name[1:])
             if register is None:
                 defined |= EVERYTHING if flags.is_def else 0
                 continue
@@ -140,9 +148,9 @@ class PhysicalRegisters:
                 written |= register.units
             if flags.is_def and not flags.is_dead:
                 defined |= register.inclusive_ids
-            elif flags.is_def or (flags.is_killed and is_read(operand)):
+            elif flags.is_def or (flags.is_killed and reads_register(operand)):
                 ended |= register.inclusive_ids
-            if not flags.is_def and is_read(operand) and self._is_checked(register):
+            if not flags.is_def and reads_register(operand) and self._is_checked(register):
                 reads.append((position, register))
         # An implicit operand that contains the register answers for it.
         needed = [
@@ -169,13 +177,14 @@ class PhysicalRegisters:
 
 def _is_frameless(context: Context) -> bool:
     header, ir, run_line = context.header, context.ir, context.run_line
-    words = [argument.text for argument in run_line.arguments] if run_line else []
-    words += ir.attributes if ir else ()
+    arguments = run_line.arguments if run_line else ()
+    options = {argument.text.partition("=")[0].lstrip("-") for argument in arguments}
     return not (
         header.stack
         or header.frame_info.entries
         or any(map(header.flag, ("hasEHFunclets", "callsEHReturn", "callsUnwindInit")))
-        or any(part in word for word in words for part in ("frame", "stack", "reserve"))
+        or not options.isdisjoint(_FRAME_OPTIONS)
+        or (ir and any(name in ir.attributes for name in _FRAME_ATTRIBUTES))
         or (context.module and '"frame-pointer"' in context.module.text)
     )
 
