@@ -3,8 +3,8 @@
 from mir_analysis.ide.allocation.report import allocation_edits, allocation_of
 from mir_analysis.regalloc.checker import check_allocation
 from mir_analysis.regalloc.events import Refusal
-from mir_analysis.regalloc.places import Places
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_ls.cli.rewriting import edited
 
 
@@ -19,16 +19,17 @@ def allocated(text, waves=None):
     new = edited(text, [edit for pair in pairs for edit in allocation_edits(document, *pair)])
     for unit, result in zip(Document(new).units, results, strict=True):
         assert not [problem.message for problem in unit.problems if problem.is_error], new
-        assert not objections(result, unit.function), new
+        assert not objections(result, unit.function, waves), new
     return new, results
 
 
-def objections(result, after):
-    places = Places(after.target, result.budget)
+def objections(result, after, waves=None):
+    env = backend_of(after.target).machine_env(result.lowered.context, waves)
     lines = (row for chunk in result.lowered.chunks for row in chunk.instructions)
     named = {operand.name for _, instruction in lines for operand in instruction.operands}
 
     def is_allowed(register):
-        return places.is_allowed(register) or f"${register.name}" in named
+        outside = env.units.covering(register.units) & ~env.allocatable
+        return not outside or f"${register.name}" in named
 
     return check_allocation(result.lowered, after, result.origins, is_allowed)

@@ -73,7 +73,7 @@ def _explain(
     name: str, document: Document, unit: Unit, allocation: Allocation, made: list[Decision]
 ) -> Iterator[str]:
     yield f"{unit.name} ({LABEL}): {summary(allocation)}"
-    yield f"  occupancy: {allocation.occupancy.reason}"
+    yield f"  occupancy: {allocation.resources.occupancy.reason}"
     for line, text in budget_lines(document, unit, allocation):
         yield f"  budget: {text}" + ("" if line is None else f" ({name}:{line + 1})")
     for line, action, register, text, others in made:

@@ -42,7 +42,7 @@ def test_copies_to_and_from_fixed_registers_vanish():
     """))  # fmt: skip
     assert "renamable $vgpr1 = V_NOT_B32_e32 renamable $vgpr2, implicit $exec ; stays" in text
     assert outline(text) == "bb.0 V_NOT_B32_e32 S_ENDPGM"
-    assert result.usage.vgprs == 3
+    assert result.resources.registers["vgpr"] == 3
 
 
 def test_dead_lanes_of_a_tuple_hold_other_values():
@@ -52,13 +52,14 @@ def test_dead_lanes_of_a_tuple_hold_other_values():
           S_NOP 0, implicit-def %1:vreg_96
           S_NOP 0, implicit %0.sub0, implicit %1
     """))  # fmt: skip
-    assert (result.usage.vgprs, result.slots) == (4, [])
+    assert (result.resources.registers["vgpr"], result.slots) == (4, [])
 
 
 def test_an_early_clobber_result_avoids_the_inputs():
     source = "bb.0:\n  S_NOP 0, implicit-def %0:vgpr_32\n  S_NOP 0, implicit-def {}%1:vgpr_32, implicit %0"
     counts = [
-        allocated(kernel(source.format(flag)))[1][0].usage.vgprs for flag in ("", "early-clobber ")
+        allocated(kernel(source.format(flag)))[1][0].resources.registers["vgpr"]
+        for flag in ("", "early-clobber ")
     ]
     assert counts == [1, 2]
 
@@ -150,7 +151,7 @@ def test_a_constant_is_computed_again():
           S_ENDPGM 0, implicit %0
     """))  # fmt: skip
     assert outline(text) == "bb.0 S_NOP V_MOV_B32_e32 S_ENDPGM"
-    assert result.scratch_bytes == 0
+    assert result.resources.scratch_bytes == 0
 
 
 def test_a_value_waits_in_an_agpr_where_there_are_some():

@@ -5,40 +5,35 @@ another thread. Guarded by tests/regalloc/, where the checker sees every allocat
 """
 
 from dataclasses import dataclass
-from sys import intern
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.allocation.budget import Budget, NoBudget, budget_for
-from mir_analysis.backends.amdgcn.allocation.frame import scratch_bytes
-from mir_analysis.backends.amdgcn.allocation.occupancy import (
-    Occupancy,
-    Usage,
-    occupancy,
-    total_sgprs,
-)
 from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.intervals import SlotIndexes
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.regalloc.events import Action, Event, Refusal
+from mir_analysis.ir.machine import MachineFunction
+from mir_analysis.ir.text_edits import body_lines
+from mir_analysis.regalloc.budget import Budget, NoBudget, Resources
+from mir_analysis.regalloc.events import Action, AllocationEvent, Refusal
 from mir_analysis.regalloc.greedy import Greedy
-from mir_analysis.regalloc.intervals import STACK, Intervals, Piece
+from mir_analysis.regalloc.intervals import STACK, Piece, UnitIntervals
 from mir_analysis.regalloc.journal import Journal
 from mir_analysis.regalloc.lowering import lower, needs_lowering
-from mir_analysis.regalloc.places import BASES, VCC, Places, name_at
-from mir_analysis.regalloc.program import Program
-from mir_analysis.regalloc.remat import Recipes
-from mir_analysis.regalloc.rewrite import Rewriter
-from mir_analysis.regalloc.spill import Slot, Transfers
+from mir_analysis.regalloc.machine_env import MachineEnv, SpillSlot
+from mir_analysis.regalloc.program import NumberedFunction
+from mir_analysis.regalloc.remat import Rematerializer
+from mir_analysis.regalloc.rewrite import VirtRegRewriter
+from mir_analysis.regalloc.spill import SpillPlan
 from mir_analysis.syntax.body import Body
-from mir_analysis.target.tables import Target
+from mir_analysis.target.backend import backend_of
 
 # Past this many instructions, a spill is not worth a second try in another order.
 _MOST_FOR_A_RETRY = 400
 
 
 class Home(NamedTuple):
-    """Where a value is from one row of the body to another: `$vgpr4`, or None for the stack."""
+    """Where a value is from one row of the body to another: a register, or None for the stack."""
 
     first_row: int
     last_row: int
@@ -58,29 +53,26 @@ class Allocation:
     texts: list[str]
     origins: list[int | None]
     first_slot: int
-    slots: list[Slot]
+    slots: list[SpillSlot]
     homes: dict[str, list[Home]]
-    events: list[Event]
+    events: list[AllocationEvent]
     budget: Budget
-    usage: Usage
-    sgprs: int
-    scratch_bytes: int
-    occupancy: Occupancy
+    resources: Resources
 
     def count(self, action: Action) -> int:
         return sum(event.action is action for event in self.events)
 
 
 def allocate(function: Function, waves: int | None = None) -> Allocation:
-    """For a function with no errors. `waves` is as for `budget_for`. Raises `Refusal`."""
+    """For a function with no errors. `waves` is as for `Backend.machine_env`. Raises `Refusal`."""
     return Allocator(function, waves).finish()
 
 
 class _Attempt(NamedTuple):
-    intervals: Intervals
-    recipes: Recipes
+    intervals: UnitIntervals
+    remat: Rematerializer
     journal: Journal
-    outcome: Transfers | Refusal
+    outcome: SpillPlan | Refusal
 
 
 class Allocator:
@@ -91,56 +83,46 @@ class Allocator:
     """
 
     def __init__(self, function: Function, waves: int | None = None) -> None:
-        self._facts, self._waves = FunctionFacts(function), waves
-        facts, context = self._facts, function.context
-        target = _supported(facts)
-        try:
-            self.places = Places(target, budget_for(context, waves))
-        except NoBudget as error:
-            raise Refusal(str(error)) from None
+        facts, context = FunctionFacts(function), function.context
+        self.env = _machine_env(facts, waves)
         self.lowering = lower(facts) if needs_lowering(facts) else None
         texts = self.lowering.texts if self.lowering else []
         liveness = Liveness(Function(context, Body(texts).chunks) if texts else function)
-        steps = [[step[0] for step in local.steps] for local in liveness.locals]
-        self.program = Program(liveness.function, target, steps)
-        best = _best_attempt(self.program, liveness, self.places)
-        self.intervals, self._recipes, self.journal, self._outcome = best
+        machine = MachineFunction.of(liveness.function)
+        self.program = NumberedFunction(machine, SlotIndexes(liveness), self.env)
+        best = _best_attempt(self.program, liveness)
+        self.intervals, self._remat, self.journal, self._outcome = best
         #: Where `finish` was refused, as a row of `program`.
         self.refused_row: int | None = None
 
     def finish(self) -> Allocation:
         """Writes the code, and adds its own instructions to the journal. Call it once."""
-        program, intervals, places = self.program, self.intervals, self.places
-        context, transfers = program.function.context, self._outcome
-        if isinstance(transfers, Refusal):
-            raise self._as_given(transfers)
+        program, intervals, plan = self.program, self.intervals, self._outcome
+        if isinstance(plan, Refusal):
+            raise self._as_given(plan)
         try:
-            rewriter = Rewriter(program, intervals, places, self._recipes, transfers)
+            rewriter = VirtRegRewriter(program, intervals, self._remat, plan)
         except Refusal as refusal:
             raise self._as_given(refusal) from None
         self.journal.events += rewriter.events
         events = self.journal.events
         if self.lowering:
             events = [event._replace(row=self._row(event.row)) for event in events]
-        usage = _usage(self._facts, intervals, places, transfers.slots)
-        in_scratch = [(slot.size, min(4, slot.size)) for slot in transfers.slots if slot.is_vector]
+        has_calls = any(each.desc and each.desc.is_call for each in program.function.instructions)
         return Allocation(
-            program.function,
+            program.function.source,
             self.lowering.merged if self.lowering else {},
-            rewriter.texts,
+            [text for text, _ in body_lines(rewriter.allocated)],
             rewriter.origins,
             rewriter.first_slot,
-            transfers.slots,
+            plan.slots,
             {
                 name: sorted(map(self._home, value.pieces), key=lambda home: home[:2])
                 for name, value in intervals.values.items()
             },
             events,
-            places.budget,
-            usage,
-            total_sgprs(context, usage),
-            scratch_bytes(context, in_scratch),
-            occupancy(context, usage, self._waves),
+            self.env.budget,
+            self.env.resources(_used_units(intervals), plan.slots, has_calls),
         )
 
     def _as_given(self, refusal: Refusal) -> Refusal:
@@ -152,19 +134,18 @@ class Allocator:
 
     def _home(self, piece: Piece) -> Home:
         checkpoint()
-        points = self.program.points
+        points, start = self.program.points, piece.start or 0
         return Home(
             self._row(points[piece.first_point].row),
             self._row(points[piece.last_point].row),
-            None
-            if piece.start == STACK
-            else intern(f"${name_at(piece.start or 0, piece.value.width)}"),
+            None if start == STACK else self.env.register_name(start, piece.value.width),
         )
 
 
-def _supported(facts: FunctionFacts) -> Target:
-    function = facts.function
-    if function.target is None or function.target.backend != "amdgcn":
+def _machine_env(facts: FunctionFacts, waves: int | None) -> MachineEnv:
+    """Raises `Refusal` for a function that cannot be allocated."""
+    function, backend = facts.function, backend_of(facts.function.target)
+    if function.target is None or not backend.has_allocator:
         raise Refusal("only amdgcn code is allocated")
     if not function.blocks:
         raise Refusal("it has no blocks")
@@ -179,44 +160,38 @@ def _supported(facts: FunctionFacts) -> Target:
         indices = {operand.subreg for each in samples for operand in each.instruction.operands}
         for index in sorted(i for i in indices if i and not function.target.subreg_index(i)):
             raise Refusal(f"the tables lack the subregister index `{index}`")
-    return function.target
+    try:
+        return backend.machine_env(function.context, waves)
+    except NoBudget as error:
+        raise Refusal(str(error)) from None
 
 
-def _best_attempt(program: Program, liveness: Liveness, places: Places) -> _Attempt:
+def _best_attempt(program: NumberedFunction, liveness: Liveness) -> _Attempt:
     finished, refused = [], []
     for wide_first in (False, True):
-        intervals, journal = Intervals(program, liveness, places), Journal(program)
-        recipes = Recipes(program, intervals)
+        intervals, journal = UnitIntervals(program, liveness), Journal(program)
+        remat = Rematerializer(program, intervals)
         try:
-            Greedy(program, intervals, places, journal, wide_first=wide_first)
+            Greedy(program, intervals, journal, wide_first=wide_first)
         except Refusal as refusal:
-            refused.append(_Attempt(intervals, recipes, journal, refusal))
+            refused.append(_Attempt(intervals, remat, journal, refusal))
             continue
-        transfers = Transfers(program, intervals, recipes, journal)
+        plan = SpillPlan(program, intervals, remat, journal)
         traffic = sum(
             value.width * program.frequency(point)
-            for point, gap in transfers.gaps.items()
+            for point, gap in plan.gaps.items()
             for value, _ in gap.saves + gap.reloads
         )
-        finished.append((traffic, _Attempt(intervals, recipes, journal, transfers)))
+        finished.append((traffic, _Attempt(intervals, remat, journal, plan)))
         if not traffic or len(program.points) > _MOST_FOR_A_RETRY:
             break
     return min(finished, key=lambda each: each[0])[1] if finished else refused[-1]
 
 
-def _usage(facts: FunctionFacts, intervals: Intervals, places: Places, slots: list[Slot]) -> Usage:
-    used = intervals.mentioned & ~places.reserved
+def _used_units(intervals: UnitIntervals) -> int:
+    used = intervals.mentioned
     for value in intervals.values.values():
         for piece in value.pieces:
-            used |= 0 if piece.start in (None, STACK) else value.whole << (piece.start or 0)
-
-    def count(first: int, end: int) -> int:
-        return ((used & (1 << end) - 1) >> first).bit_length() + 1 >> 1
-
-    vgprs, agprs = count(BASES["vgpr"], BASES["agpr"]), count(BASES["agpr"], 2 * BASES["agpr"])
-    # A spilled SGPR is kept in one lane of a VGPR.
-    lanes = sum(slot.size // 4 for slot in slots if not slot.is_vector)
-    room = max(0, places.budget.limits["vgpr"].registers - vgprs)
-    vgprs += min(room, -(-lanes // places.target.fact("wavefront_size")))
-    has_calls = any("CALL" in name for name in facts.opcodes)
-    return Usage(count(0, VCC), vgprs, agprs, bool(used >> VCC & 0xF), has_calls)
+            if piece.start is not None and piece.start != STACK:
+                used |= value.whole << piece.start
+    return used

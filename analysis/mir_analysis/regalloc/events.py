@@ -15,7 +15,7 @@ class Action(StrEnum):
     COPY = "copy"
 
 
-class Event(NamedTuple):
+class AllocationEvent(NamedTuple):
     """`row` counts from the top of the body, and `text` goes on from the register's name.
 
     `others` are the virtual registers that it collided with.

@@ -18,16 +18,16 @@ def rank(piece: Piece) -> tuple[float, int, int]:
 def cheapest(matrix: Matrix, piece: Piece) -> tuple[int, list[Piece]] | None:
     """The start whose heaviest owner is lightest, with its owners."""
     spans: dict[int, list[tuple[int, int]]] = {}
-    for first, end, positions in piece.segments:
-        for offset in matrix.watched(positions):
+    for first, end, units in piece.segments:
+        for offset in matrix.watched(units):
             spans.setdefault(offset, []).append((first, end))
     lanes = [(offset, tuple(ranges)) for offset, ranges in spans.items()]
     own = rank(piece)
     known: dict[tuple[int, tuple[tuple[int, int], ...]], dict[Piece, None] | None] = {}
 
-    def victims_at(position: int, ranges: tuple[tuple[int, int], ...]) -> dict[Piece, None] | None:
+    def victims_at(unit: int, ranges: tuple[tuple[int, int], ...]) -> dict[Piece, None] | None:
         found: dict[Piece, None] = {}
-        for other in matrix.owners(position, ranges):
+        for other in matrix.owners(unit, ranges):
             if other.weight >= piece.weight and rank(other) >= own:
                 return None
             found[other] = None

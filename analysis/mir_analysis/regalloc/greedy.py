@@ -15,12 +15,11 @@ from mir_analysis.regalloc.events import Refusal
 from mir_analysis.regalloc.evict import cheapest, rank
 from mir_analysis.regalloc.hints import Hints
 from mir_analysis.regalloc.inflation import order_at
-from mir_analysis.regalloc.intervals import STACK, Intervals, Piece, Value
+from mir_analysis.regalloc.intervals import STACK, Piece, UnitIntervals, VirtReg
 from mir_analysis.regalloc.journal import MOST_EVICTIONS, Journal
 from mir_analysis.regalloc.matrix import Matrix
-from mir_analysis.regalloc.places import Places
-from mir_analysis.regalloc.program import Program
-from mir_analysis.regalloc.split import Part, Splitter, segments_of
+from mir_analysis.regalloc.program import NumberedFunction
+from mir_analysis.regalloc.split import SplitPart, Splitter, segments_of
 
 _UNSPLITTABLE = float("inf")
 # In slots. It keeps a few instructions' difference from deciding between short ranges.
@@ -34,19 +33,17 @@ class Greedy:
 
     def __init__(
         self,
-        program: Program,
-        intervals: Intervals,
-        places: Places,
+        program: NumberedFunction,
+        intervals: UnitIntervals,
         journal: Journal,
         *,
         wide_first: bool,
     ) -> None:
         self._journal = journal
-        self._program, self._places, self._wide_first = program, places, wide_first
+        self._program, self._wide_first = program, wide_first
         values = [value for value in intervals.values.values() if value.segments]
-        has_halves = any(value.width == 1 for value in values)
-        self._matrix = Matrix(2 * len(program.points), intervals.fixed, has_halves)
-        self._hints = Hints(program, intervals, places)
+        self._matrix = Matrix(2 * len(program.points), intervals.fixed, values)
+        self._hints = Hints(program, intervals)
         self._queue: list[tuple[tuple[int, ...], int, Piece]] = []
         self._tickets = count()
         self._reshuffled: Counter[int] = Counter()
@@ -54,7 +51,7 @@ class Greedy:
         for value in values:
             checkpoint()
             uses = [point for point, access in value.accesses.items() if any(access)]
-            part = Part(everywhere, uses, on_stack=False, is_atom=False)
+            part = SplitPart(everywhere, uses, on_stack=False, is_atom=False)
             self._enqueue(self._piece(value, part), _FRESH)
         while self._queue:
             checkpoint()
@@ -157,7 +154,7 @@ class Greedy:
 
     def _split(self, piece: Piece) -> None:
         value = piece.value
-        splitter = Splitter(self._program, self._places, self._matrix, piece)
+        splitter = Splitter(self._program, self._matrix, piece)
         parts = splitter.parts()
         del value.pieces[piece]
         value.begin_splitting()
@@ -183,12 +180,12 @@ class Greedy:
             if new.start is None and not self._assign(new):
                 self._enqueue(new, _FRESH)
 
-    def _piece(self, value: Value, part: Part) -> Piece:
+    def _piece(self, value: VirtReg, part: SplitPart) -> Piece:
         is_whole = part.ranges == [(0, 2 * len(self._program.points))]
         segments = value.segments if is_whole else segments_of(value, part.ranges)
-        order = self._places.order(value.register_class)
+        order = self._program.env.allocation_order(value.register_class)
         if value.closing:
-            order = order_at(self._program, self._places, value, part.uses)
+            order = order_at(self._program, value, part.uses)
         piece = Piece(value, part.ranges, segments, part.uses, order, _UNSPLITTABLE)
         if not (part.is_atom and part.uses):
             accesses = ((point, value.accesses[point]) for point in part.uses)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from mir_analysis.ir.header import Header
 from mir_analysis.problems import Edit
 from mir_analysis.regalloc.allocate import Allocation
+from mir_analysis.regalloc.machine_env import SpillSlot
 from mir_analysis.text import Span, has_content
 
 
@@ -26,12 +27,14 @@ def header_edits(
         yield from _replaced("registers", fields, ["registers: []"])
     if not allocation.slots:
         return
-    entries = [
-        f"- {{ id: {number}, type: spill-slot, size: {size}, alignment: {min(4, size)}"
-        f"{'' if is_vector else ', stack-id: sgpr-spill'} }}"
-        for number, (size, is_vector) in enumerate(allocation.slots, allocation.first_slot)
-    ]
+    entries = [_entry(*each) for each in enumerate(allocation.slots, allocation.first_slot)]
     yield from _with_stack(header, fields, entries)
+
+
+def _entry(number: int, slot: SpillSlot) -> str:
+    stack = "" if slot.stack_id == "default" else f", stack-id: {slot.stack_id}"
+    fields = f"id: {number}, type: spill-slot, size: {slot.size}, alignment: {slot.alignment}"
+    return f"- {{ {fields}{stack} }}"
 
 
 def _properties(header: Header, **values: str) -> Iterator[Edit]:

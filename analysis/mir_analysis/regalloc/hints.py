@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.regalloc.intervals import STACK, Intervals, Piece
-from mir_analysis.regalloc.places import Places
-from mir_analysis.regalloc.program import Program
-from mir_analysis.syntax.nodes import Operand
-
-COPIES = ("COPY", "WWM_COPY")
+from mir_analysis.ir.operands import MachineOperand
+from mir_analysis.regalloc.intervals import STACK, Piece, UnitIntervals
+from mir_analysis.regalloc.program import NumberedFunction
 
 
 class Hints:
-    def __init__(self, program: Program, intervals: Intervals, places: Places) -> None:
-        self._program, self._values, self._places = program, intervals.values, places
-        #: For each copy: its two sides, each with the position of its part in the register.
+    def __init__(self, program: NumberedFunction, intervals: UnitIntervals) -> None:
+        self._program, self._values, self._units = program, intervals.values, program.env.units
+        #: For each copy: its two sides, each with the first unit of its part in the register.
         self._copies = {
             point: [(op, self._offset(op)) for op in members[0].operands[:2]]
             for point, (_, _, members) in enumerate(program.points)
-            if len(members) == 1 and members[0].opcode in COPIES
+            if len(members) == 1 and members[0].opcode in program.env.copy_opcodes
         }
 
     def is_fixed(self, piece: Piece) -> bool:
@@ -41,12 +38,13 @@ class Hints:
         if piece.ranges != [(2 * point, 2 * point + 2)] or point not in self._copies:
             return None
         operands = self._program.points[point].members[0].operands
-        names = [op.name[1:] for op in operands if not op.is_virtual]
-        register = self._places.target.register(names[0]) if len(operands) == 2 and names else None
-        if register is None or any(op.subreg or op.flags.is_undef for op in operands):
+        register = next((op.register for op in operands if not op.is_virtual), None)
+        if register is None or len(operands) != 2:
+            return None
+        if any(op.subreg or op.flags.is_undef for op in operands):
             return None
         return (
-            self._places.start_of(register)
+            self._units.start_of(register)
             if piece.value.register_class.contains(register)
             else None
         )
@@ -60,8 +58,7 @@ class Hints:
                 partner = self._values[other.name]
                 start = partner.holder(point).start if partner.pieces else None
             else:
-                register = self._places.target.register(other.name[1:])
-                start = self._places.start_of(register) if register else None
+                start = self._units.start_of(other.register) if other.register else None
             if start is not None and start != STACK:
                 yield start + offset - own, point, other.name
         for first, end in piece.ranges if len(value.pieces) > 1 else ():
@@ -69,6 +66,6 @@ class Hints:
                 if sibling and sibling.start is not None:
                     yield sibling.start, slot // 2, value.name
 
-    def _offset(self, operand: Operand) -> int:
-        index = self._places.target.subreg_index(operand.subreg) if operand.subreg else None
-        return (index.offset or 0) // 16 if index else 0
+    def _offset(self, operand: MachineOperand) -> int:
+        index = operand.subreg_index
+        return (index.offset or 0) // self._units.unit_bits if index else 0

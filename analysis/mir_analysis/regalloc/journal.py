@@ -7,10 +7,9 @@ changes gives the state after any decision. Guarded by tests/ide/test_model_step
 import sys
 from math import isinf
 
-from mir_analysis.regalloc.events import Action, Event
+from mir_analysis.regalloc.events import Action, AllocationEvent
 from mir_analysis.regalloc.intervals import Piece
-from mir_analysis.regalloc.places import name_at
-from mir_analysis.regalloc.program import Program
+from mir_analysis.regalloc.program import NumberedFunction
 
 MOST_EVICTIONS = 6
 _MOST_RIVALS = 4
@@ -19,9 +18,9 @@ _MOST_RIVALS = 4
 class Journal:
     """Rows are the program's. A piece is noted while it has the register concerned."""
 
-    def __init__(self, program: Program) -> None:
-        self._points = program.points
-        self.events: list[Event] = []
+    def __init__(self, program: NumberedFunction) -> None:
+        self._points, self._env = program.points, program.env
+        self.events: list[AllocationEvent] = []
         # Each has the number of its event, and the start that was taken, or None if one was freed.
         self._changes: list[tuple[int, Piece, int | None]] = []
 
@@ -39,34 +38,34 @@ class Journal:
 
     def got_first_free(self, piece: Piece) -> None:
         extent = "this part of its range" if piece.value.closing else "its live range"
-        self._took(piece, f"gets {_shown(piece)}, the first that is free throughout {extent}")
+        self._took(piece, f"gets {self._shown(piece)}, the first that is free throughout {extent}")
 
     def got_hint(self, piece: Piece, partner: str) -> None:
         other = "an adjoining part of its own range" if partner == piece.value.name else partner
-        self._took(piece, f"gets {_shown(piece)}, which is free and saves a copy with {other}")
+        self._took(piece, f"gets {self._shown(piece)}, which is free and saves a copy with {other}")
 
     def got_by_eviction(self, piece: Piece, victims: list[Piece]) -> None:
         why = "no register was free, and this one's holders had the lowest spill weight"
-        self._took(piece, f"gets {_shown(piece)} by eviction: {why}", _names(victims))
+        self._took(piece, f"gets {self._shown(piece)} by eviction: {why}", _names(victims))
 
     def got_by_packing(self, piece: Piece) -> None:
         why = "the first that is free as this instruction's operands are packed, widest first"
-        self._took(piece, f"gets {_shown(piece)}, {why}")
+        self._took(piece, f"gets {self._shown(piece)}, {why}")
 
     def borrowed(self, piece: Piece) -> None:
         why = "no register is free, and the copy needs none of its own"
-        self._took(piece, f"passes through {_shown(piece)}, which it is a copy of: {why}")
+        self._took(piece, f"passes through {self._shown(piece)}, which it is a copy of: {why}")
 
     def evicted(self, victim: Piece, winner: Piece) -> None:
         why = f"whose spill weight is {winner.weight:.3g} against {victim.weight:.3g}"
         if isinf(winner.weight):
             why = "which must be in a register here"
-        text = f"loses {_shown(victim)} to {winner.value.name}, {why}"
+        text = f"loses {self._shown(victim)} to {winner.value.name}, {why}"
         self._freed(Action.EVICT, victim, text, winner.first_point, (winner.value.name,))
 
     def unpacked(self, victim: Piece, needy: Piece) -> None:
         why = f"all that is in registers here is placed again, to make room for {needy.value.name}"
-        text = f"loses {_shown(victim)}: {why}"
+        text = f"loses {self._shown(victim)}: {why}"
         self._freed(Action.EVICT, victim, text, needy.uses[0], (needy.value.name,))
 
     def split(self, piece: Piece, parts: int) -> None:
@@ -99,7 +98,12 @@ class Journal:
 
     def gave_back(self, piece: Piece) -> None:
         why = "this part has no use, and holding it would spare no save or reload"
-        self._freed(Action.SPILL, piece, f"gives back {_shown(piece)}: {why}", piece.first_point)
+        self._freed(
+            Action.SPILL, piece, f"gives back {self._shown(piece)}: {why}", piece.first_point
+        )
+
+    def _shown(self, piece: Piece) -> str:
+        return self._env.register_name(piece.start or 0, piece.value.width)
 
     def _took(self, piece: Piece, text: str, others: tuple[str, ...] = ()) -> None:
         self._changes.append((len(self.events), piece, piece.start))
@@ -120,12 +124,8 @@ class Journal:
         others: tuple[str, ...] = (),
     ) -> None:
         row = self._points[piece.first_point if point is None else point].row
-        self.events.append(Event(action, piece.value.name, row, sys.intern(text), others))
+        self.events.append(AllocationEvent(action, piece.value.name, row, sys.intern(text), others))
 
 
 def _names(pieces: list[Piece]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(piece.value.name for piece in pieces))[:_MOST_RIVALS]
-
-
-def _shown(piece: Piece) -> str:
-    return f"${name_at(piece.start or 0, piece.value.width)}"

@@ -1,11 +1,12 @@
-"""Which positions are taken in which slots, and by whom."""
+"""Which units are taken in which slots, and by whom."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 from operator import or_
 
-from mir_analysis.regalloc.intervals import Piece, Segment
+from mir_analysis.flow.intervals import Segment
+from mir_analysis.regalloc.intervals import Piece, VirtReg
 from mir_analysis.target.records import bits
 
 _BUCKET = 32
@@ -28,47 +29,49 @@ class Grid:
             or_, {*edges, *self._somewhere[low + 1 : high], *self._throughout[low : high + 1]}
         )
 
-    def flip(self, first: int, end: int, positions: int) -> None:
-        """Takes positions that are free, or frees those that were taken with the same range."""
+    def flip(self, first: int, end: int, units: int) -> None:
+        """Takes units that are free, or frees those that were taken with the same range."""
         for bucket in range(first // _BUCKET, (end - 1) // _BUCKET + 1):
             low, high = bucket * _BUCKET, (bucket + 1) * _BUCKET
             if first <= low and high <= end:
-                self._throughout[bucket] ^= positions
+                self._throughout[bucket] ^= units
                 continue
             part = slice(max(first, low), min(end, high))
-            self._cells[part] = [cell ^ positions for cell in self._cells[part]]
-            if self._cells[part.start] & positions:
-                self._somewhere[bucket] |= positions
+            self._cells[part] = [cell ^ units for cell in self._cells[part]]
+            if self._cells[part.start] & units:
+                self._somewhere[bucket] |= units
             else:
                 self._somewhere[bucket] = reduce(or_, self._cells[low:high])
 
     def blocked(self, segments: Iterable[Segment]) -> int:
         """The starts at which these segments would meet something."""
         by_shape: dict[int, int] = {}
-        for first, end, positions in segments:
-            by_shape[positions] = by_shape.get(positions, 0) | self.taken(first, end)
+        for first, end, units in segments:
+            by_shape[units] = by_shape.get(units, 0) | self.taken(first, end)
         starts = 0
-        for positions, taken in by_shape.items():
-            for offset in offsets(positions):
+        for units, taken in by_shape.items():
+            for offset in offsets(units):
                 starts |= taken >> offset
         return starts
 
 
 @lru_cache(maxsize=4096)
-def offsets(positions: int) -> tuple[int, ...]:
-    return tuple(bits(positions))
+def offsets(units: int) -> tuple[int, ...]:
+    return tuple(bits(units))
 
 
 class Matrix:
     """`fixed` has the function's physical registers, and `grid` the assigned pieces as well."""
 
-    def __init__(self, slots: int, fixed: list[Segment], has_halves: bool) -> None:
+    def __init__(self, slots: int, fixed: list[Segment], values: list[VirtReg]) -> None:
         self.fixed, self.grid = Grid(slots), Grid(slots)
         for segment in fixed:
             self.fixed.flip(*segment)
             self.grid.flip(*segment)
-        #: Unless some value has 16 bits, a word's first position stands for both.
-        self._watched = -1 if has_halves else int("01" * 64, 2)
+        # Unless some value is smaller than a base register, its first unit stands for all of them.
+        step = min((value.granule for value in values), default=1)
+        widest = max((value.width for value in values), default=0)
+        self._watched = sum(1 << offset for offset in range(0, widest, step))
         self._rows: dict[int, tuple[list[int], list[int], list[Piece]]] = {}
 
     def free(self, piece: Piece) -> int:
@@ -76,9 +79,9 @@ class Matrix:
 
     def assign(self, piece: Piece, start: int) -> None:
         piece.start = start
-        for first, end, positions in piece.segments:
-            self.grid.flip(first, end, positions << start)
-            for offset in self.watched(positions):
+        for first, end, units in piece.segments:
+            self.grid.flip(first, end, units << start)
+            for offset in self.watched(units):
                 firsts, ends, owners = self._rows.setdefault(start + offset, ([], [], []))
                 index = bisect_left(firsts, first)
                 firsts.insert(index, first)
@@ -87,28 +90,26 @@ class Matrix:
 
     def release(self, piece: Piece) -> None:
         start, piece.start = piece.start or 0, None
-        for first, end, positions in piece.segments:
-            self.grid.flip(first, end, positions << start)
-            for offset in self.watched(positions):
+        for first, end, units in piece.segments:
+            self.grid.flip(first, end, units << start)
+            for offset in self.watched(units):
                 row = self._rows[start + offset]
                 index = bisect_left(row[0], first)
                 for column in row:
                     del column[index]
 
-    def watched(self, positions: int) -> tuple[int, ...]:
-        return offsets(positions & self._watched)
+    def watched(self, units: int) -> tuple[int, ...]:
+        return offsets(units & self._watched)
 
-    def owners(self, position: int, ranges: Iterable[tuple[int, int]]) -> Iterator[Piece]:
-        """Of a watched position, in any of these ranges of slots."""
-        firsts, ends, owners = self._rows.get(position) or ([], [], [])
+    def owners(self, unit: int, ranges: Iterable[tuple[int, int]]) -> Iterator[Piece]:
+        """Of a watched unit, in any of these ranges of slots."""
+        firsts, ends, owners = self._rows.get(unit) or ([], [], [])
         for first, end in ranges:
             for index in range(bisect_right(ends, first), bisect_left(firsts, end)):
                 yield owners[index]
 
     def present(self, first: int, end: int) -> list[Piece]:
         found = (
-            piece
-            for position in sorted(self._rows)
-            for piece in self.owners(position, [(first, end)])
+            piece for unit in sorted(self._rows) for piece in self.owners(unit, [(first, end)])
         )
         return list(dict.fromkeys(found))

@@ -1,7 +1,6 @@
-"""A function as a row of *points*: each block's entry, its instructions or bundles, and its exit.
+"""A machine function by the points of `SlotIndexes`, and where the allocator may add instructions.
 
-Point `p` reads in slot `2p` and writes in slot `2p + 1`; an early-clobber result takes both. The
-allocator's own instructions go in the *gap* before a point.
+Its own instructions go in the *gap* before a point.
 """
 
 from bisect import bisect_right
@@ -11,31 +10,28 @@ from operator import xor
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.intervals import BlockPoints, SlotIndexes
 from mir_analysis.flow.shape import shape_of
-from mir_analysis.flow.summary import ENTRY
-from mir_analysis.ir.function import Function
-from mir_analysis.ir.opcodes import is_terminator, writes_exec
-from mir_analysis.syntax.chunk import Chunk
-from mir_analysis.syntax.nodes import Instruction
-from mir_analysis.target.tables import Target
+from mir_analysis.ir.machine import MachineFunction, MachineInstr
+from mir_analysis.regalloc.machine_env import MachineEnv
 
 _TRIPS = 16.0
 _DEEPEST = 8
 
 
-class Point(NamedTuple):
-    """`members` is empty at an entry or an exit. `row` counts from the top of the body."""
+class ProgramPoint(NamedTuple):
+    """`members` is an instruction or a bundle, and is empty at a block's entry or exit."""
 
     block: int
     row: int
-    members: tuple[Instruction, ...] = ()
+    members: tuple[MachineInstr, ...]
 
 
-class Stretch(NamedTuple):
+class BlockGaps(NamedTuple):
     """A block's points. Its usable gaps run up to `last_gap`, before its first terminator.
 
-    They start after the entry for a scalar. For a vector they start at `vector_gap`, once the
-    block has restored EXEC, since a copy before that would miss lanes.
+    They start after the entry for a scalar. For a vector they start at `vector_gap`, after the
+    block's prologue, since a copy before that would miss some threads.
     """
 
     entry: int
@@ -48,28 +44,21 @@ class Stretch(NamedTuple):
         return self.vector_gap if is_vector else self.entry + 1
 
 
-class Program:
-    """`steps` has the rows of each chunk's steps, as liveness has them."""
-
-    def __init__(self, function: Function, target: Target, steps: list[list[int]]) -> None:
-        self.function, self.target = function, target
-        self.points: list[Point] = []
-        self.blocks: list[Stretch] = []
-        cycles = shape_of(function).cycles
-        top = sum(len(chunk.texts) for chunk in function.chunks[: function.blocks[0].chunks[0]])
-        for block in function.blocks:
-            entry = len(self.points)
-            self.points.append(Point(block.index, top))
-            for index in block.chunks:
-                checkpoint()
-                chunk = function.chunks[index]
-                groups = _groups(chunk)
-                rows = (row for row in steps[index] if row != ENTRY)
-                self.points += [Point(block.index, top + row, groups[row]) for row in rows]
-                top += len(chunk.texts)
+class NumberedFunction:
+    def __init__(self, function: MachineFunction, indexes: SlotIndexes, env: MachineEnv) -> None:
+        self.function, self.indexes, self.env = function, indexes, env
+        self.points: list[ProgramPoint] = []
+        self.blocks: list[BlockGaps] = []
+        cycles = shape_of(function.source).cycles
+        for block, bounds in zip(function.blocks, indexes.blocks, strict=True):
+            checkpoint()
+            bundles = {function.row(bundle[0]): bundle for bundle in block.bundles}
+            top, *rows, bottom = indexes.rows[bounds.entry : bounds.exit + 1]
+            self.points.append(ProgramPoint(block.index, top, ()))
+            self.points += [ProgramPoint(block.index, row, bundles[row]) for row in rows]
+            self.points.append(ProgramPoint(block.index, bottom, ()))
             frequency = _TRIPS ** min(_DEEPEST, cycles.depth(block.index))
-            self.blocks.append(self._stretch(entry, frequency))
-            self.points.append(Point(block.index, top - 1))
+            self.blocks.append(self._gaps(bounds, frequency))
 
     def frequency(self, point: int) -> float:
         return self.blocks[self.points[point].block].frequency
@@ -93,22 +82,10 @@ class Program:
             group.append(block)
         return peers
 
-    def _stretch(self, entry: int, frequency: float) -> Stretch:
-        first, last = entry + 1, len(self.points)
-        while last > first and any(map(self._is_terminator, self.points[last - 1].members)):
+    def _gaps(self, bounds: BlockPoints, frequency: float) -> BlockGaps:
+        first, last = bounds.entry + 1, bounds.exit
+        while last > first and any(each.is_terminator for each in self.points[last - 1].members):
             last -= 1
-        while first < last and _sets_exec(self.points[first].members[0]):
+        while first < last and self.env.is_block_prologue(self.points[first].members[0]):
             first += 1
-        return Stretch(entry, first, last, len(self.points), frequency)
-
-    def _is_terminator(self, instruction: Instruction) -> bool:
-        return is_terminator(instruction, self.target)
-
-
-def _groups(chunk: Chunk) -> dict[int, tuple[Instruction, ...]]:
-    groups = chunk.grouped(chunk.instructions)
-    return {group[0][0]: tuple([node for _, node in group]) for group in groups}
-
-
-def _sets_exec(instruction: Instruction) -> bool:
-    return instruction.opcode.startswith(("S_", "SI_")) and writes_exec(instruction)
+        return BlockGaps(bounds.entry, first, last, bounds.exit, frequency)

@@ -2,28 +2,21 @@
 
 from bisect import bisect_left
 
-from mir_analysis.backends.amdgcn.encoding import SMRD
 from mir_analysis.cancel import checkpoint
-from mir_analysis.regalloc.intervals import Intervals, Value
-from mir_analysis.regalloc.program import Program
-from mir_analysis.syntax.nodes import Instruction, Kind
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.regalloc.intervals import UnitIntervals, VirtReg
+from mir_analysis.regalloc.program import NumberedFunction
 
 _NOT_PURE = frozenset({"may_store", "has_side_effects", "is_call", "is_terminator"})
 
 
-class Recipes:
+class Rematerializer:
     """For each such value, the point of the instruction to repeat."""
 
-    def __init__(self, program: Program, intervals: Intervals) -> None:
+    def __init__(self, program: NumberedFunction, intervals: UnitIntervals) -> None:
         self._program, self._values = program, intervals.values
-        instructions = (each for point in program.points for each in point.members)
-        changes_mode = any(
-            each.opcode.startswith(("S_SETREG", "S_ROUND", "S_DENORM", "INLINEASM", "SI_CALL"))
-            and any(op.name == "$mode" and op.flags.is_def for op in each.operands)
-            for each in instructions
-        )
-        self._steady = {"$exec", "$noreg"} | (set() if changes_mode else {"$mode"})
-        self.points: dict[Value, int] = {}
+        self._constant = {"$noreg", *program.env.constant_registers(program.function.instructions)}
+        self.points: dict[VirtReg, int] = {}
         self._writes = {
             value: [point for point, access in value.accesses.items() if access.written]
             for value in intervals.values.values()
@@ -34,30 +27,32 @@ class Recipes:
                 self.points[value] = written[0]
                 value.is_cheap = not self.inputs(value)
 
-    def instruction(self, value: Value) -> Instruction:
+    def instruction(self, value: VirtReg) -> MachineInstr:
         return self._program.points[self.points[value]].members[0]
 
-    def inputs(self, value: Value) -> list[Value]:
+    def inputs(self, value: VirtReg) -> list[VirtReg]:
         operands = self.instruction(value).operands[1:]
         return [self._values[op.name] for op in operands if op.is_virtual and not op.flags.is_undef]
 
-    def _is_repeatable(self, value: Value, point: int) -> bool:
+    def _is_repeatable(self, value: VirtReg, point: int) -> bool:
         instruction, *rest = self._program.points[point].members
-        opcode = self._program.target.opcode(instruction.opcode)
+        opcode = instruction.desc
         if rest or opcode is None or not opcode.is_rematerializable or _NOT_PURE & opcode.flags:
             return False
-        if opcode.may_raise_fp_exception and "nofpexcept" not in instruction.layout.flags:
+        if opcode.may_raise_fp_exception and "nofpexcept" not in instruction.flags:
             return False
         loads = [access.words("MEMORY_FLAG") for access in instruction.memory]
         is_invariant = bool(loads) and all("invariant" in f and "volatile" not in f for f in loads)
-        if opcode.may_load and not (is_invariant and opcode.ts_flags & SMRD):
+        if opcode.may_load and not (
+            is_invariant and self._program.env.can_rematerialize_load(opcode)
+        ):
             return False
         result, *operands = instruction.operands
         if result.name != value.name or value.accesses[point].before:
             return False
         if any(not mark.token("DEBUG_LOCATION") for mark in instruction.marks):
             return False
-        for operand in (op for op in operands if op.kind is Kind.REGISTER):
+        for operand in (op for op in operands if op.is_register):
             if operand.flags.is_def or operand.name == value.name:
                 return False
             if operand.is_virtual:
@@ -66,6 +61,6 @@ class Recipes:
                 spans = ((first // 2, end // 2) for first, end, _ in value.segments)
                 if any(bisect_left(writes, a) < bisect_left(writes, b) for a, b in spans):
                     return False
-            elif operand.name not in self._steady:
+            elif operand.name not in self._constant:
                 return False
         return True

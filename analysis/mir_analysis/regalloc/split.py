@@ -14,17 +14,17 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from mir_analysis.flow.intervals import Segment
 from mir_analysis.regalloc.inflation import order_at
-from mir_analysis.regalloc.intervals import STACK, Piece, Segment, Value
+from mir_analysis.regalloc.intervals import STACK, Piece, VirtReg
 from mir_analysis.regalloc.matrix import Matrix
-from mir_analysis.regalloc.places import Places
-from mir_analysis.regalloc.program import Program
+from mir_analysis.regalloc.program import NumberedFunction
 
 _MOST_HOPS = 12
 _LEAST_LEAP = 12
 
 
-class Part(NamedTuple):
+class SplitPart(NamedTuple):
     """`is_atom` means one use, or one set of edges, which nothing can make shorter."""
 
     ranges: list[tuple[int, int]]
@@ -66,24 +66,25 @@ class _Cell:
 _Gap = tuple[float, _Cell, _Cell]
 
 
-def segments_of(value: Value, ranges: list[tuple[int, int]]) -> list[Segment]:
+def segments_of(value: VirtReg, ranges: list[tuple[int, int]]) -> list[Segment]:
     """A reload writes the whole register, so where a range takes over it needs every lane."""
     segments = []
     for first, end in ranges:
         is_entered = first in value.closing and 0 < value.across(first // 2) != value.whole
-        segments += [(first, first + 1, value.whole)] * is_entered
-        segments += value.between(first + is_entered, end)
+        if is_entered:
+            segments.append((first, first + 1, value.whole))
+        segments += value.between(first + 1 if is_entered else first, end)
     return segments
 
 
 class Splitter:
-    def __init__(self, program: Program, places: Places, matrix: Matrix, piece: Piece) -> None:
-        self._program, self._places, self._matrix, self._piece = program, places, matrix, piece
+    def __init__(self, program: NumberedFunction, matrix: Matrix, piece: Piece) -> None:
+        self._program, self._matrix, self._piece = program, matrix, piece
         self._value = piece.value
         #: The first point at which no register was free for a cell with no use, if any.
         self.crowded: int | None = None
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[SplitPart]:
         row = self._cells()
         self._join_edges(row)
         for cell in {cell.root(): None for _, _, cell in row}:
@@ -107,7 +108,7 @@ class Splitter:
                 a.join(b)
         roots = {cell.root(): None for cell in cells}
         return [
-            Part(_merged(cell.ranges), sorted(cell.uses), cell.on_stack, cell.count == 1)
+            SplitPart(_merged(cell.ranges), sorted(cell.uses), cell.on_stack, cell.count == 1)
             for cell in roots
         ]
 
@@ -152,21 +153,23 @@ class Splitter:
         return program.blocks[peer].first_gap(self._value.is_vector)
 
     def _join_edges(self, row: list[tuple[int, int, _Cell]]) -> None:
-        blocks, stretches = self._program.function.blocks, self._program.blocks
+        blocks, gaps = self._program.function.blocks, self._program.blocks
         opening = {first: cell for first, _, cell in row}
         closing = {end: cell for _, end, cell in row}
         for first, cell in opening.items():
             block = self._program.points[first // 2].block
-            for source in blocks[block].predecessors if first == 2 * stretches[block].entry else ():
-                if tail := closing.get(2 * stretches[source].exit + 2):
+            for source in blocks[block].predecessors if first == 2 * gaps[block].entry else ():
+                if tail := closing.get(2 * gaps[source].exit + 2):
                     cell.join(tail)
 
     def _free(self, cell: _Cell) -> int:
         value = self._value
         segments = [segment for span in cell.ranges for segment in value.between(*span)]
         entries = (first for first, _ in cell.ranges if self._is_gap(first))
-        segments += [(first, first + 1, value.whole) for first in entries if value.width > 2]
-        starts = order_at(self._program, self._places, value, cell.uses).starts
+        segments += [
+            (first, first + 1, value.whole) for first in entries if value.width > value.granule
+        ]
+        starts = order_at(self._program, value, cell.uses).starts
         return starts & ~self._matrix.grid.blocked(segments)
 
     def _refined(self, first: int, end: int, cell: _Cell) -> list[tuple[int, int, _Cell]]:

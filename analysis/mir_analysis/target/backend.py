@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from mir_analysis.ir.context import Context
     from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.lowering.rules import LoweringRules
+    from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.branches import BranchAnalysis
     from mir_analysis.target.records import Register, TargetSpec
@@ -143,6 +144,13 @@ class Backend:
         return None
 
     # Allocation
+
+    #: Whether `machine_env` is implemented, so that its functions can be allocated.
+    has_allocator = False
+
+    def machine_env(self, context: Context, waves: int | None) -> MachineEnv:
+        """For the allocator. `waves` overrides the occupancy asked for. May raise `NoBudget`."""
+        raise NotImplementedError
 
     def lowering_rules(self) -> LoweringRules | None:
         """What taking its code out of SSA form needs to know."""

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mir_analysis.ir.context import Context
     from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.lowering.rules import LoweringRules
+    from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.records import Register, TargetSpec
     from mir_analysis.target.reserved import Reserved
@@ -168,6 +169,13 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.pressure_listing import llc_listing
 
         return llc_listing(pressure, tracker)
+
+    has_allocator = True
+
+    def machine_env(self, context: Context, waves: int | None) -> MachineEnv:
+        from mir_analysis.backends.amdgcn.allocation.machine_env import AmdgpuMachineEnv
+
+        return AmdgpuMachineEnv(context, waves)
 
 
 BACKEND = AmdgpuBackend()

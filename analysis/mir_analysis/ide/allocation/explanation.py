@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.allocation.waves import Launch, per_eu
 from mir_analysis.ide.allocation.report import shortened
 from mir_analysis.regalloc.allocate import Allocation
-from mir_analysis.regalloc.events import Action, Event
+from mir_analysis.regalloc.events import Action, AllocationEvent
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_analysis.unit import Unit
 
 
@@ -30,10 +30,10 @@ def decisions(unit: Unit, allocation: Allocation) -> list[Decision]:
     ]
 
 
-def sentence(decision: Decision | Event) -> str:
+def sentence(decision: Decision | AllocationEvent) -> str:
     """What was decided and why, from the register's name on, with no full stop."""
     has_rivals = decision.action == Action.SPILL and bool(decision.others)
-    rivals = f"; it collides with {', '.join(decision.others)}" * has_rivals
+    rivals = f"; it collides with {', '.join(decision.others)}" if has_rivals else ""
     return f"{decision.register} {shortened(decision.text)}{rivals}"
 
 
@@ -52,8 +52,4 @@ def budget_lines(
 
 def why_waves_are_ignored(unit: Unit, waves: int) -> str | None:
     """For a function that has an allocation."""
-    launch = Launch(unit.context, waves)
-    if launch.fewest.waves == waves:
-        return None
-    bound = launch.fewest if waves < launch.fewest.waves else launch.most
-    return f"LLVM would ignore a request for {per_eu(waves)}, and so does mir-ls: {bound.reason}"
+    return backend_of(unit.context.target).machine_env(unit.context, waves).why_waves_are_ignored()

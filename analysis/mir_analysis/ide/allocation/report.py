@@ -16,7 +16,7 @@ from mir_analysis.words import counted
 LABEL = "mir-ls estimate"
 FIGURES = ("sgprs", "vgprs", "agprs", "spills", "reloads", "scratch_bytes", "occupancy")
 
-_TUPLE = re.compile(r"(\$[sva]gpr\d+)_\w*gpr(\d+)")
+_TUPLE = re.compile(r"(\$([a-z]+)\d+)_\w*\2(\d+)")
 
 
 def allocation_of(unit: Unit, waves: int | None = None) -> Allocation | Refusal:
@@ -42,11 +42,10 @@ def why_doubtful(unit: Unit) -> str | None:
 
 
 def summary(allocation: Allocation) -> str:
-    found, (waves, _, to_free) = figures(allocation), allocation.occupancy
-    files = ("vgpr", "agpr", "sgpr") if found["agprs"] else ("vgpr", "sgpr")
+    found, (waves, _, to_free) = figures(allocation), allocation.resources.occupancy
     traffic = f"{counted(found['spills'], 'spill')}, {counted(found['reloads'], 'reload')}"
     parts = [
-        ", ".join(counted(found[f"{file}s"], file.upper()) for file in files),
+        allocation.resources.registers_in_words,
         traffic if found["spills"] or found["reloads"] else "no spills",
         f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch",
         f"occupancy {waves}",
@@ -54,27 +53,25 @@ def summary(allocation: Allocation) -> str:
     # With spills, the registers that are freed first would go to the spilled values.
     if to_free:
         needed = " and ".join(counted(count, file.upper()) for file, count in to_free.items())
-        parts.append(
-            f"free {needed}{' beyond the spills' * bool(found['spills'])} for one more wave"
-        )
+        beyond = " beyond the spills" if found["spills"] else ""
+        parts.append(f"free {needed}{beyond} for one more wave")
     return " · ".join(parts)
 
 
 def shortened(text: str) -> str:
     """With tuples as `$vgpr4…7`."""
-    return _TUPLE.sub(r"\1…\2", text)
+    return _TUPLE.sub(r"\1…\3", text)
 
 
 def figures(allocation: Allocation) -> dict[str, int]:
     """Under the keys that the JSON gives them."""
+    resources = allocation.resources
     return {
-        "sgprs": allocation.sgprs,
-        "vgprs": allocation.usage.vgprs,
-        "agprs": allocation.usage.agprs,
+        **{f"{file}s": count for file, count in resources.registers.items()},
         "spills": allocation.count(Action.SAVE),
         "reloads": allocation.count(Action.RELOAD),
-        "scratch_bytes": allocation.scratch_bytes,
-        "occupancy": allocation.occupancy.waves,
+        "scratch_bytes": resources.scratch_bytes,
+        "occupancy": resources.occupancy.waves,
     }
 
 

@@ -8,44 +8,63 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from mir_analysis.flow.models import model_for
 from mir_analysis.ide import markdown
-from mir_analysis.ide.allocation.report import LABEL, allocation_edits, shortened, summary
-from mir_analysis.ide.edits import edited_lines
+from mir_analysis.ide.allocation.report import LABEL, shortened, summary
+from mir_analysis.ide.diagnostics import TextEdit
+from mir_analysis.ide.edits import body_edit, edited_lines
+from mir_analysis.ide.pictures.ranges import file_of
 from mir_analysis.ide.pressure.hints import Hint
-from mir_analysis.ir.function import Function
 from mir_analysis.regalloc.allocate import Home, allocate
-from mir_analysis.regalloc.events import Action, Event, Refusal
+from mir_analysis.regalloc.events import Action, AllocationEvent, Refusal
+from mir_analysis.regalloc.header import header_edits
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Instruction
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
 
 _MOST_LISTED = 8
 _REASONS = (Action.SPILL, Action.EVICT, Action.SPLIT)
 _TRAFFIC = (Action.SAVE, Action.RELOAD, Action.REMATERIALIZE)
+_SHOWN = (*_REASONS, *_TRAFFIC)
 _NAME = re.compile(r"[%$][-\w.$…]*[-\w$]")
 _Item = TypeVar("_Item")
 
 
 class Estimate:
-    """Reads only the function, so it may be made on any thread. Raises `Refusal`."""
+    """What an editor shows of an allocation, as data that can be pickled. Raises `Refusal`."""
 
-    def __init__(self, function: Function) -> None:
-        self.allocation = allocate(function)
-        self.summary = summary(self.allocation)
-        self.events: dict[str, list[Event]] = defaultdict(list)
-        for event in self.allocation.events:
+    def __init__(self, unit: Unit) -> None:
+        allocation = allocate(unit.function)
+        self.summary = summary(allocation)
+        self.homes, self.merged, self.texts = allocation.homes, allocation.merged, allocation.texts
+        self.header_edits = list(header_edits(unit.context.header, unit.section.fields, allocation))
+        #: The decisions that are shown, in order, and by register.
+        self.decisions = [event for event in allocation.events if event.action in _SHOWN]
+        self.events: dict[str, list[AllocationEvent]] = defaultdict(list)
+        for event in self.decisions:
             self.events[event.register].append(event)
+        model, registers = model_for(unit.context.target), allocation.lowered.registers
+        #: The register file of each register in `events`.
+        self.files = {name: file_of(model, registers[name]) for name in self.events}
 
     def holder(self, name: str) -> tuple[str, str]:
         """The register that was allocated in this one's place, and the subregister index or ""."""
-        return self.allocation.merged.get(name, (name, ""))
+        return self.merged.get(name, (name, ""))
+
+
+def estimate_at(index: int, document: Document) -> Estimate | Refusal:
+    """For the function with this index, which has no errors. It is a job for another process."""
+    try:
+        return Estimate(document.units[index])
+    except Refusal as refusal:
+        return refusal
 
 
 def is_allocatable(unit: Unit) -> bool:
     target = None if unit.section.is_dump else unit.function.target
-    is_amdgcn = target is not None and target.backend == "amdgcn"
-    return is_amdgcn and unit.facts.mentions_registers
+    return backend_of(target).has_allocator and unit.facts.mentions_registers
 
 
 def lens_title(unit: Unit, result: Estimate | Refusal | None) -> str:
@@ -57,7 +76,8 @@ def lens_title(unit: Unit, result: Estimate | Refusal | None) -> str:
 
 def allocated_text(document: Document, unit: Unit, estimate: Estimate) -> str:
     """The whole file, with this function allocated."""
-    edits = allocation_edits(document, unit, estimate.allocation)
+    edits = [TextEdit(document.locate(span, unit), text) for span, text in estimate.header_edits]
+    edits.append(body_edit(unit, estimate.texts))
     return "\n".join(edited_lines(document, edits))
 
 
@@ -70,7 +90,7 @@ def describe_allocation(
 ) -> str:
     """Markdown for the virtual register that is written `at`, if one is."""
     holder, index = estimate.holder(name := document.lines[at.start.line][at.start[1] : at.end[1]])
-    homes, first_line = estimate.allocation.homes, unit.section.body_line
+    homes, first_line = estimate.homes, unit.section.body_line
     if not homes.get(holder):
         return ""
 
@@ -87,9 +107,9 @@ def describe_allocation(
         shown = markdown.code(other)
         return link(homes[other][0].first_row, shown) if homes.get(other) else shown
 
-    def decision(event: Event) -> str:
+    def decision(event: AllocationEvent) -> str:
         text = _NAME.sub(lambda found: markdown.code(found[0]), shortened(event.text))
-        rivals = f". It collides with {', '.join(map(rival, event.others))}" * bool(event.others)
+        rivals = f". It collides with {', '.join(map(rival, event.others))}" if event.others else ""
         return f"At {link(event.row, f'line {first_line + event.row + 1}')} it {text}{rivals}."
 
     part = f" as its {markdown.code(index)}" if index else ""
@@ -107,7 +127,7 @@ def describe_allocation(
 
 
 def _bullets(items: list[_Item], show: Callable[[_Item], str]) -> str:
-    rest = [f"and {len(items) - _MOST_LISTED} more"] * (len(items) > _MOST_LISTED)
+    rest = [f"and {len(items) - _MOST_LISTED} more"] if len(items) > _MOST_LISTED else []
     return "\n".join(f"- {text}" for text in [*map(show, items[:_MOST_LISTED]), *rest])
 
 
@@ -127,10 +147,10 @@ def _hints(estimate: Estimate, instruction: Instruction, line: int, row: int) ->
         if not (operand.is_virtual and operand.flags.is_def):
             continue
         holder, index = estimate.holder(operand.name)
-        homes = estimate.allocation.homes.get(holder, [])
+        homes = estimate.homes.get(holder, [])
         around = [home for home in homes if home.register and home[0] <= row <= home[1]]
         # The rows of a split register's homes may overlap, and then no hint beats a wrong one.
         names = {home.register for home in [h for h in around if h[0] == row] or around}
         if len(names) == 1:
-            label = shortened(str(*names)) + f".{index}" * bool(index)
+            label = shortened(str(*names)) + (f".{index}" if index else "")
             yield Hint(Position(line, part.end), f"→ {label}")

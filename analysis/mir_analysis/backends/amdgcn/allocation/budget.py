@@ -8,26 +8,23 @@ Guarded by tests/regalloc/test_budget.py.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.allocation.frame import is_realigned
 from mir_analysis.backends.amdgcn.allocation.hardware import (
     INIT_BUG_SGPRS,
     Hardware,
-    NoBudget,
     round_up,
 )
 from mir_analysis.backends.amdgcn.allocation.waves import Launch
 from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS, KERNELS
 from mir_analysis.backends.amdgcn.register_files import kind_of, numbered_registers
+from mir_analysis.backends.amdgcn.reserved import RESERVING_FIELDS
 from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.budget import Budget, Limit, NoBudget
 from mir_analysis.releases.rules import AGPR_ALLOC_ATTRIBUTE
 from mir_analysis.target.caches import target_cache
-from mir_analysis.target.reserved import RESERVING_FIELDS
 from mir_analysis.target.tables import Target
-from mir_analysis.text import Span
 
 __all__ = ["Budget", "Limit", "NoBudget", "budget_for"]
 
@@ -53,29 +50,6 @@ _SAVED = {
     ),
     "amdgpu_cs_chain_preserve": ("csr_amdgpu_cs_chainpreserve",) * 2,
 }
-
-
-class Limit(NamedTuple):
-    """Registers 0 to `registers` - 1 are within the budget. `span` is what set it, if written."""
-
-    registers: int
-    reason: str
-    span: Span | None
-
-
-@dataclass(frozen=True)
-class Budget:
-    """`limits` is by file. The sets name 32-bit registers; `reserved` only those within limits."""
-
-    limits: dict[str, Limit]
-    reserved: frozenset[str]
-    callee_saved: frozenset[str]
-    #: VGPRs and AGPRs together.
-    vector_limit: Limit
-
-    def available(self, file: str) -> int:
-        """How many of a file's numbered registers can be allocated."""
-        return self.limits[file].registers - sum(name.startswith(file) for name in self.reserved)
 
 
 @cached_on_argument
@@ -113,7 +87,9 @@ def _by_request(launch: Launch, registers: int, attribute: str) -> Limit:
 def _sgpr_limit(context: Context, launch: Launch) -> Limit:
     """LLVM's getMaxNumSGPRs. VCC, XNACK_MASK and FLAT_SCRATCH come out of what a wave has."""
     hardware, waves = launch.hardware, launch.fewest.waves
-    special = hardware.number("reserved_sgprs" + "_flat_scratch" * _sets_up_flat_scratch(launch))
+    special = hardware.number(
+        "reserved_sgprs_flat_scratch" if _sets_up_flat_scratch(launch) else "reserved_sgprs"
+    )
 
     def left(total: int, waves: int) -> int:
         return min(total - special, hardware.listed("max_addressable_sgprs_by_waves", waves))
@@ -144,7 +120,9 @@ def _preloaded_sgprs(context: Context) -> int:
     info = context.header.machine_function_info
     arguments = info.get("argumentInfo").entries
     has_kernel_arguments = "firstKernArgPreloadReg" in arguments
-    kernel_arguments = has_kernel_arguments * (info.get("numKernargPreloadSGPRs").integer or 0)
+    kernel_arguments = (
+        (info.get("numKernargPreloadSGPRs").integer or 0) if has_kernel_arguments else 0
+    )
     return kernel_arguments + sum(_PRELOADED.get(name, 0) for name in arguments)
 
 

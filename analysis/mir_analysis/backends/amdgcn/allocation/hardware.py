@@ -1,16 +1,16 @@
 """An AMDGPU subtarget's register files and wave slots, read from its tables."""
 
+from bisect import bisect_left
 from typing import Any
 
 from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.budget import NoBudget
+
+__all__ = ["INIT_BUG_SGPRS", "Hardware", "NoBudget", "round_up"]
 
 #: What every wave gets on a CPU with the SGPR initialization bug.
 INIT_BUG_SGPRS = 96
 _MOST_DYNAMIC_BLOCKS = 8
-
-
-class NoBudget(Exception):
-    """The function is not for amdgcn, or its tables lack a fact that budgets need."""
 
 
 class Hardware:
@@ -48,14 +48,14 @@ class Hardware:
         return min(self._share(waves), self._addressable_vgprs)
 
     def fewest_vgprs(self, waves: int) -> int:
-        """The count below which an EU would hold more waves than this."""
-        if self._share(waves) <= self._share(self.most_waves):
-            return 0
-        waves = max(waves, self.waves_with_vgprs(self._addressable_vgprs))
-        if self._share(waves) <= self._share(self.most_waves):
-            return 0
-        below = min(self._share(waves) - self._granule, self._share(waves + 1))
-        return min(below + 1, self._addressable_vgprs)
+        """The smallest count that gives the same occupancy as the whole budget for these waves.
+
+        It is 0 if that budget already lets an EU fill up. The result is that of LLVM 22's
+        AMDGPU::IsaInfo::getMinNumVGPRs.
+        """
+        budget = self.most_vgprs(waves)
+        occupancy = self.waves_with_vgprs(budget)
+        return bisect_left(range(budget), True, key=lambda n: self.waves_with_vgprs(n) <= occupancy)
 
     def waves_with_vgprs(self, vgprs: int) -> int:
         taken = round_up(max(vgprs, 1), self._granule)

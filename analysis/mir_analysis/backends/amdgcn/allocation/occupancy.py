@@ -8,6 +8,9 @@ from typing import NamedTuple
 from mir_analysis.backends.amdgcn.allocation.hardware import INIT_BUG_SGPRS, Hardware, round_up
 from mir_analysis.backends.amdgcn.allocation.waves import Launch, per_eu
 from mir_analysis.ir.context import Context
+from mir_analysis.regalloc.budget import Occupancy
+
+__all__ = ["Occupancy", "Usage", "occupancy", "total_sgprs"]
 
 _VCC_SGPRS = 2
 _FIRST_AGPR_ALIGNMENT = 4
@@ -23,14 +26,6 @@ class Usage(NamedTuple):
     uses_flat_scratch: bool
 
 
-class Occupancy(NamedTuple):
-    """`to_free` has, by file, the registers to free for one more wave, if that would give one."""
-
-    waves: int
-    reason: str
-    to_free: dict[str, int]
-
-
 def total_sgprs(context: Context, usage: Usage) -> int:
     """With VCC, XNACK_MASK and FLAT_SCRATCH, which lie in that order after the numbered SGPRs."""
     hardware = Hardware(context)
@@ -43,7 +38,7 @@ def total_sgprs(context: Context, usage: Usage) -> int:
     extra = [hardware.number(key) for key, is_needed in needs.items() if is_needed]
     # Those facts include VCC, so one that is no larger says that the CPU needs nothing.
     beyond_vcc = [count for count in extra if count > _VCC_SGPRS]
-    return usage.sgprs + max(beyond_vcc, default=_VCC_SGPRS * usage.uses_vcc)
+    return usage.sgprs + max(beyond_vcc, default=_VCC_SGPRS if usage.uses_vcc else 0)
 
 
 def occupancy(context: Context, usage: Usage, waves: int | None = None) -> Occupancy:
@@ -86,6 +81,6 @@ def _total_vgprs(hardware: Hardware, usage: Usage) -> int:
 
 def _vectors_to_free(hardware: Hardware, usage: Usage, allowed: int) -> dict[str, int]:
     """Of a unified file, AGPRs go first, since each one counts and VGPRs count in fours."""
-    room = allowed - round_up(usage.vgprs, _FIRST_AGPR_ALIGNMENT) * hardware.is_unified
+    room = allowed - (round_up(usage.vgprs, _FIRST_AGPR_ALIGNMENT) if hardware.is_unified else 0)
     excess = {"vgpr": usage.vgprs - allowed, "agpr": usage.agprs - max(room, 0)}
     return {file: count for file, count in excess.items() if count > 0}

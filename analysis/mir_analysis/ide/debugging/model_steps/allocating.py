@@ -6,15 +6,15 @@ from functools import partial
 
 from mir_analysis.ide.allocation.explanation import sentence
 from mir_analysis.ide.allocation.report import allocation_edits, refusal_for_errors, summary
-from mir_analysis.ide.debugging.model_steps.register_file import Replay
+from mir_analysis.ide.debugging.model_steps.register_file import JournalReplay
 from mir_analysis.ide.debugging.model_steps.step import FilesAt, ModelStep, text_of, title
 from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.ide.edits import body_edit, edited_lines
+from mir_analysis.ir.printer import spelt
 from mir_analysis.regalloc.allocate import Allocation, Allocator
-from mir_analysis.regalloc.events import Action, Event, Refusal
+from mir_analysis.regalloc.events import Action, AllocationEvent, Refusal
 from mir_analysis.regalloc.header import lowering_edits
 from mir_analysis.snapshot import Document
-from mir_analysis.syntax.rewording import spelt
 from mir_analysis.unit import Unit
 
 _MOST_MERGES_SHOWN = 4
@@ -39,7 +39,7 @@ def allocation_steps(document: Document, unit: Unit, text: str) -> Iterator[Mode
 
 def _steps(document: Document, unit: Unit, allocator: Allocator, text: str) -> Iterator[ModelStep]:
     top, entry = unit.section.body_line, allocator.program.points[0].row
-    replay = Replay(allocator)
+    replay = JournalReplay(allocator)
     if allocator.lowering:
         text = _edited(document, _lowered(document, unit, allocator.lowering.texts))
         reason, files = _why_lowered(allocator.lowering.merged), partial(replay.files, 0, top)
@@ -91,7 +91,7 @@ def _stopped(
     return ModelStep("stopped", title("stopped"), reason, line, lambda: text, None, spills, files)
 
 
-def _spills_so_far(events: list[Event], *, is_finished: bool) -> Iterator[int]:
+def _spills_so_far(events: list[AllocationEvent], *, is_finished: bool) -> Iterator[int]:
     """Before the first event, and after each. A value's saves count from when it is spilled."""
     owed = Counter(event.register for event in events if event.action is Action.SAVE)
     if not is_finished:
@@ -113,7 +113,7 @@ def _why_lowered(merged: dict[str, tuple[str, str]]) -> str:
     merges = [f"{name} into {spelt(*holder)}" for name, holder in merged.items()]
     if len(merges) > _MOST_MERGES_SHOWN:
         merges[_MOST_MERGES_SHOWN:] = [f"and {len(merges) - _MOST_MERGES_SHOWN} more"]
-    coalesced = f" Coalescing merges {', '.join(merges)}." * bool(merges)
+    coalesced = f" Coalescing merges {', '.join(merges)}." if merges else ""
     return f"PHIs, REG_SEQUENCEs and tied operands become copies.{coalesced}"
 
 

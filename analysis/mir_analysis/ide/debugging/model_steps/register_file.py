@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
+from mir_analysis.flow.intervals import Segment
 from mir_analysis.ide.allocation.report import shortened
 from mir_analysis.regalloc.allocate import Allocator
-from mir_analysis.regalloc.intervals import Piece, Segment
-from mir_analysis.regalloc.places import WORD, file_at, name_at
+from mir_analysis.regalloc.intervals import Piece
+from mir_analysis.regalloc.units import run_of
 from mir_analysis.target.records import bits
 
 
@@ -28,7 +29,7 @@ class Holding:
 
 @dataclass(frozen=True)
 class Occupant:
-    """What a 32-bit register, or a 16-bit half, holds as an instruction begins and as it ends.
+    """What a base register, or a part of one, holds as an instruction begins and as it ends.
 
     `virtual` is None where the code itself names or clobbers the register.
     """
@@ -41,10 +42,10 @@ class Occupant:
 
 @dataclass(frozen=True)
 class RegisterFile:
-    """`name` is `SGPR`, `VGPR` or `AGPR`. Everything is in the order of the registers.
+    """`name` is the file's, in capitals. Everything is in the order of the registers.
 
     `budget` counts the numbered registers that can be allocated. `free` has those that no value
-    has and the code does not name, anywhere in the function, and VCC's halves likewise.
+    has and the code does not name, anywhere in the function, and special ones likewise.
     """
 
     name: str
@@ -56,9 +57,9 @@ class RegisterFile:
     free_at_line: tuple[str, ...]
 
 
-class Replay:
+class JournalReplay:
     def __init__(self, allocator: Allocator) -> None:
-        self._journal, self._places = allocator.journal, allocator.places
+        self._journal, self._env = allocator.journal, allocator.env
         self._fixed, self._named = allocator.intervals.fixed, allocator.intervals.mentioned
         self._rows = [point.row for point in allocator.program.points]
         # A bundle is one point of several lines.
@@ -78,10 +79,10 @@ class Replay:
         ]
         used = _union(piece.value.whole << start for piece, start in starts)
         here = sorted(
-            self._occupants(starts, bisect_left(self._last_rows, line - top)), key=_position
+            self._occupants(starts, bisect_left(self._last_rows, line - top)), key=_by_unit
         )
-        used_here = _union(1 << position for position, _ in here)
-        budget = self._places.budget
+        used_here = _union(1 << unit for unit, _ in here)
+        budget, file_at = self._env.budget, self._env.units.file_at
         return tuple(
             RegisterFile(
                 file.upper(),
@@ -89,7 +90,7 @@ class Replay:
                 limit.reason,
                 tuple(holding for start, holding in holdings if file_at(start) == file),
                 self._free(file, used | self._named),
-                tuple(occupant for position, occupant in here if file_at(position) == file),
+                tuple(occupant for unit, occupant in here if file_at(unit) == file),
                 self._free(file, used_here),
             )
             for file, limit in budget.limits.items()
@@ -99,38 +100,40 @@ class Replay:
     def _holding(self, piece: Piece, start: int, top: int | None) -> Holding:
         first, last = self._rows[piece.first_point], self._rows[piece.last_point]
         lines = None if top is None else (top + first, top + last)
-        return Holding(shortened(f"${name_at(start, piece.value.width)}"), piece.value.name, lines)
+        return Holding(
+            shortened(self._env.register_name(start, piece.value.width)), piece.value.name, lines
+        )
 
     def _occupants(
         self, starts: list[tuple[Piece, int]], point: int
     ) -> Iterator[tuple[int, Occupant]]:
-        yield from _occupying(self._fixed, point, 0, 2, None)
+        yield from self._occupying(self._fixed, point, 0, self._env.units.granule, None)
         for piece, start in starts:
             if piece.first_point <= point <= piece.last_point:
                 value = piece.value
-                yield from _occupying(piece.segments, point, start, min(2, value.width), value.name)
+                yield from self._occupying(piece.segments, point, start, value.granule, value.name)
 
     def _free(self, file: str, used: int) -> tuple[str, ...]:
-        words = (each for each in bits(self._places.allowed) if each % 2 == 0)
-        free = (word for word in words if file_at(word) == file and not used >> word & WORD)
-        return tuple(f"${name_at(word, 2)}" for word in free)
+        env, granule = self._env, self._env.units.granule
+        free, starts = env.allocatable & ~used, env.units.files[file][::granule]
+        found = (start for start in starts if not run_of(start, granule) & ~free)
+        return tuple(env.register_name(start, granule) for start in found)
+
+    def _occupying(
+        self, segments: list[Segment], point: int, start: int, width: int, name: str | None
+    ) -> Iterator[tuple[int, Occupant]]:
+        before, after = (
+            _union(units for first, end, units in segments if first <= slot < end)
+            for slot in (2 * point, 2 * point + 1)
+        )
+        for offset in bits(before | after):
+            if offset % width == 0:
+                is_before, is_after = bool(before >> offset & 1), bool(after >> offset & 1)
+                physical = self._env.register_name(start + offset, width)
+                yield start + offset, Occupant(physical, name, is_before, is_after)
 
 
-def _occupying(
-    segments: list[Segment], point: int, start: int, width: int, name: str | None
-) -> Iterator[tuple[int, Occupant]]:
-    before, after = (
-        _union(positions for first, end, positions in segments if first <= slot < end)
-        for slot in (2 * point, 2 * point + 1)
-    )
-    for offset in bits(before | after):
-        if offset % width == 0:
-            is_before, is_after = bool(before >> offset & 1), bool(after >> offset & 1)
-            physical = f"${name_at(start + offset, width)}"
-            yield start + offset, Occupant(physical, name, is_before, is_after)
-
-
-def _position(entry: tuple[int, Occupant]) -> tuple[int, bool]:
+def _by_unit(entry: tuple[int, Occupant]) -> tuple[int, bool]:
     return entry[0], not entry[1].is_before
 
 
