@@ -40,7 +40,7 @@ _BEFORE_ALLOCATION: _Analyses = {
     "allocation": lambda document: allocate(document.units[0].function),
 }
 _IN_SSA: _Analyses = {
-    "definitions and uses": lambda document: document.units[0].def_use.users,
+    "definitions and uses": lambda document: document.units[0].machine.users,
     "uniformity": lambda document: list(register_marks(document, 0, len(document.lines))),
     "folds": lambda document: list(fold_hints(document)),
 }

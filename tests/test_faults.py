@@ -31,14 +31,14 @@ QUERIES = {
 
 
 def spoil(monkeypatch, analysis):
-    real = getattr(unit.Unit, analysis).fget
+    real = getattr(unit.Unit, analysis).__get__
     failing = property(lambda self: {}[self.name] if self.name == "bad" else real(self))
     monkeypatch.setattr(unit.Unit, analysis, failing)
 
 
 @pytest.mark.parametrize(
     ("query", "analysis"),
-    [("errors", "facts"), ("hints", "pressure"), ("folds", "def_use"), ("marks", "uniformity")],
+    [("errors", "facts"), ("hints", "pressure"), ("folds", "machine"), ("marks", "uniformity")],
 )
 def test_the_other_functions_go_on(monkeypatch, query, analysis):
     wanted = [line for line in QUERIES[query](Document(TEXT)) if line > 8]

@@ -3,13 +3,11 @@
 Each analysis is a query (see queries.py), which is computed when first asked for.
 """
 
-from mir_analysis.backends.amdgcn.verify.temporal import check_late_reads
 from mir_analysis.faults import contained
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.shape import shape_of
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.machine import MachineFunction
@@ -63,15 +61,11 @@ class Unit:
         return MachineFunction.of(self.function)
 
     @Query
-    def def_use(self) -> DefUse:
-        return DefUse(self.function)
-
-    @Query
     def uniformity(self) -> UniformityInfo | None:
         """None where the analysis does not apply."""
         if why_not_applicable(self.facts):
             return None
-        return UniformityInfo(self.facts, self.def_use)
+        return UniformityInfo(self.facts, self.machine)
 
     @property
     def problems(self) -> list[Problem]:
@@ -109,7 +103,7 @@ class Unit:
         if why_not_applicable(self.facts) or not shape_of(function).cycles.all:
             return []
         uniformity, target = self.uniformity, function.target
-        return list(check_late_reads(uniformity, target)) if uniformity and target else []
+        return list(uniformity.rules.check(uniformity, target)) if uniformity and target else []
 
     def chunk_line(self, index: int) -> int:
         """The line of the file at which the chunk with this index starts."""

@@ -100,7 +100,7 @@ def comparison(document: Document, unit: Unit) -> Comparison:
         f"-filter-print-funcs={name}",
         *("-asm-verbose", "-x=mir", "-o=-"),
     ]
-    code = " ".join(node.opcode for node in unit.def_use.nodes)
+    code = " ".join(instr.opcode for instr in unit.machine.instructions)
     spilled = Counter(
         match.lastgroup
         for opcodes in usage_format.spill_opcodes.values()

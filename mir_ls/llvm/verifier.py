@@ -87,7 +87,7 @@ def _place(
     if not (is_source and label and label[1] in printed.blocks):
         return unit.section.name_line, False
     index, texts = list(printed.blocks).index(label[1]), printed.blocks[label[1]]
-    nodes = [unit.def_use.nodes[n] for n in unit.def_use.in_block[index]]
+    given = unit.machine.blocks[index].instructions
     wanted = _essence(instruction)
     places = [place for place, text in enumerate(texts) if _essence(text) == wanted]
     if len(places) > 1:
@@ -97,10 +97,10 @@ def _place(
     # If only some of them were reported, nothing says which.
     if (
         len(places) in (1, count)
-        and len(nodes) == len(texts)
-        and all(node.opcode in text for node, text in zip(nodes, texts, strict=True))
+        and len(given) == len(texts)
+        and all(instr.opcode in text for instr, text in zip(given, texts, strict=True))
     ):
-        return document.locate(nodes[places[nth % len(places)]].span, unit).start.line, True
+        return document.locate(given[places[nth % len(places)]].origin.span, unit).start.line, True
     chunk = unit.function.chunks[blocks[index].chunks.start]
     row = chunk.landmarks[0][0] if chunk.label else 0
     return document.locate(Span(chunk, row, 0, 0), unit).start.line, False

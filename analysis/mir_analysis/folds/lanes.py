@@ -2,12 +2,10 @@
 
 from itertools import accumulate
 
-from mir_analysis.backends.amdgcn.register_files import is_scalar
 from mir_analysis.caching import cached_on_argument
 from mir_analysis.folds.draft import Draft
 from mir_analysis.folds.rules import fold_rules
 from mir_analysis.ir.machine import MachineFunction
-from mir_analysis.uniformity.verdicts import is_scalar
 
 
 def may_move(draft: Draft, name: str, source: int, reader: int) -> bool:
@@ -17,7 +15,7 @@ def may_move(draft: Draft, name: str, source: int, reader: int) -> bool:
     divergent branch, which takes in every exit from a loop that lanes leave apart.
     """
     uniformity = draft.uniformity()
-    if uniformity is None or is_scalar(draft.info(name)):
+    if uniformity is None or uniformity.rules.is_scalar(draft.info(name)):
         return True
     code, writes = draft.function, _lane_changes(draft.function)
     if code.block_of[source] == code.block_of[reader] and source < reader:

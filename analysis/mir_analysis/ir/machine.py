@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.facts import Occurrence
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.opcodes import DEBUG, PHIS
 from mir_analysis.ir.operands import MachineOperand, is_early_clobber, operands_for, ties_of
@@ -52,6 +53,12 @@ class Origin(NamedTuple):
         """Of the opcode."""
         head = self.sample.layout.head
         return Span(self.chunk, self.row, head.start, head.end)
+
+    def occurrences(self, name: str) -> list[Occurrence]:
+        """Where its text names a register."""
+        parsed = self.parsed
+        positions = (i for i, op in enumerate(parsed.operands) if op.name == name)
+        return [Occurrence(self.chunk, self.row, parsed, i) for i in positions]
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -4,6 +4,8 @@ Guarded by tests/regalloc/test_cpu_budgets.py, and scored by conformance/cpu_spi
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple, cast
 
 from mir_analysis.flow.effects import PHYSICAL
@@ -11,11 +13,11 @@ from mir_analysis.flow.models import model_for
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.whole_registers import WholeRegisterModel
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.def_use import Node
 from mir_analysis.regalloc.calls import call_excesses
 from mir_analysis.regalloc.pools import CallExcess, Measure, Pool, RegisterBudget
 from mir_analysis.regalloc.rematerialization import fits_by_rematerializing
 from mir_analysis.releases.rules import UNUSED_FRAME_POINTER_RESERVED
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
 
@@ -34,11 +36,13 @@ class Reservation(NamedTuple):
 class CpuBudget(RegisterBudget):
     """For a backend whose `pressure_model` is a `WholeRegisterModel`."""
 
-    def __init__(self, target: Target, reservations: Sequence[Reservation]) -> None:
+    def __init__(
+        self, context: Context, target: Target, reservations: Sequence[Reservation]
+    ) -> None:
         self._model = cast("WholeRegisterModel", model_for(target))
         self._reserved = [
             (register.units, reservation)
-            for reservation in reservations
+            for reservation in (*reservations, *_by_attributes(context))
             if (register := target.register(reservation.register))
         ]
 
@@ -54,11 +58,11 @@ class CpuBudget(RegisterBudget):
         return [pool for pool in exceeded if not fits_by_rematerializing(pressure, pool)]
 
     def call_excesses(self, pressure: Pressure, index: int) -> Iterator[CallExcess]:
-        reserved = sum({units for units, _ in self._reserved})
+        reserved = reduce(or_, (units for units, _ in self._reserved), 0)
         return call_excesses(pressure.liveness, index, self._model, reserved)
 
-    def has_room_elsewhere(self, node: Node, pool: Pool) -> bool:
-        return node.opcode in _TAKE_STACK_SLOTS
+    def has_room_elsewhere(self, opcode_name: str, pool: Pool) -> bool:
+        return opcode_name in _TAKE_STACK_SLOTS
 
     def summary(self, pressure: Pressure) -> str:
         pools = self.pools(pressure)
@@ -92,6 +96,17 @@ class CpuBudget(RegisterBudget):
             next((each.span for each in taken.values() if each.span), None),
             why_it_may_fit="Constants count here, but can be made again where they are used",
         )
+
+
+def _by_attributes(context: Context) -> list[Reservation]:
+    """What the function's calling convention and attributes reserve."""
+    words = (context.ir.calling_convention, *context.ir.attributes) if context.ir else ()
+    by_word = backend_of(context.target).extra_reserved
+    return [
+        Reservation(register, f"reserved for `{word}`")
+        for word in words
+        for register in by_word.get(word, ())
+    ]
 
 
 def frame_pointer(

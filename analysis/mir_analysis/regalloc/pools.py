@@ -10,7 +10,6 @@ from typing import NamedTuple
 from mir_analysis.flow.pressure import Point, Pressure
 from mir_analysis.flow.scales import Counters, Load
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.def_use import Node
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.registers import annotations
 from mir_analysis.syntax.chunk import Chunk, per_chunk
@@ -103,7 +102,7 @@ class RegisterBudget(ABC):
         """The calls of the chunk with this index that preserve too few registers."""
         return iter(())
 
-    def has_room_elsewhere(self, node: Node, pool: Pool) -> bool:
+    def has_room_elsewhere(self, opcode_name: str, pool: Pool) -> bool:
         """Whether an instruction with more operands than the pool holds can be allocated anyway."""
         return False
 

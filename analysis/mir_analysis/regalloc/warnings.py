@@ -14,7 +14,7 @@ from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Peak, Pressure
 from mir_analysis.flow.summary import ENTRY, Lanes
-from mir_analysis.ir.def_use import Node
+from mir_analysis.ir.machine import Origin
 from mir_analysis.problems import Code, Note, Problem, Severity
 from mir_analysis.regalloc.extremes import Most, extremes
 from mir_analysis.regalloc.pools import Measure, Pool, RegisterBudget
@@ -60,7 +60,7 @@ def _too_many_across_a_call(pressure: Pressure, budget: RegisterBudget) -> list[
     for index, chunk in enumerate(pressure.liveness.function.chunks):
         if found := list(budget.call_excesses(pressure, index)):
             row = found[0].row
-            span = _node(chunk, row).span
+            span = _origin(chunk, row).span
             return [OVER_BUDGET.at(span, each.in_words) for each in found if each.row == row]
     return []
 
@@ -72,11 +72,11 @@ def _too_wide(liveness: Liveness, budget: RegisterBudget, pool: Pool) -> Problem
     demand, index, row = _first_highest(found)
     if demand <= pool.capacity:
         return None
-    node = _node(chunks[index], row)
-    if budget.has_room_elsewhere(node, pool):
+    origin = _origin(chunks[index], row)
+    if budget.has_room_elsewhere(origin.sample.opcode, pool):
         return None
     message = f"this instruction needs {pool.measure.in_words(demand)} at once, but "
-    return OUT_OF_REGISTERS.at(node.span, message + pool.budget_in_words, notes=_cause(pool))
+    return OUT_OF_REGISTERS.at(origin.span, message + pool.budget_in_words, notes=_cause(pool))
 
 
 def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
@@ -87,7 +87,7 @@ def _too_many(pressure: Pressure, pool: Pool) -> Problem | None:
     before, after = liveness.around(peak.chunk, peak.row)
     held = {name: lanes & after.get(name, 0) for name, lanes in before.items() if name != PHYSICAL}
     return OVER_BUDGET.at(
-        _node(liveness.function.chunks[peak.chunk], peak.row).span,
+        _origin(liveness.function.chunks[peak.chunk], peak.row).span,
         f"{measure.in_words(peak.registers)} {'is' if peak.registers == 1 else 'are'} live here,"
         f" but {pool.budget_in_words}",
         notes=[*_cause(pool), *_worth_shortening(liveness, measure, peak, held)],
@@ -140,10 +140,10 @@ def _first_mention(liveness: Liveness, name: str) -> Span:
         for place, (row, names, _) in enumerate(chunk.sketches)
         if name in names
     )
-    node = Node(chunk, place, row, "", [], [])
-    return next((found.register_span for found in node.occurrences(name)), node.span)
+    origin = Origin(chunk, place, row)
+    return next((found.register_span for found in origin.occurrences(name)), origin.span)
 
 
-def _node(chunk: Chunk, row: int) -> Node:
+def _origin(chunk: Chunk, row: int) -> Origin:
     place = [sketch[0] for sketch in chunk.sketches].index(row)
-    return Node(chunk, place, row, chunk.sketches[place][2].instruction.opcode, [], [])
+    return Origin(chunk, place, row)

@@ -13,11 +13,17 @@ from typing import NamedTuple
 
 from mir_analysis.flow.cycles import Cycle
 from mir_analysis.flow.shape import shape_of
-from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
+from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.target.backend import backend_of
 from mir_analysis.uniformity.joins import joins_of
-from mir_analysis.uniformity.verdicts import InstrUniformity, InstrVerdict, is_scalar, verdicts
+from mir_analysis.uniformity.verdicts import (
+    InstrUniformity,
+    InstrVerdict,
+    UniformityRules,
+    verdicts,
+)
 
 _UNDEFINED = ("IMPLICIT_DEF", "G_IMPLICIT_DEF")
 
@@ -30,7 +36,7 @@ class ControlKind(Enum):
 
 
 class Control(NamedTuple):
-    """`branch` is the node of the terminator. A late read has the `register` that it reads."""
+    """`branch` is the instr of the terminator. A late read has the `register` that it reads."""
 
     kind: ControlKind
     branch: int
@@ -42,7 +48,7 @@ def why_not_applicable(facts: FunctionFacts) -> str | None:
     function = facts.function
     if function.target is None:
         return "the function has no target"
-    if function.target.backend != "amdgcn":
+    if backend_of(function.target).uniformity_rules() is None:
         return f"LLVM knows no divergence in {function.target.backend}'s machine code"
     if not function.blocks:
         return "the function has no blocks"
@@ -51,29 +57,36 @@ def why_not_applicable(facts: FunctionFacts) -> str | None:
     return None
 
 
-def judge_all(facts: FunctionFacts) -> list[InstrVerdict]:
+def judge_all(facts: FunctionFacts, rules: UniformityRules) -> list[InstrVerdict]:
     function, found = facts.function, []
     for index, chunk in enumerate(function.chunks):
         infos = facts.infos(index)
         found += (
-            verdicts(chunk, function.target, function.context.ir, infos) if function.target else []
+            verdicts(chunk, rules, function.target, function.context.ir, infos)
+            if function.target
+            else []
         )
     return found
 
 
 class Divergence:
-    """`branches` has the node of the divergent terminator of each block that has one.
+    """`branches` has the instr of the divergent terminator of each block that has one.
 
     `exiting` has the cycles with a divergent exit, and `assumed_divergent` the irreducible ones in
     which every value counts as divergent, each with the branch to blame. `late_reads` lists each
-    use outside a cycle of the first kind, with its node.
+    use outside a cycle of the first kind, with its instruction.
     """
 
     def __init__(
-        self, code: DefUse, judged: list[InstrVerdict], sources: Iterable[InstrUniformity]
+        self,
+        code: MachineFunction,
+        rules: UniformityRules,
+        judged: list[InstrVerdict],
+        sources: Iterable[InstrUniformity],
     ) -> None:
         self.code, self.verdicts = code, judged
-        self.shape = shape_of(code.function)
+        self._is_scalar = rules.is_scalar
+        self.shape = shape_of(code.source)
         self.values: set[str] = set()
         self.branches: dict[int, int] = {}
         self.exiting: dict[Cycle, int] = {}
@@ -96,15 +109,15 @@ class Divergence:
             self._pending.append(number)
 
     def _spread(self) -> None:
-        code, registers = self.code, self.code.function.registers
+        code, registers = self.code, self.code.source.registers
         while self._pending:
             number = self._pending.pop()
             if self.verdicts[number].is_terminator:
                 if self.branches.setdefault(code.block_of[number], number) == number:
                     self._branch(number)
                 continue
-            for name in code.nodes[number].results:
-                if not is_scalar(registers[name]):
+            for name in code.instructions[number].results:
+                if not self._is_scalar(registers[name]):
                     self.values.add(name)
                     for user in code.users[name]:
                         self._mark(user)
@@ -145,14 +158,16 @@ class Divergence:
             return
         code = self.code
         for phi in (phi for block in cycle.exits for phi in self._phis(block)):
-            for operand in code.nodes[phi].instruction.operands[1:]:
+            for operand in code.instructions[phi].operands[1:]:
                 source = code.definition.get(operand.name) if operand.is_virtual else None
                 is_inside = source is not None and code.block_of[source] in cycle
                 if is_inside and not operand.flags.is_undef:
                     self._mark(phi, Control(ControlKind.LATE_READ, branch, cycle, operand.name))
         dominating = set(joins_of(self.shape).dominating_exits(cycle))
         for block in filter(dominating.__contains__, cycle.blocks):
-            for name in (name for n in code.in_block[block] for name in code.nodes[n].results):
+            for name in (
+                name for n in code.in_block[block] for name in code.instructions[n].results
+            ):
                 control = Control(ControlKind.LATE_READ, branch, cycle, name)
                 for user in dict.fromkeys(code.users[name]):
                     if code.block_of[user] not in cycle:
@@ -160,14 +175,18 @@ class Divergence:
                         self._mark(user, control)
 
     def _phis(self, block: int) -> Iterable[int]:
-        return takewhile(lambda n: self.code.nodes[n].opcode in PHIS, self.code.in_block[block])
+        return takewhile(
+            lambda n: self.code.instructions[n].opcode in PHIS, self.code.in_block[block]
+        )
 
     def _has_one_value(self, phi: int) -> bool:
         """A `G_PHI` may also have itself and undefined values as inputs."""
         code = self.code
-        node = code.nodes[phi]
-        inputs = set(node.inputs)
-        if node.opcode == "G_PHI":
-            defined = inputs.difference(node.results) & code.definition.keys()
-            inputs = {n for n in defined if code.nodes[code.definition[n]].opcode not in _UNDEFINED}
+        instr = code.instructions[phi]
+        inputs = set(instr.inputs)
+        if instr.opcode == "G_PHI":
+            defined = inputs.difference(instr.results) & code.definition.keys()
+            inputs = {
+                n for n in defined if code.instructions[code.definition[n]].opcode not in _UNDEFINED
+            }
         return len(inputs) <= 1

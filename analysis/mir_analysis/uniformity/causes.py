@@ -1,7 +1,7 @@
 """Why a value or a branch is divergent: the shortest chain back to a source. Or why it is not.
 
-LLVM presumes some instructions divergent whatever they read, such as `SI_IF`. A chain goes on
-through those, and through lane masks, wherever a real source lies behind them.
+LLVM presumes some instructions divergent whatever they read, such as a structured `if`. A chain
+goes on through those, and through lane masks, wherever a real source lies behind them.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.text import Span
 from mir_analysis.uniformity.analysis import Control, ControlKind
 from mir_analysis.uniformity.states import UniformityInfo, ValueState
-from mir_analysis.uniformity.verdicts import InstrUniformity, intrinsic_of, is_scalar
+from mir_analysis.uniformity.verdicts import InstrUniformity, intrinsic_of
 
 
 class Cause(NamedTuple):
@@ -24,70 +24,71 @@ class Cause(NamedTuple):
 
 
 class _Link(NamedTuple):
-    """How divergence gets to `node`: through the register `name`, or else by `control`."""
+    """How divergence gets to `instr`: through the register `name`, or else by `control`."""
 
-    node: int
+    instr: int
     name: str = ""
     control: Control | None = None
 
 
 def chain_to(uniformity: UniformityInfo, number: int, name: str = "") -> list[Cause]:
-    """From the source to a node, whose result `name` it ends with if that is given."""
+    """From the source to an instruction, whose result `name` it ends with if that is given."""
     verdicts = uniformity.llvm.verdicts
     onward: dict[int, _Link | None] = {number: None}
     queue = [number]
-    for node in queue:
-        if verdicts[node].kind is InstrUniformity.NEVER_UNIFORM:
+    for instr in queue:
+        if verdicts[instr].kind is InstrUniformity.NEVER_UNIFORM:
             break
-        for cause, link in _causes(uniformity, node):
+        for cause, link in _causes(uniformity, instr):
             if cause not in onward:
                 onward[cause] = link
                 queue.append(cause)
     else:
         presumed = (n for n in queue if verdicts[n].kind is InstrUniformity.PRESUMED)
-        nodes = uniformity.code.nodes
-        makers = (n for n in queue for r in nodes[n].results if uniformity.makes_mask(r, n))
-        node = next(chain(presumed, makers), number)
+        instructions = uniformity.code.instructions
+        makers = (n for n in queue for r in instructions[n].results if uniformity.makes_mask(r, n))
+        instr = next(chain(presumed, makers), number)
 
     steps: list[Cause] = []
     arrival = None
     while True:
-        departure = onward[node]
-        steps.append(_step(uniformity, node, arrival, departure, name))
+        departure = onward[instr]
+        steps.append(_step(uniformity, instr, arrival, departure, name))
         if departure is None:
             return steps
-        node, arrival = departure.node, departure
+        instr, arrival = departure.instr, departure
 
 
 def why_uniform(uniformity: UniformityInfo, name: str) -> str:
     """A clause, for a value whose state is `UNIFORM`."""
     code, llvm = uniformity.code, uniformity.llvm
     number = code.definition[name]
-    node, verdict = code.nodes[number], llvm.verdicts[number]
+    instr, verdict = code.instructions[number], llvm.verdicts[number]
     what = _operation(uniformity, number)
     if verdict.kind is InstrUniformity.ALWAYS_UNIFORM:
         return f"{what} {verdict.reason}"
     is_reached = verdict.kind is not InstrUniformity.DEFAULT or number in llvm.controls
-    if is_reached or not llvm.values.isdisjoint(node.inputs):
-        if is_scalar(code.function.registers[name]):
-            return "it is in an SGPR, which LLVM takes as uniform whatever flows into it"
+    if is_reached or not llvm.values.isdisjoint(instr.inputs):
+        if uniformity.rules.is_scalar(code.source.registers[name]):
+            scalar = uniformity.rules.SCALAR_REGISTER
+            return f"it is in {scalar}, which LLVM takes as uniform whatever flows into it"
         return "LLVM never marks the result of a terminator"
-    if not is_scalar(code.function.registers[name]):
-        for mask in filter(uniformity.masks.__contains__, node.inputs):
+    if not uniformity.rules.is_scalar(code.source.registers[name]):
+        for mask in filter(uniformity.masks.__contains__, instr.inputs):
             return f"so says LLVM, though it reads the lane mask `{mask}` and may differ by lane"
-    if node.opcode in PHIS:
+    if instr.opcode in PHIS:
         return "its inputs are uniform, and no divergent branch chooses between them"
-    return f"{what} reads {'only uniform values' if node.inputs else 'no virtual register'}"
+    return f"{what} reads {'only uniform values' if instr.inputs else 'no virtual register'}"
 
 
 def _causes(uniformity: UniformityInfo, number: int) -> Iterator[tuple[int, _Link]]:
     code, llvm = uniformity.code, uniformity.llvm
-    node = code.nodes[number]
+    instr = code.instructions[number]
     masks = uniformity.masks
     sees_masks = llvm.verdicts[number].kind is InstrUniformity.PRESUMED or not masks.isdisjoint(
-        node.results
+        instr.results
     )
-    for name in node.inputs:
+    for name in instr.inputs:
         if name in llvm.values or (sees_masks and name in masks):
             yield code.definition[name], _Link(number, name)
     # A late read says more than a join of the same branch.
@@ -103,13 +104,14 @@ def _step(
     last: str,
 ) -> Cause:
     code, verdict = uniformity.code, uniformity.llvm.verdicts[number]
-    node, blocks = code.nodes[number], code.function.blocks
+    instr, blocks = code.instructions[number], code.source.blocks
     name = departure.name if departure else last
     if arrival is None:
         is_source = verdict.kind in (InstrUniformity.NEVER_UNIFORM, InstrUniformity.PRESUMED)
         text = verdict.reason if is_source else "makes a lane mask"
     elif (control := arrival.control) is None:
-        kind = "the lane mask " * (uniformity.state(arrival.name) is ValueState.LANE_MASK)
+        is_mask = uniformity.state(arrival.name) is ValueState.LANE_MASK
+        kind = "the lane mask " if is_mask else ""
         text = f"reads {kind}`{arrival.name}`"
     elif control.kind is ControlKind.JOIN:
         text = f"joins the paths from {blocks[code.block_of[control.branch]].name}"
@@ -124,13 +126,13 @@ def _step(
             text += f", so lanes leave the loop at {header} on different trips"
         elif arrival:
             text += f", so lanes part at the end of {blocks[code.block_of[number]].name}"
-        return Cause(node.span, node.opcode, text)
-    span = node.occurrences(name)[0].register_span
+        return Cause(instr.origin.span, instr.opcode, text)
+    span = instr.origin.occurrences(name)[0].register_span
     return Cause(span, name, f"= {_operation(uniformity, number)} {text}")
 
 
 def _operation(uniformity: UniformityInfo, number: int) -> str:
-    node = uniformity.code.nodes[number]
-    target = uniformity.code.function.target
-    intrinsic = target.intrinsic(intrinsic_of(node.instruction)) if target else None
-    return f"`{intrinsic.name if intrinsic else node.opcode}`"
+    instr = uniformity.code.instructions[number]
+    target = uniformity.code.source.target
+    intrinsic = target.intrinsic(intrinsic_of(instr.origin.parsed)) if target else None
+    return f"`{intrinsic.name if intrinsic else instr.opcode}`"

@@ -149,23 +149,23 @@ joins_of = cached_on_argument(Joins)
 def _topological_order(cycles: Cycles) -> Iterator[int]:
     """The blocks in the order that values flow: a cycle's body, then its header, then its exits.
 
-    Each cycle gets a node of its own, which takes the edges into it. That leaves no cycle in the
+    Each cycle gets an instruction of its own, which takes the edges into it. That leaves no cycle in the
     graph. Results on irreducible code depend on how ties are broken, so the search takes the last
     successor first, which gives the order of LLVM's `ModifiedPostOrder`.
     """
     count = len(cycles.successors)
-    node_of = {cycle: node for node, cycle in enumerate(cycles.all, count)}
+    node_of = {cycle: instr for instr, cycle in enumerate(cycles.all, count)}
 
-    def nodes(source: int, targets: Sequence[int]) -> list[int]:
+    def instructions(source: int, targets: Sequence[int]) -> list[int]:
         found = []
         for target in reversed(targets):
             entered = list(takewhile(lambda cycle: source not in cycle, cycles.around(target)))
             found.append(node_of[entered[-1]] if entered else target)
         return found
 
-    graph = [nodes(block, targets) for block, targets in enumerate(cycles.successors)]
+    graph = [instructions(block, targets) for block, targets in enumerate(cycles.successors)]
     for cycle in cycles.all:
         header = cycle.header
-        graph.append([*nodes(header, cycle.exits), header, *graph[header]])
+        graph.append([*instructions(header, cycle.exits), header, *graph[header]])
         graph[header] = []
-    return (node for node in reversed(postorder(graph, nodes(-1, [0]))) if node < count)
+    return (instr for instr in reversed(postorder(graph, instructions(-1, [0]))) if instr < count)

@@ -1,26 +1,17 @@
 """Each value's state: LLVM's two, and a third for a scalar that holds one bit for each lane."""
 
-import re
 from enum import StrEnum
 from functools import cached_property
 
-from mir_analysis.backends.amdgcn.encoding import VALU
-from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import FunctionFacts
-from mir_analysis.ir.opcodes import PHIS, writes_exec
+from mir_analysis.ir.machine import MachineFunction
+from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.syntax.nodes import Instruction, Kind, Successors
+from mir_analysis.target.backend import backend_of
 from mir_analysis.uniformity.analysis import Divergence, judge_all
-from mir_analysis.uniformity.verdicts import InstrUniformity, intrinsic_of, is_scalar
+from mir_analysis.uniformity.verdicts import InstrUniformity
 
 _SOURCES = (InstrUniformity.NEVER_UNIFORM, InstrUniformity.PRESUMED)
-_MASK_INTRINSIC = re.compile(r"llvm\.amdgcn\.(ballot|icmp|fcmp|if\.break)\b")
-_MAKES_MASK = re.compile(r"SI_(IF|ELSE|IF_BREAK)|S_\w+_SAVEEXEC_B\d\d(_term)?")
-_KEEPS_MASK = re.compile(
-    r"COPY|G_PHI|PHI|G_AND|G_OR|G_XOR"
-    r"|S_(MOV|NOT|WQM|AND|OR|XOR|NAND|NOR|XNOR|ANDN2|ORN2)_B(32|64)(_term)?"
-)
-_MASK_REGISTERS = frozenset({"$exec", "$exec_lo", "$vcc", "$vcc_lo"})
-_STRUCTURED = frozenset({"SI_IF", "SI_ELSE", "SI_LOOP", "SI_END_CF"})
 
 
 class ValueState(StrEnum):
@@ -34,9 +25,11 @@ class ValueState(StrEnum):
 class UniformityInfo:
     """Only for a function to which the analysis applies. `llvm` has LLVM's verdicts."""
 
-    def __init__(self, facts: FunctionFacts, code: DefUse) -> None:
-        self.code = code
-        self.llvm = Divergence(code, judge_all(facts), _SOURCES)
+    def __init__(self, facts: FunctionFacts, code: MachineFunction) -> None:
+        rules = backend_of(facts.function.target).uniformity_rules()
+        assert rules, "the analysis does not apply"
+        self.code, self.rules = code, rules
+        self.llvm = Divergence(code, rules, judge_all(facts, rules), _SOURCES)
 
     def state(self, name: str) -> ValueState:
         if name in self.llvm.values:
@@ -47,22 +40,18 @@ class UniformityInfo:
 
     def is_uniform_branch(self, block: int) -> bool:
         """Whether all lanes surely go one way at the end of a block."""
-        return block not in self._at_worst.branches and not self.sets_exec
+        return block not in self._at_worst.branches and not self.switches_lanes
 
     @cached_property
-    def sets_exec(self) -> bool:
+    def switches_lanes(self) -> bool:
         """Whether lanes are switched off other than by a branch, as in lowered control flow."""
-        samples = {sample for chunk in self.code.function.chunks for *_, sample in chunk.sketches}
-        return any(
-            writes_exec(sample.instruction)
-            for sample in samples
-            if sample.instruction.opcode not in _STRUCTURED
-        )
+        samples = {sample for chunk in self.code.source.chunks for *_, sample in chunk.sketches}
+        return any(self.rules.switches_lanes(sample.instruction) for sample in samples)
 
     @cached_property
     def has_sure_edges(self) -> bool:
         """Not while a line that may be a branch is broken, or names a block that is missing."""
-        function, judged = self.code.function, self.llvm.verdicts
+        function, judged = self.code.source, self.llvm.verdicts
         for numbers in self.code.in_block:
             last = next((n for n in reversed(numbers) if not judged[n].is_terminator), None)
             if last is not None and judged[last].kind is InstrUniformity.UNKNOWN:
@@ -82,7 +71,7 @@ class UniformityInfo:
         code, judged = self.code, list(self.llvm.verdicts)
         undefined = code.users.keys() - code.definition.keys()
         for user in {user for name in undefined for user in code.users[name]}:
-            operands = code.nodes[user].instruction.operands
+            operands = code.instructions[user].operands
             is_read = any(op.name in undefined and not op.flags.is_undef for op in operands)
             if is_read and judged[user].kind is InstrUniformity.DEFAULT:
                 judged[user] = judged[user]._replace(kind=InstrUniformity.UNKNOWN)
@@ -92,13 +81,13 @@ class UniformityInfo:
                     judged[number] = judged[number]._replace(kind=InstrUniformity.UNKNOWN)
         if not any(verdict.kind is InstrUniformity.UNKNOWN for verdict in judged):
             return self.llvm
-        return Divergence(code, judged, (*_SOURCES, InstrUniformity.UNKNOWN))
+        return Divergence(code, self.rules, judged, (*_SOURCES, InstrUniformity.UNKNOWN))
 
     def _depends_on_edges(self, number: int) -> bool:
         """Whether other edges could make an instruction a join, or a read after a loop."""
-        code, node = self.code, self.code.nodes[number]
-        homes = {code.block_of[code.definition[n]] for n in node.inputs if n in code.definition}
-        return node.opcode in PHIS or not homes <= {0, code.block_of[number]}
+        code, instr = self.code, self.code.instructions[number]
+        homes = {code.block_of[code.definition[n]] for n in instr.inputs if n in code.definition}
+        return instr.opcode in PHIS or not homes <= {0, code.block_of[number]}
 
     @cached_property
     def masks(self) -> set[str]:
@@ -109,27 +98,13 @@ class UniformityInfo:
         masks = set(pending)
         while pending:
             for user in code.users[pending.pop()]:
-                node = code.nodes[user]
-                if _KEEPS_MASK.fullmatch(node.opcode):
-                    made = [n for n in node.results if n not in masks and n not in divergent]
+                instr = code.instructions[user]
+                if self.rules.keeps_mask(instr.opcode):
+                    made = [n for n in instr.results if n not in masks and n not in divergent]
                     masks.update(made)
                     pending += made
         return masks
 
     def makes_mask(self, name: str, number: int) -> bool:
         """Whether the instruction makes a lane mask, whatever its inputs are."""
-        function, node = self.code.function, self.code.nodes[number]
-        opcode = function.target.opcode(node.opcode) if function.target else None
-        if name in self.llvm.values or opcode is None:
-            return False
-        if node.opcode.startswith("G_INTRINSIC"):
-            return bool(_MASK_INTRINSIC.match(intrinsic_of(node.instruction)))
-        if opcode.ts_flags & VALU:
-            is_one_value = node.opcode.startswith("V_S_") or (
-                self.llvm.verdicts[number].kind is InstrUniformity.ALWAYS_UNIFORM
-            )
-            return is_scalar(function.registers[name]) and not is_one_value
-        if _KEEPS_MASK.fullmatch(node.opcode):
-            operands = node.sample.operands
-            return any(op.name in _MASK_REGISTERS and not op.flags.is_implicit for op in operands)
-        return bool(_MAKES_MASK.fullmatch(node.opcode))
+        return name not in self.llvm.values and self.rules.makes_mask(self, name, number)

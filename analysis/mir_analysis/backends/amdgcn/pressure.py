@@ -13,7 +13,6 @@ from mir_analysis.flow.models import Model, counted_class
 from mir_analysis.flow.pressure import Pressure
 from mir_analysis.flow.scales import Load, Scale
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.def_use import Node
 from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.regalloc.pools import Measure, Pool, RegisterBudget
@@ -120,11 +119,11 @@ class AmdgpuBudget(RegisterBudget):
         )
         return [*tight, both]
 
-    def has_room_elsewhere(self, node: Node, pool: Pool) -> bool:
+    def has_room_elsewhere(self, opcode_name: str, pool: Pool) -> bool:
         """The allocator could move an operand to the other vector file, whatever its class."""
         if pool.measure.files not in (("VGPR",), ("AGPR",)) or not self._budget.available("agpr"):
             return False
-        opcode = self._target.opcode(node.opcode)
+        opcode = self._target.opcode(opcode_name)
         classes = (operand.register_class for operand in (opcode.operands if opcode else ()))
         return any(register_files.kind_of(each) == "av" for each in classes if each)
 

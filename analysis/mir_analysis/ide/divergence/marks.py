@@ -8,6 +8,7 @@ from mir_analysis.ide import markdown
 from mir_analysis.ide.pressure.hints import Hint, end_of_code
 from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.uniformity.causes import Cause, chain_to, why_uniform
@@ -64,8 +65,8 @@ def _branch_hints(document: Document, unit: Unit, indices: range) -> Iterator[Hi
     uniformity = unit.uniformity if forks else None
     for block in forks:
         if uniformity and (label := branch_label(uniformity, block)):
-            node = uniformity.code.nodes[uniformity.llvm.branches[block.index]]
-            line = document.locate(node.span, unit).start.line
+            instr = uniformity.code.instructions[uniformity.llvm.branches[block.index]]
+            line = document.locate(instr.origin.span, unit).start.line
             yield Hint(Position(line, end_of_code(document, unit, line)), label)
 
 
@@ -82,8 +83,7 @@ def describe_value(unit: Unit, name: str, link: Linker) -> str:
     uniformity = unit.uniformity
     if uniformity is None:
         # On a target with no lanes nobody looks for it here, and it would be on every register.
-        target = unit.function.target
-        return _not_applicable(unit) if target and target.backend == "amdgcn" else ""
+        return _not_applicable(unit) if backend_of(unit.function.target).uniformity_rules() else ""
     state = uniformity.state(name)
     if state is ValueState.UNKNOWN:
         return ""
@@ -128,16 +128,17 @@ def describe_control(unit: Unit, block: Block, link: Linker) -> str:
     for branch in after.frontiers[block.index][:_MOST_BRANCHES]:
         where = _block_link(unit, branch, link)
         if branch in llvm.branches:
-            span = uniformity.code.nodes[llvm.branches[branch]].span
+            span = uniformity.code.instructions[llvm.branches[branch]].origin.span
             meeting = _reconvergence(unit, uniformity, branch, link)
             lines.append(
                 f"Controlled by the {link(span, 'divergent branch')} in {where}. {meeting}"
             )
         else:
-            kind = "uniform " * uniformity.is_uniform_branch(branch)
+            kind = "uniform " if uniformity.is_uniform_branch(branch) else ""
             lines.append(f"Controlled by the {kind}branch in {where}.")
-    if uniformity.sets_exec:
-        lines.append("The function writes `$exec` itself, which uniformity does not follow.")
+    if uniformity.switches_lanes:
+        mask = uniformity.rules.ACTIVE_LANES
+        lines.append(f"The function writes `{mask}` itself, which uniformity does not follow.")
     elif not lines:
         lines.append("No branch controls it: every lane that enters the function gets here.")
     met = [b for b in sorted(llvm.branches) if after.parent[b] == block.index]

@@ -39,10 +39,9 @@ def block_uniformities(unit: Unit, uniformity: UniformityInfo) -> list[BlockUnif
             block.name,
             block.index in uniformity.llvm.branches,
             [
-                ValueReport(name, unit.chunk_line(index) + node.row, uniformity.state(name))
-                for index in block.chunks
-                for node in code.nodes[code.starts[index] : code.starts[index + 1]]
-                for name in node.results
+                ValueReport(name, unit.section.body_line + code.row(instr), uniformity.state(name))
+                for instr in code.blocks[block.index].instructions
+                for name in instr.results
             ],
         )
         for block in unit.function.blocks
@@ -57,7 +56,7 @@ def reasons(document: Document, unit: Unit, uniformity: UniformityInfo, name: st
             Reason(document.locate(step.span, unit).start.line, f"`{step.subject}` {step.text}")
             for step in chain_to(uniformity, number, name)
         ]
-    line = document.locate(uniformity.code.nodes[number].span, unit).start.line
+    line = document.locate(uniformity.code.instructions[number].origin.span, unit).start.line
     if state is ValueState.UNKNOWN:
         return [Reason(line, "it depends on a broken line, or on a register that nothing defines")]
     return [Reason(line, why_uniform(uniformity, name))]
@@ -69,7 +68,7 @@ def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
     printer = Printer(unit.function)
 
     def shown(number: int) -> str:
-        return printer.instruction(code.nodes[number].instruction)
+        return printer.instruction(code.instructions[number].origin.parsed)
 
     def value(name: str) -> str:
         return f"{printer.register(name)}: {shown(code.definition[name])}"
@@ -95,7 +94,7 @@ def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
         # llc ends no line after a physical register that has several definitions.
         unended = ""
         for number in numbers:
-            for op in code.nodes[number].instruction.operands:
+            for op in code.instructions[number].operands:
                 if op.kind is Kind.REGISTER and op.flags.is_def:
                     unended += _MARKS[op.name in llvm.values]
                     if op.is_virtual or physical[op.name] == 1:
@@ -111,7 +110,7 @@ def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
 
 
 def _physical_definitions(uniformity: UniformityInfo) -> Counter[str]:
-    operands = (op for node in uniformity.code.nodes for op in node.instruction.operands)
+    operands = (op for instr in uniformity.code.instructions for op in instr.operands)
     return Counter(op.name for op in operands if op.flags.is_def and not op.is_virtual)
 
 

@@ -9,18 +9,18 @@ from itertools import count
 from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.encoding import reads_exec
-from mir_analysis.backends.amdgcn.register_files import kind_of
+from mir_analysis.backends.amdgcn.register_files import is_scalar, kind_of
 from mir_analysis.flow.cycles import Cycle
-from mir_analysis.ir.def_use import DefUse
 from mir_analysis.ir.facts import Occurrence
+from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.ir.opcodes import DEBUG, PHIS
+from mir_analysis.ir.operands import operands_for
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem, Severity
-from mir_analysis.syntax.rewording import reading, spelt
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
 from mir_analysis.uniformity.states import UniformityInfo, ValueState
-from mir_analysis.uniformity.verdicts import InstrUniformity, is_scalar
+from mir_analysis.uniformity.verdicts import InstrUniformity
 
 TEMPORAL = Code(
     "temporal-divergence",
@@ -47,21 +47,24 @@ def check_late_reads(uniformity: UniformityInfo, target: Target) -> Iterator[Pro
     late: dict[str, dict[tuple[int, str], _Read]] = {}
     changing = cache(lambda cycle: _changing(code, cycle, target))
     for user, (_, branch, cycle, name) in uniformity.llvm.late_reads:
-        if cycle and is_scalar(code.function.registers[name]):
+        if cycle and is_scalar(code.source.registers[name]):
             for read in _vector_reads(uniformity, target, _Read(user, name, cycle, branch)):
                 if uniformity.state(name) is ValueState.UNIFORM and name in changing(cycle):
                     late.setdefault(name, {})[read.user, read.name] = read
     for name, found in late.items():
         wrong = [found[key] for key in sorted(found)]
         reads = [each for read in wrong for each in _late_operands(code, read)]
-        definition = code.nodes[code.definition[name]].occurrences(name)[0]
+        definition = code.instructions[code.definition[name]].origin.occurrences(name)[0]
         yield TEMPORAL.at(
             reads[0].register_span,
             f"`{wrong[0].name}` is a scalar, so every lane gets its value from the loop's last "
             "trip, not from the trip on which that lane left",
             notes=[
                 Note(definition.register_span, "it is set here, on each trip"),
-                Note(code.nodes[wrong[0].branch].span, "lanes leave on different trips here"),
+                Note(
+                    code.instructions[wrong[0].branch].origin.span,
+                    "lanes leave on different trips here",
+                ),
                 *(Note(read.register_span, "it is also read here") for read in reads[1:8]),
             ],
             fixes=_copying(uniformity, target, name, reads),
@@ -73,25 +76,26 @@ def _vector_reads(uniformity: UniformityInfo, target: Target, first: _Read) -> I
     code, pending, seen = uniformity.code, [first], set()
     while pending:
         read = pending.pop()
-        node = code.nodes[read.user]
+        instr = code.instructions[read.user]
         if read in seen or code.block_of[read.user] in read.cycle:
             continue
         seen.add(read)
         if _is_vector(uniformity, read.user, target):
-            yield from [read] * bool(_late_operands(code, read))
-        elif node.opcode in (*PHIS, "COPY") and set(node.inputs) == {read.name}:
-            is_whole = not any(op.subreg or op.flags.is_undef for op in node.instruction.operands)
-            for copy in node.results if is_whole else ():
+            if _late_operands(code, read):
+                yield read
+        elif instr.opcode in (*PHIS, "COPY") and set(instr.inputs) == {read.name}:
+            is_whole = not any(op.subreg or op.flags.is_undef for op in instr.operands)
+            for copy in instr.results if is_whole else ():
                 pending += (read._replace(user=user, name=copy) for user in code.users[copy])
 
 
-def _late_operands(code: DefUse, read: _Read) -> list[Occurrence]:
+def _late_operands(code: MachineFunction, read: _Read) -> list[Occurrence]:
     """A vector PHI copies its input in the predecessor, which is in time if that is in the loop."""
-    node = code.nodes[read.user]
-    found = [o for o in node.occurrences(read.name) if not o.operand.flags.is_undef]
-    if node.opcode not in PHIS:
+    instr = code.instructions[read.user]
+    found = [o for o in instr.origin.occurrences(read.name) if not o.operand.flags.is_undef]
+    if instr.opcode not in PHIS:
         return found
-    operands, numbered = node.instruction.operands, code.function.block_numbered
+    operands, numbered = instr.operands, code.source.block_numbered
     return [
         occurrence
         for occurrence in found
@@ -101,33 +105,33 @@ def _late_operands(code: DefUse, read: _Read) -> list[Occurrence]:
 
 
 def _is_vector(uniformity: UniformityInfo, number: int, target: Target) -> bool:
-    node, registers = uniformity.code.nodes[number], uniformity.code.function.registers
-    opcode = target.opcode(node.opcode)
+    instr, registers = uniformity.code.instructions[number], uniformity.code.source.registers
+    opcode = target.opcode(instr.opcode)
     if opcode is None or uniformity.llvm.verdicts[number].kind is InstrUniformity.ALWAYS_UNIFORM:
         return False
-    if node.opcode == "COPY" and not node.results:
-        return node.instruction.operands[0].name.startswith(("$vgpr", "$agpr"))
+    if instr.opcode == "COPY" and not instr.results:
+        return instr.operands[0].name.startswith(("$vgpr", "$agpr"))
     if target.is_shared(opcode) or opcode.is_pre_isel:
-        has_result = any(not is_scalar(registers[name]) for name in node.results)
-        return has_result and node.opcode not in DEBUG
-    return reads_exec(opcode) and not node.opcode.startswith(("SI_", "ADJCALL"))
+        has_result = any(not is_scalar(registers[name]) for name in instr.results)
+        return has_result and instr.opcode not in DEBUG
+    return reads_exec(opcode) and not instr.opcode.startswith(("SI_", "ADJCALL"))
 
 
-def _changing(code: DefUse, cycle: Cycle, target: Target) -> set[str]:
+def _changing(code: MachineFunction, cycle: Cycle, target: Target) -> set[str]:
     """The cycle's values that may differ from one trip to the next."""
     pending = []
     for number in (number for block in cycle.blocks for number in code.in_block[block]):
-        node = code.nodes[number]
-        opcode = target.opcode(node.opcode)
+        instr = code.instructions[number]
+        opcode = target.opcode(instr.opcode)
         is_impure = opcode is None or opcode.may_load or opcode.has_side_effects
-        operands = node.sample.operands
+        operands = instr.origin.sample.operands
         reads_state = any(op.name.startswith("$") and not op.flags.is_def for op in operands)
-        if is_impure or reads_state or node.opcode in PHIS:
-            pending += node.results
+        if is_impure or reads_state or instr.opcode in PHIS:
+            pending += instr.results
     changing = set(pending)
     while pending:
         for user in code.users[pending.pop()]:
-            made = [name for name in code.nodes[user].results if name not in changing]
+            made = [name for name in code.instructions[user].results if name not in changing]
             if code.block_of[user] in cycle:
                 changing.update(made)
                 pending += made
@@ -139,26 +143,30 @@ def _copying(
 ) -> list[Fix]:
     """A VGPR that is written on each trip keeps each lane's own last value."""
     code = uniformity.code
-    info, number = code.function.registers[name], code.definition[name]
+    info, number = code.source.registers[name], code.definition[name]
     block = code.in_block[code.block_of[number]]
-    while number + 1 in block and code.nodes[number + 1].opcode in PHIS:
+    while number + 1 in block and code.instructions[number + 1].opcode in PHIS:
         number += 1
-    last = code.nodes[number]
+    last = code.instructions[number]
     vector = _vector_class(target, info.size_bits or 0) if info.register_class else None
-    if vector is None or uniformity.llvm.verdicts[number].is_terminator or last.chunk.bundles:
+    if (
+        vector is None
+        or uniformity.llvm.verdicts[number].is_terminator
+        or last.origin.chunk.bundles
+    ):
         return []
     if not all(_takes(target, read, vector) for read in reads):
         return []
     # A Boolean that is copied from an SGPR takes one bit of it for each lane, unlike from a VGPR.
     made = (op.name for read in reads for op in read.instruction.operands if op.flags.is_def)
-    if any(_is_boolean(code.function.registers[n]) for n in made if n.startswith("%")):
+    if any(_is_boolean(code.source.registers[n]) for n in made if n.startswith("%")):
         return []
     stem = name if not name[1].isdigit() else f"%v{name[1:]}"
     new = next(n for i in count() if (n := f"{stem}_lanes{i or ''}") not in code.users)
-    line = last.chunk.texts[last.row]
+    line = last.origin.chunk.texts[last.origin.row]
     copy = f"\n{line[: len(line) - len(line.lstrip())]}{new}:{vector} = COPY {name}, implicit $exec"
-    edits = [Edit(Span(last.chunk, last.row, len(line), len(line)), copy)]
-    edits += [Edit(*_renamed(read, new)) for read in reads]
+    edits = [Edit(Span(last.origin.chunk, last.origin.row, len(line), len(line)), copy)]
+    edits += [Edit(*_renamed(target, read, new)) for read in reads]
     return [Fix(f"Copy `{name}` to a VGPR inside the loop", tuple(edits))]
 
 
@@ -186,5 +194,6 @@ def _takes(target: Target, read: Occurrence, vector: str) -> bool:
     return bool(is_allowed and wanted and part and wanted.has_subclass_eq(part))
 
 
-def _renamed(read: Occurrence, new: str) -> tuple[Span, str]:
-    return read.span, reading(read.operand, spelt(new, read.operand.subreg))
+def _renamed(target: Target, read: Occurrence, new: str) -> tuple[Span, str]:
+    operand = operands_for(target).renamed(read.operand, new, read.operand.subreg, is_killed=False)
+    return read.span, operand.text
