@@ -40,6 +40,11 @@ def llc():
 
 
 @pytest.fixture(scope="session")
+def clang():
+    return required("clang-22")
+
+
+@pytest.fixture(scope="session")
 def nvim():
     return required("nvim")
 

@@ -45,7 +45,7 @@ def test_pressure_is_reported_by_set(run):
     assert {key: n for key, n in step["before"].items() if n} == {"physical_GPR32": 1}
     assert {key: n for key, n in step["at"].items() if n} == {"GPR32": 1, "physical_GPR32": 1}
     assert (step["at"]["vgpr"], function["limits"]["FPR8"]) == (0, 32)
-    assert "f on aarch64: at most 1 GPR32. Limits" in run("pressure", "-", stdin=text)[1]
+    assert "f on aarch64: at most 1 GPR. Budget: 30 GPR." in run("pressure", "-", stdin=text)[1]
 
 
 def test_a_backend_that_the_folder_lacks_comes_from_the_shipped_tables(run):

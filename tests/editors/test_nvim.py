@@ -114,7 +114,7 @@ def test_a_lens_switches_the_target_and_the_hints(edit):
         report({ before, await_hint(7, before) })
         """,
     )
-    assert seen == ["GPR32:1▲", "DSPR:1▲"]
+    assert seen == ["GPR:1▲", "DSPR:1▲"]
 
 
 def test_settings_choose_the_target(edit):

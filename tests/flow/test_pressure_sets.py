@@ -1,4 +1,4 @@
-"""Pressure and lanes on the backends that count by pressure set."""
+"""Pressure and lanes on backends other than AMDGPU."""
 
 import pytest
 
@@ -20,7 +20,7 @@ from support import check_hints, check_hover
     ],
 )
 def test_each_register_file_has_one_set(triple, files):
-    assert files <= model_for(load_target(TargetSpec(triple))).files.keys()
+    assert files <= model_for(load_target(TargetSpec(triple))).as_in_llvm().files.keys()
 
 
 def test_a_register_weighs_what_its_class_does():
@@ -39,11 +39,11 @@ def test_a_register_weighs_what_its_class_does():
 def test_a_tuple_counts_once_and_in_full_while_any_lane_is_live():
     check_hints(
         """
-        bb.0:  «in FPR8:0»
-          undef %0.qsub0:qq = IMPLICIT_DEF  «FPR8:2▲»
-          %0.qsub1:qq = IMPLICIT_DEF  «FPR8:2»
-          KILL %0  «FPR8:2»
-          KILL %0.qsub1  «FPR8:2»
+        bb.0:  «in FPR:0»
+          undef %0.qsub0:qq = IMPLICIT_DEF  «FPR:2▲»
+          %0.qsub1:qq = IMPLICIT_DEF  «FPR:2»
+          KILL %0  «FPR:2»
+          KILL %0.qsub1  «FPR:2»
         """,
         flags="-mtriple=aarch64",
     )
@@ -53,10 +53,10 @@ def test_a_tuple_counts_once_and_in_full_while_any_lane_is_live():
 def test_physical_registers_count_unless_reserved(triple):
     check_hints(
         """
-        bb.0:  «in GR16:1»
+        bb.0:  «in GPR:1»
           liveins: $esi, $esp
-          %0:gr32 = COPY $esi  «GR16:2▲»
-          KILL %0, $esp  «GR16:2»
+          %0:gr32 = COPY $esi  «GPR:1▲»
+          KILL %0, $esp  «GPR:1»
         """,
         flags=f"-mtriple={triple}",
     )
@@ -72,7 +72,7 @@ def test_generic_registers_are_counted_apart():
     )
 
 
-def test_the_tooltip_has_limits_and_the_functions_own_names():
+def test_the_tooltip_has_the_budget_and_the_functions_own_names():
     check_hover(
         """
         bb.0:
@@ -80,12 +80,12 @@ def test_the_tooltip_has_limits_and_the_functions_own_names():
           KILL $eax, $al, $xmm1‸
         """,
         """
-        ▲ **FR16X peak**: 1, first reached here.
-        ▲ **GR16 peak**: 2, first reached here.
-        before  1 FR16X, 2 GR16
-        at      1 FR16X, 2 GR16
+        ▲ **GPR peak**: 1, first reached here.
+        ▲ **XMM peak**: 1, first reached here.
+        before  1 GPR, 1 XMM
+        at      1 GPR, 1 XMM
         after   none
-        Limits, with reserved registers: 32 FR16X, 66 GR16.
+        Budget: 15 GPR, 16 XMM.
         Live before:
         Physical: `$eax $xmm1`
         """,

@@ -75,11 +75,11 @@ def test_pressure_over_the_budget_has_its_spills():
     assert found.estimate.startswith("mir-ls estimate")
 
 
-def test_another_backend_has_no_budget():
+def test_a_cpu_has_a_budget_and_no_estimate():
     found = drawn(
         wrap("bb.0:\n  %0:gr32 = MOV32ri 1\n  RET 0, implicit %0", flags="-mtriple=x86_64")
     )
-    assert [series.budget for series in found.series] == [None]
+    assert [series.budget for series in found.series] == [15]
     assert [entry.file for entry in found.ranges] == [found.series[0].file]
     assert not found.estimate
 

@@ -60,6 +60,10 @@ class Model:
         """The model for the JSON's counts at each instruction, which are LLVM's own."""
         return self
 
+    def aliases(self) -> dict[str, str]:
+        """The file that each of LLVM's pressure sets stands for, where their names differ."""
+        return {}
+
     def physical_names(self, units: LaneMask) -> str | None:
         """The live physical registers, or None to name them as the function's text does."""
         return None

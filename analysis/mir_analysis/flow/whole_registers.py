@@ -3,7 +3,7 @@
 Guarded by tests/regalloc/test_cpu_budgets.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import ceil
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mir_analysis.flow.models import ANY_LANES, CLASSLESS, Model, PressureSetModel, counted_class
 from mir_analysis.flow.scales import Scale
 from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.target.pressure_sets import RegisterFiles
 from mir_analysis.target.records import Register, RegisterClass
 from mir_analysis.target.tables import Target
 
@@ -29,12 +30,12 @@ class RegisterFile(NamedTuple):
 class WholeRegisterModel(Model):
     """A value takes one register, and a tuple or a group one for each member, while any is live.
 
-    `allocatable` has each file's registers in a function that has no frame pointer. `unreserved`
-    names those that belong there although the tables list them as reserved.
+    `allocatable` has each file's registers in a function that has no frame pointer. The tables
+    sample one feature at a time, so `is_reserved` overrules them for the registers that it names.
     """
 
     def __init__(
-        self, target: Target, files: Sequence[RegisterFile], unreserved: Sequence[str] = ()
+        self, target: Target, files: Sequence[RegisterFile], is_reserved: Mapping[str, bool]
     ) -> None:
         self.target = target
         self._classes = {
@@ -43,7 +44,7 @@ class WholeRegisterModel(Model):
         super().__init__(target, {name: name for name in self._classes} | {CLASSLESS: "?"})
         self.absent = {f.name for f in files if f.feature and not target.has_feature(f.feature)}
         self.allocatable = {
-            name: [r for r in found.members if r not in target.reserved or r.name in unreserved]
+            name: [r for r in found.members if not is_reserved.get(r.name, r in target.reserved)]
             for name, found in self._classes.items()
         }
         groups = [
@@ -59,6 +60,10 @@ class WholeRegisterModel(Model):
     @cached_property
     def _by_pressure_set(self) -> Model:
         return PressureSetModel(self.target)
+
+    def aliases(self) -> dict[str, str]:
+        sets = RegisterFiles(self.target)
+        return {sets.file_of(found) or name: name for name, found in self._classes.items()}
 
     def file_of(self, register_class: RegisterClass) -> str | None:
         """None for a class such as x86's segment registers, which values do not compete for."""

@@ -3,10 +3,9 @@
 Guarded by tests/regalloc/test_cpu_budgets.py.
 """
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
@@ -15,6 +14,7 @@ from mir_analysis.regalloc.pools import CallExcess, Measure
 from mir_analysis.regalloc.rematerialization import live_out, rematerializable
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Kind, Operand
+from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.target.tables import Target
 
@@ -26,9 +26,6 @@ class _Clobbers(NamedTuple):
     written_units: int
 
 
-_constants: WeakKeyDictionary[Liveness, set[str]] = WeakKeyDictionary()
-
-
 def call_excesses(
     liveness: Liveness, index: int, model: WholeRegisterModel, reserved_units: int
 ) -> Iterator[CallExcess]:
@@ -37,17 +34,16 @@ def call_excesses(
     calls = _calls(function.chunks[index], function.target) if function.target else {}
     if not calls:
         return
-    if liveness not in _constants:
-        _constants[liveness] = rematerializable(liveness)
+    constants, room_for = rematerializable(liveness), _cached_room(model)
     for row, names in reversed(_live_across(liveness, index, calls)):
         classes = {
             name: register_class
-            for name in sorted(names - _constants[liveness], key=lambda name: (len(name), name))
+            for name in sorted(names - constants, key=lambda name: (len(name), name))
             if (register_class := function.registers[name].register_class)
         }
         by_file: dict[str, dict[str, int]] = {}
         for name, register_class in classes.items():
-            file, room = _room(model, register_class, calls[row], reserved_units)
+            file, room = room_for(register_class, calls[row], reserved_units)
             if file:
                 by_file.setdefault(file, {})[name] = room
         for file, rooms in by_file.items():
@@ -74,7 +70,11 @@ def _excess(
     return None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=RECENT_TARGETS)
+def _cached_room(model: WholeRegisterModel) -> Callable[..., tuple[str | None, int]]:
+    return lru_cache(partial(_room, model))
+
+
 def _room(
     model: WholeRegisterModel, register_class: RegisterClass, call: _Clobbers, reserved_units: int
 ) -> tuple[str | None, int]:

@@ -9,6 +9,7 @@ Guarded by tests/regalloc/test_cpu_budgets.py.
 import re
 from collections import Counter
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness, Local
@@ -19,6 +20,8 @@ from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.tables import Target
 
 _UNCHANGING_MEMORY = re.compile(r"\binvariant load\b|\bfrom (constant-pool|got|%fixed-stack)\b")
+
+_known: WeakKeyDictionary[Liveness, set[str]] = WeakKeyDictionary()
 
 
 def fits_by_rematerializing(pressure: Pressure, pool: Pool) -> bool:
@@ -52,6 +55,12 @@ def live_out(liveness: Liveness, index: int) -> Lanes:
 
 
 def rematerializable(liveness: Liveness) -> set[str]:
+    if liveness not in _known:
+        _known[liveness] = _find(liveness)
+    return _known[liveness]
+
+
+def _find(liveness: Liveness) -> set[str]:
     function = liveness.function
     if function.target is None:
         return set()

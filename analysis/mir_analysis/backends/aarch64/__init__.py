@@ -2,20 +2,40 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.target.backend import Backend
+from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from mir_analysis.flow.models import Model
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.tables import Target
     from mir_analysis.verify.rules import Rules
 
 
 class AArch64Backend(Backend):
+    branches = BranchAnalysis("B", "Bcc|[CT]BN?Z[WX]|CB[WX]Pr[ir]")
+    extra_reserved: ClassVar = {"speculative_load_hardening": ("x16",), "graalcc": ("x27", "x28")}
+    stack_ids = ("scalable-vector", "scalable-predicate-vector", "noalloc")
+    flags_register = "$nzcv"
+    vector_index_bits = 64
+    typed_registers = r"[bhsdqwx]\d+|[wx]zr|w?sp|fp|lr"
+
+    def function_info_keys(self) -> Mapping[str, Shape]:
+        from mir_analysis.ir.header_schema import BOOLEAN, OrNone, integer
+
+        return {
+            **dict.fromkeys(("hasRedZone", "hasStackFrame"), OrNone(BOOLEAN)),
+            **dict.fromkeys(("stackSizeZPR", "stackSizePPR", "stackSizeSVE"), OrNone(integer(64))),
+            "hasStreamingModeChanges": OrNone(BOOLEAN),
+        }
+
     def rules(self, target: Target) -> Rules | None:
         from mir_analysis.backends.aarch64.verify import RULES
 
@@ -35,7 +55,7 @@ class AArch64Backend(Backend):
         from mir_analysis.backends.aarch64.pressure import reservations
         from mir_analysis.regalloc.cpu_budget import CpuBudget
 
-        return CpuBudget(target, reservations(context, target))
+        return CpuBudget(context, target, reservations(context, target))
 
 
 BACKEND = AArch64Backend()

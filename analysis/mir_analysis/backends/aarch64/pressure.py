@@ -24,9 +24,12 @@ _REACH = 255
 
 
 def model(target: Target) -> WholeRegisterModel:
-    """The function that the tables sample has a frame pointer, as its call frames are unknown."""
-    is_fixed = _ALWAYS_HAS_FRAME_POINTER.search(target.spec.triple)
-    return WholeRegisterModel(target, _FILES, unreserved=() if is_fixed else ("w29",))
+    is_reserved = {f"w{n}": True for n in range(31) if target.has_feature(f"reserve-x{n}")}
+    if target.has_feature("reserve-lr-for-ra"):
+        is_reserved["w30"] = True
+    # The function that the tables sample has a frame pointer, since its call frames are unknown.
+    is_reserved["w29"] = bool(_ALWAYS_HAS_FRAME_POINTER.search(target.spec.triple))
+    return WholeRegisterModel(target, _FILES, is_reserved)
 
 
 def reservations(context: Context, target: Target) -> list[Reservation]:
@@ -40,6 +43,4 @@ def reservations(context: Context, target: Target) -> list[Reservation]:
         # Scalable objects would put the others at an unknown distance from the frame pointer.
         if is_far or is_stack_realigned(context) or target.has_feature("sve"):
             found.append(Reservation("x19", "the base pointer"))
-    if context.ir and "speculative_load_hardening" in context.ir.attributes:
-        found.append(Reservation("x16", "kept for speculative load hardening"))
     return found

@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.target.backend import Backend
+from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from mir_analysis.flow.models import Model
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.header_schema import Shape
     from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.tables import Target
     from mir_analysis.verify.rules import Rules
 
 
 class RiscVBackend(Backend):
+    branches = BranchAnalysis("PseudoBR", "B(EQ|NE)|B(LT|GE)U?")
+    extra_reserved: ClassVar = {"graalcc": ("x23", "x27")}
+    stack_ids = ("scalable-vector",)
+    typed_registers = r"x\d+|f\d+_[hfdq]"
+
+    def function_info_keys(self) -> Mapping[str, Shape]:
+        from mir_analysis.ir.header_schema import integer
+
+        return dict.fromkeys(("varArgsFrameIndex", "varArgsSaveSize"), integer(32, signed=True))
+
     def rules(self, target: Target) -> Rules | None:
         from mir_analysis.backends.riscv.verify import RULES
 
@@ -35,7 +49,7 @@ class RiscVBackend(Backend):
         from mir_analysis.backends.riscv.pressure import reservations
         from mir_analysis.regalloc.cpu_budget import CpuBudget
 
-        return CpuBudget(target, reservations(context))
+        return CpuBudget(context, target, reservations(context))
 
 
 BACKEND = RiscVBackend()

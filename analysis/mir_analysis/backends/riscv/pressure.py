@@ -10,7 +10,6 @@ from mir_analysis.regalloc.cpu_budget import (
 )
 from mir_analysis.target.tables import Target
 
-# The tables reserve the upper sixteen GPRs for RVE.
 _FILES = (
     RegisterFile("GPR", "gpr"),
     RegisterFile("FPR", "fpr32", "f"),
@@ -19,7 +18,10 @@ _FILES = (
 
 
 def model(target: Target) -> WholeRegisterModel:
-    return WholeRegisterModel(target, _FILES)
+    reserved = [number for number in range(32) if target.has_feature(f"reserve-x{number}")]
+    if target.has_feature("e"):
+        reserved += range(16, 32)
+    return WholeRegisterModel(target, _FILES, {f"x{number}": True for number in reserved})
 
 
 def reservations(context: Context) -> list[Reservation]:

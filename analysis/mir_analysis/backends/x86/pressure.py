@@ -10,7 +10,6 @@ from mir_analysis.regalloc.cpu_budget import (
 )
 from mir_analysis.target.tables import Target
 
-# The tables reserve what 32-bit mode lacks, and what only AVX-512 and APX add.
 _FILES = (
     RegisterFile("GPR", "gr16"),
     RegisterFile("XMM", "fr32x", "sse"),
@@ -30,7 +29,13 @@ _NEED_FRAME_POINTER = (
 
 
 def model(target: Target) -> WholeRegisterModel:
-    return WholeRegisterModel(target, _FILES)
+    """APX and AVX-512 each add registers 16 to 31, which 32-bit mode cannot encode."""
+    is_64_bit = target.has_feature("64bit-mode")
+    is_reserved = {}
+    for number in range(16, 32):
+        is_reserved[f"r{number}w"] = not (is_64_bit and target.has_feature("egpr"))
+        is_reserved[f"xmm{number}"] = not (is_64_bit and target.has_feature("avx512f"))
+    return WholeRegisterModel(target, _FILES, is_reserved)
 
 
 def reservations(context: Context, target: Target) -> list[Reservation]:

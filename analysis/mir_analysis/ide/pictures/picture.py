@@ -13,11 +13,12 @@ from mir_analysis.ide.allocation.report import LABEL, refusal_for_errors
 from mir_analysis.ide.allocation.view import Estimate, is_allocatable, lens_title
 from mir_analysis.ide.divergence.marks import branch_label
 from mir_analysis.ide.dumps.problems import problems_in_dump
-from mir_analysis.ide.pictures.ranges import LiveRange, file_of, live_ranges
+from mir_analysis.ide.pictures.ranges import LiveRange, live_ranges
 from mir_analysis.ide.pressure.hints import call_excesses
 from mir_analysis.ide.pressure.report import summary
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.events import Action, Refusal
+from mir_analysis.target.backend import backend_of
 from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.unit import Unit
 
@@ -109,7 +110,7 @@ def estimate_of(unit: Unit) -> Estimate | Refusal | None:
     if not is_allocatable(unit):
         return None
     try:
-        return refusal_for_errors(unit) or Estimate(unit.function)
+        return refusal_for_errors(unit) or Estimate(unit)
     except Refusal as refusal:
         return refusal
 
@@ -129,7 +130,7 @@ def _node(unit: Unit, block: Block, start: int, end: int) -> Node:
 def _why_no_divergence(unit: Unit) -> str | None:
     """Only where a reader might take an unmarked branch for a uniform one."""
     target, blocks = unit.function.target, unit.function.blocks
-    if target and target.backend == "amdgcn" and any(block.successors[1:] for block in blocks):
+    if backend_of(target).uniformity_rules() and any(block.successors[1:] for block in blocks):
         return why_not_applicable(unit.facts)
     return None
 
@@ -159,12 +160,9 @@ def _first_call_excess(unit: Unit, file: str) -> str:
 
 
 def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:
-    model, registers = unit.pressure.model, estimate.allocation.lowered.registers
     first = unit.section.body_line
     return [
-        Spill(
-            action, name, file_of(model, registers[name]), first + row, f"{name} {text} ({LABEL})"
-        )
-        for action, name, row, text, _ in estimate.allocation.events
+        Spill(action, name, estimate.files[name], first + row, f"{name} {text} ({LABEL})")
+        for action, name, row, text, _ in estimate.decisions
         if action in _TRAFFIC
     ]

@@ -106,7 +106,10 @@ def quantity_named(timeline: Timeline, word: str) -> str | None:
     """The quantity that the word names, in the singular or in the plural."""
     spellings = (word, word.removesuffix("s"), word + "s")
     known = _COUNTS if set(spellings) & set(_COUNTS) else _quantities(timeline)
-    return next((name for name in spellings if name in known), None)
+    if found := next((name for name in spellings if name in known), None):
+        return found
+    aliases = timeline.steps[0].state.unit.pressure.model.aliases().items()
+    return next((file.lower() for alias, file in aliases if alias.lower() in spellings), None)
 
 
 def _quantities(timeline: Timeline) -> list[str]:

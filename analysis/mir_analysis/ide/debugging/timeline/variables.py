@@ -20,6 +20,7 @@ from mir_analysis.ide.divergence.marks import describe_value
 from mir_analysis.ide.hovering.registers import describe_register
 from mir_analysis.ide.pressure.live_sets import declared_as, physical_registers
 from mir_analysis.ir.lanes import hex_mask, lane_names
+from mir_analysis.regalloc.pools import register_budget
 from mir_analysis.syntax.nodes import Instruction, LiveIns
 from mir_analysis.syntax.prefixes import PREFIXES
 from mir_analysis.target.backend import backend_of
@@ -83,7 +84,10 @@ def _budget(unit: Unit) -> Iterator[Variable]:
         members = [Variable(file.lower(), f"{b.number}: {b.reason}") for file, b in budgets.items()]
     else:
         model, peaks = unit.pressure.model, unit.pressure.peaks
-        counts = {file: model.limits[file] for file in peaks if file in model.limits}
+        limits = model.limits
+        if budget := register_budget(unit.context):
+            limits = {file: pool.capacity for file, pool in budget.pools(unit.pressure).items()}
+        counts = {file: limits[file] for file in peaks if file in limits}
         members = [Variable(file.lower(), str(count)) for file, count in counts.items()]
     if counts:
         yield _group("budget", counts, members)
