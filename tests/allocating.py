@@ -1,7 +1,7 @@
 """Allocates a file as the command does, and has the independent checker look at the result."""
 
+from mir_analysis.backends.amdgcn.allocation.checker import check_allocation
 from mir_analysis.ide.allocation.report import allocation_edits, allocation_of
-from mir_analysis.regalloc.checker import check_allocation
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
 from mir_analysis.target.backend import backend_of

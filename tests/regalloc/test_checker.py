@@ -10,8 +10,8 @@ from textwrap import dedent
 
 import pytest
 
+from mir_analysis.backends.amdgcn.allocation.checker import check_allocation
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.regalloc.checker import check_allocation
 from mir_analysis.snapshot import Document
 from random_mir import random_function
 from support import run_llc, wrap

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from mir_analysis.backends.amdgcn.allocation.checker.pairing import Pair
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name
+from mir_analysis.backends.amdgcn.allocation.checker.symbols import (
+    COPIES,
+    Symbols,
+    is_spill,
+    label,
+    results,
+)
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.opcodes import DEBUG
-from mir_analysis.regalloc.checker.pairing import Pair
-from mir_analysis.regalloc.checker.state import Cell, Name
-from mir_analysis.regalloc.checker.symbols import COPIES, Symbols, is_spill, label, results
 from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import Register, RegisterClass, SubRegIndex

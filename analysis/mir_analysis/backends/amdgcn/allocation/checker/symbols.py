@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable
 from itertools import count
 from typing import NoReturn
 
+from mir_analysis.backends.amdgcn.allocation.checker.pairing import Mismatch, is_register
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name
 from mir_analysis.ir.function import Function
-from mir_analysis.regalloc.checker.pairing import Mismatch, is_register
-from mir_analysis.regalloc.checker.state import Cell, Name
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.records import Opcode, Register, RegisterClass, SubRegIndex, bits
 

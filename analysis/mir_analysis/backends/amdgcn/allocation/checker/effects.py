@@ -12,10 +12,20 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.allocation.checker.pairing import (
+    Mismatch,
+    Pair,
+    is_register,
+    spelling,
+)
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name, State, Step
+from mir_analysis.backends.amdgcn.allocation.checker.symbols import (
+    Symbols,
+    is_spill,
+    label,
+    results,
+)
 from mir_analysis.ir.opcodes import DEBUG
-from mir_analysis.regalloc.checker.pairing import Mismatch, Pair, is_register, spelling
-from mir_analysis.regalloc.checker.state import Cell, Name, State, Step
-from mir_analysis.regalloc.checker.symbols import Symbols, is_spill, label, results
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 
 
@@ -27,7 +37,7 @@ class _Computation(NamedTuple):
     cells: list[Cell]
 
 
-class Effects:
+class PairEffects:
     def __init__(self, symbols: Symbols, pairs: Sequence[Pair]) -> None:
         self._symbols = symbols
         self._cloned = {_form(pair.new) for pair in pairs if pair.new and not pair.old}
@@ -227,7 +237,7 @@ def _read(
     if not wrong:
         return None
     value = label(was) if was.is_virtual else f"the original's {was.name}"
-    part = f" in bits {16 * wrong[0]} to {16 * wrong[-1] + 15}" * (len(wrong) < len(lanes))
+    part = f" in bits {16 * wrong[0]} to {16 * wrong[-1] + 15}" if len(wrong) < len(lanes) else ""
     return pair.says(f"reads {now.name}, which may not hold {value}{part}")
 
 

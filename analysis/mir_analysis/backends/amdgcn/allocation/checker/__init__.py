@@ -9,12 +9,12 @@ Guarded by tests/regalloc/test_checker.py.
 from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 
+from mir_analysis.backends.amdgcn.allocation.checker.constraints import Constraints
+from mir_analysis.backends.amdgcn.allocation.checker.effects import PairEffects
+from mir_analysis.backends.amdgcn.allocation.checker.pairing import Mismatch, pair_up
+from mir_analysis.backends.amdgcn.allocation.checker.state import State, Step
+from mir_analysis.backends.amdgcn.allocation.checker.symbols import Symbols
 from mir_analysis.ir.function import Function
-from mir_analysis.regalloc.checker.constraints import Constraints
-from mir_analysis.regalloc.checker.effects import Effects
-from mir_analysis.regalloc.checker.pairing import Mismatch, pair_up
-from mir_analysis.regalloc.checker.state import State, Step
-from mir_analysis.regalloc.checker.symbols import Symbols
 from mir_analysis.target.records import Register
 
 __all__ = ["check_allocation"]
@@ -36,7 +36,7 @@ def check_allocation(
         symbols = Symbols(before)
         constraints = Constraints(symbols, after, is_allowed)
         objections = [words for pairs in blocks for words in constraints.objections(pairs)]
-        effects = Effects(symbols, [pair for pairs in blocks for pair in pairs])
+        effects = PairEffects(symbols, [pair for pairs in blocks for pair in pairs])
         steps = [[step for pair in pairs for step in effects.steps(pair)] for pairs in blocks]
     except Mismatch as mismatch:
         return [str(mismatch)]
