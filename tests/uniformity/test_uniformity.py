@@ -175,8 +175,8 @@ def test_hints_on_branches():
 @pytest.mark.parametrize("shape", ["returns", "nest", "breaks"])
 def test_the_work_on_a_long_function_is_linear(shape, monkeypatch):
     size, visits = 1500, []
-    onward = joins.Joins._onward
-    monkeypatch.setattr(joins.Joins, "_onward", lambda *args: visits.append(1) or onward(*args))
+    onward = joins.Joins._flows_to
+    monkeypatch.setattr(joins.Joins, "_flows_to", lambda *args: visits.append(1) or onward(*args))
     lines = ["bb.0:", "  %c:_(s1) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.ps.live)"]
     for block in range(1, size):
         target = 2 * size - block if shape == "nest" else size + 1

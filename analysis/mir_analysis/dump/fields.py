@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn.dumps import function_info
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.tables import Target
 
 _PROPERTIES = {
@@ -67,11 +67,12 @@ def fields_of(
     plain["isSSA"] = str("IsSSA" in properties).lower()
     if _CALL.search(body):
         plain["frameInfo"] = "\n  adjustsStack: true\n  hasCalls: true"
-    if target and target.backend == "amdgcn":
-        plain["machineFunctionInfo"] = "".join(
-            f"\n  {key}: {value}" for key, value in function_info(body).items()
-        )
-    texts = {key: f"{key}:{' ' * value[:1].isalpha()}{value}" for key, value in plain.items()}
+    if info := backend_of(target).dumped_function_info(body):
+        plain["machineFunctionInfo"] = "".join(f"\n  {key}: {value}" for key, value in info.items())
+    texts = {
+        key: f"{key}:{value}" if "\n" in value else f"{key}: {value}"
+        for key, value in plain.items()
+    }
     fields = {key: DumpField(text, (0,) * (text.count("\n") + 1)) for key, text in texts.items()}
     objects = [(row, found) for row, line in rows if (found := _OBJECT.match(line))]
     lists = {
@@ -128,8 +129,7 @@ def _objects(
 
 
 def _placement(found: re.Match[str], target: Target | None) -> str:
-    # A dump counts from the local area, which on x86 starts below the return address.
-    local_area = -target.pointer_size() // 8 if target and target.backend == "x86" else 0
+    local_area = backend_of(target).local_area_offset(target) if target else 0
     parts = {
         "offset": int(found["offset"] or 0) + local_area,
         "size": found["size"],

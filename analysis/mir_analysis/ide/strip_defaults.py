@@ -7,39 +7,40 @@ from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.ir.header_schema import BOOLEAN, FUNCTION_FIELDS, ListOf, Record, Shape
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
 
 #: By key: the default's text, or the defaults within a mapping or within a list's entries.
-_Defaults = Mapping[str, "str | _Defaults"]
+Defaults = Mapping[str, "str | Defaults"]
 
 
-def _all(keys: str, default: str) -> dict[str, str]:
+def each_of(keys: str, default: str) -> dict[str, str]:
     return dict.fromkeys(keys.split(), default)
 
 
-def _false_or_empty(shapes: Mapping[str, Shape]) -> dict[str, "str | _Defaults"]:
-    lists: _Defaults = {key: {} for key, shape in shapes.items() if isinstance(shape, ListOf)}
+def _false_or_empty(shapes: Mapping[str, Shape]) -> dict[str, "str | Defaults"]:
+    lists: Defaults = {key: {} for key, shape in shapes.items() if isinstance(shape, ListOf)}
     return {**lists, **{key: "false" for key, shape in shapes.items() if shape is BOOLEAN}}
 
 
 _FRAME_SHAPE = FUNCTION_FIELDS["frameInfo"]
-_FRAME: _Defaults = {
+_FRAME: Defaults = {
     **_false_or_empty(_FRAME_SHAPE.optional if isinstance(_FRAME_SHAPE, Record) else {}),
-    **_all("stackSize offsetAdjustment cvBytesOfCalleeSavedRegisters localFrameSize", "0"),
-    **_all("stackProtector functionContext", ""),
+    **each_of("stackSize offsetAdjustment cvBytesOfCalleeSavedRegisters localFrameSize", "0"),
+    **each_of("stackProtector functionContext", ""),
     "maxAlignment": "1",
     "maxCallFrameSize": "4294967295",
 }
 _STACK_OBJECT = {
-    **_all("name callee-saved-register", ""),
-    **_all("debug-info-variable debug-info-expression debug-info-location", ""),
-    **_all("type stack-id", "default"),
-    **_all("isImmutable isAliased", "false"),
+    **each_of("name callee-saved-register", ""),
+    **each_of("debug-info-variable debug-info-expression debug-info-location", ""),
+    **each_of("type stack-id", "default"),
+    **each_of("isImmutable isAliased", "false"),
     "offset": "0",
     "callee-saved-restored": "true",
 }
-_FUNCTION: _Defaults = {
+_FUNCTION: Defaults = {
     **_false_or_empty(FUNCTION_FIELDS),
     "alignment": "1",
     "registers": {"preferred-register": "", "flags": {}},
@@ -48,31 +49,6 @@ _FUNCTION: _Defaults = {
     "stack": _STACK_OBJECT,
     "fixedStack": _STACK_OBJECT,
 }
-_AMDGPU_INFO: _Defaults = {
-    **_all(
-        "explicitKernArgSize ldsSize gdsSize numWaveDispatchSGPRs numWaveDispatchVGPRs"
-        " bytesInStackArgArea psInputAddr psInputEnable highBitsOf32BitAddress"
-        " dynamicVGPRBlockSize scratchReservedForDynamicVGPRs numKernargPreloadSGPRs",
-        "0",
-    ),
-    **_all(
-        "isEntryFunction isChainFunction noSignedZerosFPMath memoryBound waveLimiter"
-        " hasSpilledSGPRs hasSpilledVGPRs hasInitWholeWave isWholeWaveFunction",
-        "false",
-    ),
-    **_all("maxKernArgAlign dynLDSAlign", "1"),
-    **_all("vgprForAGPRCopy sgprForEXECCopy longBranchReservedReg", ""),
-    "scratchRSrcReg": "$private_rsrc_reg",
-    "frameOffsetReg": "$fp_reg",
-    "stackPtrOffsetReg": "$sp_reg",
-    "returnsVoid": "true",
-    "maxMemoryClusterDWords": "8",
-    "mode": _all(
-        "ieee dx10-clamp fp32-input-denormals fp32-output-denormals fp64-fp16-input-denormals"
-        " fp64-fp16-output-denormals",
-        "true",
-    ),
-}
 _EMPTY_COLLECTION = re.compile(r"\[ *\]|\{ *\}")
 
 
@@ -80,7 +56,7 @@ def strip_defaults(document: Document, unit: Unit) -> list[TextEdit]:
     header, target = unit.context.header, unit.context.target
     if any(problem.is_error for problem in header.problems):
         return []
-    info = _AMDGPU_INFO if target and target.backend == "amdgcn" else {}
+    info = backend_of(target).function_info_defaults()
     defaults = {**_FUNCTION, **_computed(unit), "machineFunctionInfo": info}
     places: list[Range] = []
     for key, row in unit.section.rows.items():
@@ -112,7 +88,7 @@ class _Stripper:
         self._document, self._unit, self._lines = document, unit, document.lines
 
     def entry(
-        self, key: Position, node: YamlNode, default: "str | _Defaults"
+        self, key: Position, node: YamlNode, default: "str | Defaults"
     ) -> tuple[list[Range], bool]:
         """What to delete of the entry whose key is at this place, and whether that is all of it."""
         if end := self._end_if_default(node, default):
@@ -128,7 +104,7 @@ class _Stripper:
                 return [place, *places], True
         return places, False
 
-    def _entries(self, node: YamlNode, defaults: _Defaults) -> Iterator[tuple[list[Range], bool]]:
+    def _entries(self, node: YamlNode, defaults: Defaults) -> Iterator[tuple[list[Range], bool]]:
         for key, value in node.entries.items():
             if key in defaults and value.key_span:
                 start = self._document.locate(value.key_span, self._unit).start
@@ -136,7 +112,7 @@ class _Stripper:
             else:
                 yield [], False
 
-    def _end_if_default(self, node: YamlNode, default: "str | _Defaults") -> Position | None:
+    def _end_if_default(self, node: YamlNode, default: "str | Defaults") -> Position | None:
         start, end = self._document.locate(node.span, self._unit)
         if isinstance(default, str):
             return end if node.kind is YamlKind.SCALAR and node.text == default else None

@@ -1,6 +1,7 @@
 """A lane mask as people know it: LLVM's hex, subregister names, and a small diagram."""
 
 from mir_analysis.syntax.nodes import Operand, parse_number
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import Register, RegisterClass, SubRegIndex, bits
 from mir_analysis.target.tables import Target
@@ -23,7 +24,9 @@ def lane_names(mask: int, target: Target, register_class: RegisterClass) -> str:
             chosen.append(index)
             mask &= ~index.lane_mask
     names = [index.name for index in sorted(chosen, key=lambda index: index.lane_mask)]
-    return ", ".join(names + [f"lanes {hex_mask(mask)}"] * bool(mask))
+    if mask:
+        names.append(f"lanes {hex_mask(mask)}")
+    return ", ".join(names)
 
 
 def diagram(mask: int, cells: list[int]) -> str:
@@ -33,8 +36,8 @@ def diagram(mask: int, cells: list[int]) -> str:
 
 
 def cells(lanes: int, target: Target | None) -> list[int]:
-    """What a diagram shows as one mark: on AMDGPU a 32-bit register, elsewhere a lane."""
-    width = 2 if target and target.backend == "amdgcn" else 1
+    """The lanes of each mark in a diagram."""
+    width = backend_of(target).lanes_per_cell
     starts = dict.fromkeys(bit - bit % width for bit in bits(lanes))
     return [lanes & ((1 << width) - 1) << start for start in starts]
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.target.reserved import Reserved
 
@@ -53,7 +53,7 @@ class Backend:
     reserves_by_platform = True
     #: The registers that a calling convention or an attribute reserves, by its name. Those under
     #: "" may be reserved in any function, by its body or by an option of llc.
-    extra_reserved: Mapping[str, tuple[str, ...]] = {}
+    extra_reserved: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     def reserved_type(self) -> type[Reserved]:
         """The class that says which registers a function reserves, as `getReservedRegs` does."""
@@ -199,11 +199,10 @@ def backend_of(target: Target | None) -> Backend:
 @cache
 def _backend_named(name: str) -> Backend:
     module = f"mir_analysis.backends.{name}"
-    backend: Backend
-    if name.isidentifier() and find_spec(module):
-        backend = import_module(module).BACKEND
-    else:
-        backend = import_module("mir_analysis.backends.without_folder").BACKENDS.get(
-            name, Backend()
-        )
+    if not name.isidentifier() or not find_spec(module):
+        others: Mapping[str, Backend] = import_module(
+            "mir_analysis.backends.without_folder"
+        ).BACKENDS
+        return others.get(name, Backend())
+    backend: Backend = import_module(module).BACKEND
     return backend

@@ -21,6 +21,7 @@ from mir_analysis.releases.triples import implied_cpu, older_spelling, releases_
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.run_lines import RunLine
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.folders import find_target, is_shipped
 from mir_analysis.target.guess import guess_architecture
 from mir_analysis.target.records import TargetSpec
@@ -145,7 +146,7 @@ def _triple_in_file(run_line: RunLine | None, module: IrModule | None) -> _Given
         return triple
     name = _ARCHES.get(arch.text, arch.text)
     old_name, dash, rest = (triple.text if triple else "").partition("-")
-    # -march=arm leaves the version of armv7 in place, and -march=amdgcn that of amdgpu9.42.
+    # -march=arm leaves the version of armv7 in place, and likewise a CPU that the triple names.
     is_kept = old_name.startswith(name + "v") or (
         implied_cpu(old_name) and older_spelling(old_name) == older_spelling(name)
     )
@@ -227,9 +228,8 @@ def _guess(
     arch = guess_architecture(sample, cpu.text if cpu else None, tables.folder)
     if arch is None:
         return TargetChoice(None, "no target", release=tables.release)
-    if arch == "amdgcn" and not cpu:
-        from mir_analysis.backends.amdgcn.cpu_guess import fitted
-
-        spec = fitted(spec, sample, tables.find(TargetSpec(arch)))
+    if not cpu:
+        plain = tables.find(TargetSpec(arch))
+        spec = backend_of(plain).guess_subtarget(spec, sample, plain)
         cpu = _Given(spec.cpu, _NAMES, _TOP) if spec.cpu else None
     return _load(spec, _Given(arch, _NAMES, _TOP), cpu, tables)._replace(is_guess=True)

@@ -36,7 +36,7 @@ class ControlKind(Enum):
 
 
 class Control(NamedTuple):
-    """`branch` is the instr of the terminator. A late read has the `register` that it reads."""
+    """`branch` is the number of the terminator. A late read has the `register` that it reads."""
 
     kind: ControlKind
     branch: int
@@ -70,7 +70,7 @@ def judge_all(facts: FunctionFacts, rules: UniformityRules) -> list[InstrVerdict
 
 
 class Divergence:
-    """`branches` has the instr of the divergent terminator of each block that has one.
+    """`branches` has the number of the divergent terminator of each block that has one.
 
     `exiting` has the cycles with a divergent exit, and `assumed_divergent` the irreducible ones in
     which every value counts as divergent, each with the branch to blame. `late_reads` lists each

@@ -36,7 +36,7 @@ class CheckedOperand:
         self.expected = expected[index] if index < len(expected) else None
         self.kind, self.flags, self.name, self.value = node.kind, node.flags, node.name, node.value
         self.is_register = node.kind is Kind.REGISTER
-        self.is_immediate = node.kind in _IMMEDIATES
+        self.is_immediate: bool = node.kind in _IMMEDIATES
         self.is_virtual = node.is_virtual
         self.info = mi.infos[node.name] if node.is_virtual else None
         self.register_class = self.info.register_class if self.info else None

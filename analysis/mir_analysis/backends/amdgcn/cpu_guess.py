@@ -99,6 +99,12 @@ def fitted(spec: TargetSpec, lines: Sequence[str], target: Target) -> TargetSpec
     return spec if cpu == CPUS[0] else replace(spec, cpu=cpu)
 
 
+def cpus_to_try(guess: TargetSpec) -> tuple[str, ...]:
+    if guess.cpu:
+        return _since(guess.cpu)
+    return (*CPUS[:2], "gfx803", "gfx700", "gfx600", *CPUS[2:])
+
+
 def _wave_size(lines: Sequence[str]) -> int | None:
     wave32, wave64 = (
         sum(1 for line in lines if "INLINEASM" not in line for mark in marks if mark.search(line))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from mir_analysis.ir.registers import RegisterInfo
+from mir_analysis.ir.types import Type
 from mir_analysis.target.loading import units_of
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.target.storage import TableFile
@@ -56,3 +58,11 @@ def numbered_registers(target: Target) -> list[Numbered]:
 def ambient_units(target: Target) -> int:
     """The units of EXEC and MODE, which are reserved and which most instructions read."""
     return sum(register.units for register in map(target.register, ("exec", "mode")) if register)
+
+
+def is_scalar(info: RegisterInfo) -> bool:
+    """Whether a register is in the SGPR bank, which holds one value for the whole wave."""
+    if info.register_class:
+        is_boolean = info.type is not None and info.type.matches(Type(False, 1))
+        return kind_of(info.register_class) == "sgpr" and not is_boolean
+    return info.bank is not None and info.bank.name == "sgpr"

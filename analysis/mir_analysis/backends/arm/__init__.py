@@ -5,13 +5,26 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mir_analysis.target.backend import Backend
+from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from mir_analysis.ir.header_schema import Shape
     from mir_analysis.target.tables import Target
     from mir_analysis.verify.rules import Rules
 
 
 class ArmBackend(Backend):
+    branches = BranchAnalysis("(t2?)?B", "(t2?)?Bcc")
+    flags_register = "$cpsr"
+    typed_registers = r"[rsdq]\d+|sp|lr"
+
+    def function_info_keys(self) -> Mapping[str, Shape]:
+        from mir_analysis.ir.header_schema import BOOLEAN
+
+        return {"isLRSpilled": BOOLEAN}
+
     def rules(self, target: Target) -> Rules | None:
         from mir_analysis.backends.arm.verify import RULES
 

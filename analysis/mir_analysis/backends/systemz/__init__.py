@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mir_analysis.target.backend import Backend
+from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
     from mir_analysis.target.tables import Target
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
 
 
 class SystemZBackend(Backend):
+    branches = BranchAnalysis("JG?", "BRCL?")
+    flags_register = "$cc"
+    vector_index_bits = 32
+
     def rules(self, target: Target) -> Rules | None:
         from mir_analysis.backends.systemz.verify import RULES
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, NO_WAIT
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.completion.opcodes import opcodes
 from mir_analysis.ide.cursor import Cursor, keywords
 from mir_analysis.ide.pressure.live_sets import declared_as
 from mir_analysis.releases import ALL
-from mir_analysis.releases.syntax import KEYWORDS, SYMBOLIC_WAITS
+from mir_analysis.releases.syntax import KEYWORDS
 from mir_analysis.syntax.prefixes import PREFIXES
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.literals.keywords import PREDICATES
 
@@ -129,9 +129,10 @@ def _in_operand(cursor: Cursor, target: Target | None, typed: str) -> Iterator[I
         if target and not only_registers:
             yield from words(target.names("register_mask"), typed, ItemKind.VALUE)
         return
-    counters = COUNTERS.get(cursor.opcode.name) if cursor.opcode else None
-    if counters and not only_registers and cursor.unit.context.release in SYMBOLIC_WAITS:
-        yield from words([*(f".{name}_0" for name in counters), NO_WAIT], typed, ItemKind.VALUE)
+    if cursor.opcode and not only_registers:
+        release = cursor.unit.context.release
+        symbols = backend_of(target).symbolic_immediates(cursor.opcode.name, release)
+        yield from words(symbols, typed, ItemKind.VALUE)
     if target and typed.startswith("%subreg."):
         yield from registers.index_operands(cursor, target, typed)
         return

@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
-from mir_analysis.backends.amdgcn.verify.function_info import INFO_SHAPE
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ir.header_schema import FUNCTION_FIELDS, ListOf, OrNone, Record, Scalar, Shape
 from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.yaml_tokens import PLAIN, YamlToken, common_tokens
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Position
-from mir_analysis.verify.fields.function_info import INFO_KEYS
 
 _WORD = re.compile(r"\$?[-\w]*$")
 _LONGEST_WORD = 400
@@ -113,8 +112,7 @@ def _enter(levels: list[_Level], column: int) -> None:
 
 
 def _shape_at(path: list[str], target: Target | None) -> Shape:
-    backend = target.backend if target else ""
-    info = INFO_SHAPE if backend == "amdgcn" else Record({}, INFO_KEYS.get(backend, {}))
+    info = Record({}, backend_of(target).function_info_keys())
     shape: Shape = Record({}, {**FUNCTION_FIELDS, "machineFunctionInfo": info})
     for key in path:
         shape = {**shape.required, **shape.optional}.get(key) if isinstance(shape, Record) else None

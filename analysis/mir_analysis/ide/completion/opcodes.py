@@ -1,20 +1,18 @@
 """Opcodes, each with the rest of its instruction."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from mir_analysis.ide.completion.items import Blank, Item, ItemKind, matching
 from mir_analysis.ide.cursor import Cursor
 from mir_analysis.ide.opcodes import implicit_operands, instruction_text, operand_name
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
-_ENCODING = re.compile(r"_(?:gfx\d\w*|vi|si|ci)(?:_|$)")
-
 
 def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
-    """Those that the function has come first, and AMDGPU's final encodings last."""
+    """Those that the function has come first, and final encodings last."""
     seen = set()
     for names in (sorted(cursor.unit.facts.opcodes), *_tiers(target)):
         for name in matching(names, typed):
@@ -25,10 +23,12 @@ def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
 
 @lru_cache(maxsize=4)
 def _tiers(target: Target) -> tuple[list[str], list[str]]:
-    tiers: tuple[list[str], list[str]] = [], []
+    backend = backend_of(target)
+    usual: list[str] = []
+    encodings: list[str] = []
     for name in target.names("opcode"):
-        tiers[target.backend == "amdgcn" and bool(_ENCODING.search(name))].append(name)
-    return tiers
+        (encodings if backend.is_final_encoding(name) else usual).append(name)
+    return usual, encodings
 
 
 def _item(cursor: Cursor, opcode: Opcode, typed: str) -> Item:
@@ -41,7 +41,7 @@ def _item(cursor: Cursor, opcode: Opcode, typed: str) -> Item:
     if results and cursor.before.strip() == typed:
         pieces += [*_separated(list(map(Blank, results))), " = "]
     operands = _separated([*map(Blank, inputs), *implicit_operands(opcode)])
-    pieces += [opcode.name + " " * bool(operands), *operands]
+    pieces += [f"{opcode.name} " if operands else opcode.name, *operands]
     return Item(opcode.name, ItemKind.OPCODE, detail, tuple(pieces))
 
 

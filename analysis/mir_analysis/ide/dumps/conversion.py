@@ -6,8 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from mir_analysis.backends.amdgcn import dumps as amdgpu
-from mir_analysis.backends.amdgcn.cpu_guess import CPUS, fitted
 from mir_analysis.dump.fields import quoted
 from mir_analysis.dump.marks import HEADING, has_dump
 from mir_analysis.dump.missing import completed, stack_fields
@@ -15,7 +13,7 @@ from mir_analysis.dump.outline import falls_off_its_end
 from mir_analysis.dump.quoted_file import quoted_file
 from mir_analysis.dump.spelling import rewritten
 from mir_analysis.dump.stub import stub_ir
-from mir_analysis.ide.dumps.repair import repair
+from mir_analysis.ide.dumps.repair import narrowed_implicits, repair
 from mir_analysis.ide.dumps.reports import placed_reports
 from mir_analysis.ide.edits import edited_lines
 from mir_analysis.ir.header import Header
@@ -25,11 +23,11 @@ from mir_analysis.snapshot import Document, Options
 from mir_analysis.syntax.line import parse_line
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.yaml_nodes import YamlKind
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.tables import Target
 from mir_analysis.unit import Unit
 
-_OLDER_CPUS = ("gfx803", "gfx700", "gfx600")
 _TRACKED = "tracksRegLiveness: true\n"
 _UNNAMED = re.compile(r'"[^"]*+"|(@|%ir-block\.)([0-9]++)\b')
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w.]*+", re.ASCII)
@@ -59,9 +57,9 @@ def convert(
     chosen = {unit.name or "": unit for unit in (dump.units if units is None else units)}
     target = next((unit.context.target for unit in chosen.values()), None)
     bodies = {name: _body(dump, unit, target) for name, unit in chosen.items()}
-    is_amdgpu = target is not None and target.backend == "amdgcn"
+    backend = backend_of(target)
     conventions = {
-        name: amdgpu.calling_convention("\n".join(body)) if is_amdgpu and not original else "ccc"
+        name: "ccc" if original else backend.dumped_convention("\n".join(body))
         for name, body in bodies.items()
     }
     lines = ["--- |", *(f"  {line}" for line in stub_ir(bodies, conventions, module)), "..."]
@@ -75,13 +73,16 @@ def convert(
         notes.append("llc's verifier reported this code, so it should refuse the file too")
     spec = target.spec if target else None
     options = Options(tables=dump.options.tables, release=dump.options.release)
-    if target and is_amdgpu and not module and not original and not _names_a_cpu(dump, target):
+    if target and not module and not original and not _names_a_cpu(dump, target):
         code = [line.partition(";")[0].strip() for body in bodies.values() for line in body]
-        spec = _with_a_cpu(fitted(_as_given(dump, target.spec), code, target), text, options)
-        notes.insert(0, f"a dump names no CPU, so {spec.cpu} is a guess")
+        guess = backend.guess_subtarget(_as_given(dump, target.spec), code, target)
+        if cpus := backend.cpus_to_try(guess):
+            spec = _best_of([replace(guess, cpu=cpu) for cpu in cpus], text, options)
+            notes.insert(0, f"a dump names no CPU, so {spec.cpu} is a guess")
     text = _run_line(spec) + text
-    if "$vcc_lo" in text:
-        text = _repaired(Document(text, options))
+    document = Document(text, options)
+    if any(part in text for part in narrowed_implicits(document).values()):
+        text = _repaired(document)
     if any(unit.section.is_fragment for unit in chosen.values()):
         text, remarks = _loadable_fragment(text, options)
         notes += remarks
@@ -220,12 +221,10 @@ def _as_given(dump: Document, spec: TargetSpec) -> TargetSpec:
     return replace(spec, cpu="", features=features)
 
 
-def _with_a_cpu(spec: TargetSpec, text: str, options: Options) -> TargetSpec:
-    """From the spec's CPU on, the first on which the text has no error, or else the fewest."""
-    cpus = CPUS[CPUS.index(spec.cpu) :] if spec.cpu else (*CPUS[:2], *_OLDER_CPUS, *CPUS[2:])
+def _best_of(candidates: list[TargetSpec], text: str, options: Options) -> TargetSpec:
+    """The first for which the text has no error, or else the one with the fewest."""
     errors = {}
-    for cpu in cpus:
-        candidate = replace(spec, cpu=cpu)
+    for candidate in candidates:
         errors[candidate] = len(_errors(_run_line(candidate) + text, options))
         if not errors[candidate]:
             break

@@ -5,6 +5,7 @@ Guarded by tests/dump/test_triton.py.
 
 from mir_analysis.ide.diagnostics import QuickFix, TextEdit, dag_removal
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 
 
 def repair(document: Document) -> QuickFix | None:
@@ -19,7 +20,18 @@ def repair(document: Document) -> QuickFix | None:
     ]
     cuts = [dag_removal(document, heading) for heading in document.dag_headings]
     steps = ["remove the scheduling DAG"] if cuts else []
-    steps += ["change each implicit `$vcc_lo` to `$vcc`"] if respelt else []
+    if respelt:
+        narrowed = narrowed_implicits(document).items()
+        steps += [f"change each implicit `{part}` to `{whole}`" for whole, part in narrowed]
     if not steps:
         return None
     return QuickFix(f"Repair for LLVM: {' and '.join(steps)}", (*respelt, *cuts))
+
+
+def narrowed_implicits(document: Document) -> dict[str, str]:
+    """The registers of which LLVM prints only a part, on any of the document's targets."""
+    narrowed: dict[str, str] = {}
+    for unit in document.units:
+        if target := unit.context.target:
+            narrowed.update(backend_of(target).narrowed_implicits(target))
+    return narrowed

@@ -30,16 +30,6 @@ RENAMABLE_RESERVED = Code(
     "bb.0:\n  renamable $m0 = S_MOV_B32 0\n",
 )
 
-# llc follows a live-in back only if it is not allocatable and overlaps no other register.
-_FOLLOWED = {
-    "aarch64": "$nzcv",
-    "amdgcn": "$scc",
-    "arm": "$cpsr",
-    "sparc": "$icc",
-    "systemz": "$cc",
-    "x86": "$eflags",
-}
-
 
 def check_live_ins(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
     physical = physical_registers_of(facts.function.context)
@@ -61,7 +51,7 @@ def may_be_live_in(
     """Whether llc is sure to accept it in the block's list."""
     if register.is_allocatable:
         return not _bars_allocatable(facts, block)
-    return not block.predecessors or f"${register.name}" != _FOLLOWED.get(physical.target.backend)
+    return not block.predecessors or f"${register.name}" != physical.backend.flags_register
 
 
 def _bars_allocatable(facts: FunctionFacts, block: Block) -> bool:
@@ -74,8 +64,11 @@ def _bars_allocatable(facts: FunctionFacts, block: Block) -> bool:
 def missing_live_outs(
     function: Function, block: Block, physical: PhysicalRegisters, live: int
 ) -> list[tuple[Register, Block]]:
-    """What a successor expects and `live` lacks, with the first such successor."""
-    name = _FOLLOWED.get(physical.target.backend)
+    """What a successor expects and `live` lacks, with the first such successor.
+
+    llc follows a live-in back only if it is not allocatable and overlaps no other register.
+    """
+    name = physical.backend.flags_register
     for successor in map(function.blocks.__getitem__, block.successors):
         for operand in successor.live_ins:
             register = physical.target.register(name[1:]) if operand.name == name else None

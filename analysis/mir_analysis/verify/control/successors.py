@@ -7,7 +7,8 @@ from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand, Successors
-from mir_analysis.target.branches import Exit, analyze_branch
+from mir_analysis.target.backend import backend_of
+from mir_analysis.target.branches import Exit
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
 from mir_analysis.verify.control import places
@@ -60,7 +61,8 @@ def check_successors(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
     if any(_is_bundle(place) for place in terminators):
         return
     branches = [place.instruction for place in terminators]
-    if way := analyze_branch(target.backend, branches):
+    analysis = backend_of(target).branches
+    if analysis and (way := analysis.analyze(branches)):
         last = Place(found[-1].chunk, found[-1].heads[-1]) if found else None
         ending = list(_check_end(function, block, target, way, last))
         if ending or not _is_as_listed(function, block, way, branches):

@@ -7,6 +7,7 @@ from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header, StackObject
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.yaml_nodes import YamlNode
+from mir_analysis.target.backend import backend_of
 from mir_analysis.verify.fields.metadata import check_variable
 from mir_analysis.verify.fields.references import (
     BLOCK,
@@ -23,15 +24,14 @@ BAD_STACK_OBJECT = Code(
     "---\nname: f\nstack:\n  - { id: 0, size: 4, name: x }\nbody: |\n  bb.0:\n...\n",
 )
 
-#: Besides `default`.
-_STACK_IDS = {
-    "aarch64": ("scalable-vector", "scalable-predicate-vector", "noalloc"),
-    "amdgcn": ("sgpr-spill", "noalloc"),
-    "riscv": ("scalable-vector",),
-    "webassembly": ("wasm-local", "noalloc"),
-}
-_USUAL_STACK_IDS = ("noalloc",)
-_ANY_STACK_ID = {name for names in _STACK_IDS.values() for name in names}
+#: LLVM's `TargetStackID`, besides `default`.
+_ANY_STACK_ID = (
+    "sgpr-spill",
+    "scalable-vector",
+    "scalable-predicate-vector",
+    "wasm-local",
+    "noalloc",
+)
 _ENTRY_REGISTER = PHYSICAL._replace(pattern=rf"(?!\$noreg\b){PHYSICAL.pattern}")
 
 
@@ -72,7 +72,7 @@ def _check_stack_id(context: Context, entry: StackObject) -> Iterator[Problem]:
     if context.target is None or entry.stack_id not in _ANY_STACK_ID:
         return
     backend = context.target.backend
-    known = _STACK_IDS.get(backend, _USUAL_STACK_IDS)
+    known = backend_of(context.target).stack_ids
     if entry.stack_id not in known:
         message = f"{backend} has no stack `{entry.stack_id}`, only default, {', '.join(known)}"
         yield BAD_STACK_OBJECT.at(entry.node.get("stack-id").text_span, message)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from mir_analysis.caching import cached_on_argument
+from mir_analysis.ir import header_schema as schema
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header
 from mir_analysis.problems import Problem
-from mir_analysis.syntax.yaml_nodes import YamlNode
+from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
+from mir_analysis.target.backend import backend_of
 from mir_analysis.verify.fields.references import (
     BAD_REFERENCE,
     PHYSICAL,
@@ -54,15 +56,16 @@ def _hint(header: Header, name: str) -> YamlNode:
 
 
 def check_register_flags(context: Context) -> Iterator[Problem]:
-    """Only AMDGPU has any, and its own package checks them."""
-    target = context.target
-    if target and target.backend == "amdgcn":
+    if (target := context.target) is None:
         return
+    known = backend_of(target).virtual_register_flags
     for flags in context.header.registers.flags.values():
         for flag in flags:
-            if target or flag.text != "WWM_REG":
-                message = "the only flag of a virtual register is AMDGPU's `WWM_REG`"
+            if not known:
+                message = f"{target.backend} has no flags for virtual registers"
                 yield UNKNOWN_NAME.at(flag.text_span, message)
+            elif flag.kind is YamlKind.SCALAR:
+                yield from schema.check("flags", flag, schema.choice(" ".join(known)))
 
 
 def check_classes_given(facts: FunctionFacts) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.syntax.nodes import Kind, parse_number
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import Register
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.generic.values import (
@@ -21,20 +22,6 @@ WRONG_PARTS = Code(
     "A `REG_SEQUENCE`, `INSERT_SUBREG` or `COPY_LANEMASK` does not describe parts of a register.",
     "bb.0:\n  %0:sreg_32 = IMPLICIT_DEF\n  %1:sreg_64 = REG_SEQUENCE %0, %subreg.sub0, %0\n",
 )
-
-# The registers whose classes hold only types of their own size. Others, such as most tuples, are
-# in an untyped class, which llc lets hold anything. The tables do not have the types of a class.
-_STRICTLY_SIZED = {
-    "aarch64": r"[bhsdqwx]\d+|[wx]zr|w?sp|fp|lr",
-    "amdgcn": r".*",
-    "arm": r"[rsdq]\d+|sp|lr",
-    "bpf": r".*",
-    "m68k": r".*",
-    "mips": r"(?!ac).*",
-    "ppc": r"[rxfv]\d+",
-    "riscv": r"x\d+|f\d+_[hfdq]",
-    "x86": r"(?!(k|st)\d).*",
-}
 
 
 def check_copies(mi: CheckedInstr) -> Iterator[Problem]:
@@ -69,16 +56,12 @@ def _copied_size(mi: CheckedInstr, value: TypedValue, other: CheckedOperand) -> 
 
 def _may_hold(mi: CheckedInstr, register: Register, value: TypedValue) -> bool:
     """llc takes a type of the register's size, or one that is legal in any of its classes."""
-    backend, type_ = mi.target.backend, value.type
-    if type_.is_scalable or not re.fullmatch(_STRICTLY_SIZED.get(backend, ""), register.name):
+    backend, type_ = backend_of(mi.target), value.type
+    if type_.is_scalable or not re.fullmatch(backend.typed_registers, register.name):
         return True
-    sizes = {each.size_bits for each in register.classes}
-    if type_.is_scalar and backend == "amdgcn" and value.bits == 1:
-        # A lane mask.
-        return register.size_bits <= 64 and not register.name.startswith(("vgpr", "agpr"))
-    if type_.is_scalar and 32 in sizes and (backend == "amdgcn" or register.name.startswith("xmm")):
-        sizes.add(16)
-    return value.bits in sizes
+    if any(each.size_bits == value.bits for each in register.classes):
+        return True
+    return type_.is_scalar and backend.holds_narrow_scalar(register, value.bits)
 
 
 def _copy_lanes(mi: CheckedInstr) -> Problem | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from mir_analysis.ir.types import Type
 from mir_analysis.problems import Code, Fix, Problem
+from mir_analysis.target.backend import backend_of
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 
 _T = TypeVar("_T")
@@ -74,7 +75,7 @@ def values_of(mi: CheckedInstr) -> list[TypedValue]:
 
 def knows_sizes(mi: CheckedInstr) -> bool:
     """A guess from names cannot tell a backend's 32-bit triples from its 64-bit ones."""
-    return mi.has_target and (not mi.is_guess or mi.target.backend == "amdgcn")
+    return mi.has_target and (not mi.is_guess or backend_of(mi.target).has_fixed_pointer_sizes)
 
 
 def mistyped(

@@ -5,6 +5,7 @@ Each rule gets the instruction's typed registers, and counts on `signatures.py`.
 
 from mir_analysis.problems import Problem
 from mir_analysis.releases.syntax import VerifierRule
+from mir_analysis.target.backend import backend_of
 from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.generic.values import (
     GENERIC_OPERAND,
@@ -18,9 +19,6 @@ from mir_analysis.verify.generic.values import (
     unmet,
 )
 from mir_analysis.words import counted
-
-# TargetLowering::getVectorIdxWidth. Other backends index with the size of a `p0`.
-_INDEX_BITS = {"aarch64": 64, "amdgcn": 32, "r600": 32, "spirv": 32, "systemz": 32}
 
 
 def same_lanes(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
@@ -109,7 +107,7 @@ def splat(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
 
 
 def element_index(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
-    index, fixed = values[-1], _INDEX_BITS.get(mi.target.backend)
+    index, fixed = values[-1], backend_of(mi.target).vector_index_bits
     bits = fixed or mi.target.pointer_size()
     if index.size == (bits, False) or not (fixed or knows_sizes(mi)):
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mir_analysis.problems import Code, Edit, Fix, Problem
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import Register
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.edits import with_operands
@@ -38,13 +39,12 @@ def check_implicit_operands(mi: CheckedInstr) -> Iterator[Problem]:
 def _parts_for_wholes(
     mi: CheckedInstr, parts: list[tuple[CheckedOperand, Register]], needed: str
 ) -> Problem:
-    """On wave32, LLVM changes each implicit `$vcc` to `$vcc_lo` once it has loaded it."""
+    """LLVM narrows some implicit registers once it has loaded them, and so prints only a part."""
     edits = tuple(Edit(part.token_span("PHYSICAL"), f"${whole.name}") for part, whole in parts)
     first = parts[0][0]
     message = f"`{mi.opcode.name}` needs `{needed}`; llc does not load `{first.name}` in its place"
-    is_misprint = mi.target.has_feature("wavefrontsize32") and all(
-        (part.name, whole.name) == ("$vcc_lo", "vcc") for part, whole in parts
-    )
+    narrowed = backend_of(mi.target).narrowed_implicits(mi.target)
+    is_misprint = all(narrowed.get(f"${whole.name}") == part.name for part, whole in parts)
     if is_misprint:
         message += ", though it prints that"
     fix = Fix(f"Change to `{edits[0].text}`", edits)

@@ -18,7 +18,7 @@ from mir_analysis.verify.rules import Rules, Stage
 RULES = Rules(
     parser=Stage(
         instruction=[mnemonics.check_mnemonics],
-        header=[function_info.check_function_info, function_info.check_register_flags],
+        header=[function_info.check_function_info],
     ),
     verifier=Stage(
         instruction=[

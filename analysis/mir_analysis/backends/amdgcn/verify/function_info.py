@@ -1,4 +1,4 @@
-"""AMDGPU's part of a function's YAML: `machineFunctionInfo`, and the flags of its registers."""
+"""The keys of AMDGPU's `machineFunctionInfo`, and the registers and objects that they name."""
 
 import re
 from collections.abc import Iterator
@@ -16,9 +16,8 @@ from mir_analysis.ir.header_schema import (
     OrNone,
     Record,
     Scalar,
+    Shape,
     alignment_of,
-    check,
-    choice,
     integer,
 )
 from mir_analysis.problems import Code, Problem
@@ -72,31 +71,19 @@ _MODES = (
     "ieee dx10-clamp fp32-input-denormals fp32-output-denormals fp64-fp16-input-denormals"
     " fp64-fp16-output-denormals"
 )
-INFO_SHAPE = Record(
-    {},
-    {
-        **{key: shape for shape, keys in _SHAPES.items() for key in keys.split()},
-        **dict.fromkeys(_FRAME_REGISTERS, _REGISTER),
-        **dict.fromkeys(_OPTIONAL_REGISTERS, _REGISTER_OR_EMPTY),
-        **dict.fromkeys(_REGISTER_LISTS, ListOf(_REGISTER)),
-        "argumentInfo": OrNone(Record({}, dict.fromkeys(_ARGUMENTS, _ARGUMENT))),
-        "mode": Record({}, dict.fromkeys(_MODES.split(), BOOLEAN)),
-        "scavengeFI": STRING,
-    },
-)
-_REGISTER_FLAG = choice("WWM_REG")
-
-
-def check_register_flags(context: Context) -> Iterator[Problem]:
-    for flags in context.header.registers.flags.values():
-        for flag in flags:
-            if flag.kind is YamlKind.SCALAR:
-                yield from check("flags", flag, _REGISTER_FLAG)
+INFO_KEYS: dict[str, Shape] = {
+    **{key: shape for shape, keys in _SHAPES.items() for key in keys.split()},
+    **dict.fromkeys(_FRAME_REGISTERS, _REGISTER),
+    **dict.fromkeys(_OPTIONAL_REGISTERS, _REGISTER_OR_EMPTY),
+    **dict.fromkeys(_REGISTER_LISTS, ListOf(_REGISTER)),
+    "argumentInfo": OrNone(Record({}, dict.fromkeys(_ARGUMENTS, _ARGUMENT))),
+    "mode": Record({}, dict.fromkeys(_MODES.split(), BOOLEAN)),
+    "scavengeFI": STRING,
+}
 
 
 def check_function_info(context: Context) -> Iterator[Problem]:
     info = context.header.machine_function_info
-    yield from check("machineFunctionInfo", info, INFO_SHAPE)
     for key, (class_name, placeholder) in _FRAME_REGISTERS.items():
         if info.get(key).text != placeholder:
             yield from _check_register(context, key, info.get(key), class_name)
