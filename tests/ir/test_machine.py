@@ -111,6 +111,16 @@ def test_rewriting_keeps_comments_spacing_and_the_old_function():
     assert new.users["%2"] == [1]
 
 
+def test_a_bundle_moves_whole():
+    function = machine(BODY)
+    bundle, rewriter = function.blocks[0].bundles[-1], Rewriter(function)
+    for instr in bundle:
+        rewriter.erase(instr)
+    rewriter.insert_before(function.instructions[-1], *bundle)
+    before = lines_of(function)
+    assert lines_of(rewriter.finish()) == [*before[:5], "bb.1:", *before[5:8], before[-1]]
+
+
 def test_the_edits_give_the_same_text_as_the_lines():
     new = rewritten(machine(BODY))
     texts = [text + "\n" for chunk in new.source.chunks for text in chunk.texts]

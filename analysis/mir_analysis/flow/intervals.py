@@ -14,6 +14,7 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.summary import ENTRY, Lanes, Step
+from mir_analysis.ir.machine import MachineFunction, MachineInstr
 from mir_analysis.ir.operands import LaneMask
 
 #: The first slot, the slot after the last, and the lanes that are live in between.
@@ -28,23 +29,27 @@ class BlockPoints(NamedTuple):
 
 
 class SlotIndexes:
-    """`rows` has each point's row in the body. That of an exit is the last row of its block."""
+    """`rows` has each point's row in the source's body. That of an exit is its block's last row.
 
-    def __init__(self, liveness: Liveness) -> None:
+    `point_of` has every instruction but the debug instructions that are in no bundle.
+    """
+
+    def __init__(self, function: MachineFunction) -> None:
         self.rows: list[int] = []
         self.blocks: list[BlockPoints] = []
-        chunks, blocks = liveness.function.chunks, liveness.function.blocks
-        top = sum(len(chunk.texts) for chunk in chunks[: blocks[0].chunks[0]]) if blocks else 0
-        for block in blocks:
+        self.point_of: dict[MachineInstr, int] = {}
+        chunks, tops = function.source.chunks, function.chunk_rows
+        for block in function.blocks:
+            checkpoint()
+            first, last = chunks[block.source.chunks[0]], chunks[block.source.chunks[-1]]
             entry = len(self.rows)
-            self.rows.append(top)
-            for index in block.chunks:
-                self.rows += [
-                    top + row for row, _, _ in liveness.locals[index].steps if row != ENTRY
-                ]
-                top += len(chunks[index].texts)
+            self.rows.append(tops[first])
+            for bundle in block.bundles:
+                if len(bundle) > 1 or not bundle[0].is_debug:
+                    self.point_of.update(dict.fromkeys(bundle, len(self.rows)))
+                    self.rows.append(function.row(bundle[0]))
             self.blocks.append(BlockPoints(entry, len(self.rows)))
-            self.rows.append(top - 1)
+            self.rows.append(tops[last] + len(last.texts) - 1)
 
 
 class LiveIntervals:

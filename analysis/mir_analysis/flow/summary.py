@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mir_analysis.flow.effects import PHYSICAL, Effect, Effects, Read, Write, merged
 from mir_analysis.ir.opcodes import PHIS
-from mir_analysis.ir.operands import ALL_LANES, LaneMask, operand_lanes
+from mir_analysis.ir.operands import ALL_LANES, LaneMask, operand_lanes, reads_register
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Instruction, Kind
 
@@ -112,8 +112,7 @@ def _phi_inputs(chunk: Chunk, effects: Effects) -> dict[int, Lanes]:
         if type(phi) is not Instruction or phi.opcode not in PHIS:
             continue
         for value, block in zip(phi.operands, phi.operands[1:], strict=False):
-            is_read = value.is_virtual and not (value.flags.is_undef or value.flags.is_def)
-            if is_read and block.kind is Kind.BLOCK:
+            if value.is_virtual and reads_register(value) and block.kind is Kind.BLOCK:
                 inputs = found.setdefault(block.value or 0, {})
                 lanes = operand_lanes(value, effects.target) or ALL_LANES
                 inputs[value.name] = inputs.get(value.name, 0) | lanes

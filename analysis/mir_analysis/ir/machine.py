@@ -125,6 +125,11 @@ class MachineInstr:
         return self.origin.parsed.marks if self._marks is None else self._marks
 
     @property
+    def has_own_suffix(self) -> bool:
+        """Whether a pass gave it marks or memory operands in the place of its origin's."""
+        return self._marks is not None or self._memory is not None
+
+    @property
     def is_debug(self) -> bool:
         """A debug instruction reads nothing, whatever its operands say."""
         return self.opcode in DEBUG
@@ -157,7 +162,7 @@ class MachineInstr:
     ) -> MachineInstr:
         """A new instruction that this one is the cause of. `memory` has texts with parentheses."""
         new = self._with(opcode, tuple(operands))
-        new.flags, new._marks = frozenset(), ()
+        new.flags, new.is_inside_bundle, new._marks = frozenset(), False, ()
         new._memory = [Phrase(text, ()) for text in memory]
         return new
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mir_analysis.releases.syntax import OPERANDS_REMOVED
-from mir_analysis.syntax.nodes import Instruction, Kind, Operand
+from mir_analysis.syntax.nodes import Instruction, Operand
 from mir_analysis.target.records import Opcode
-from mir_analysis.target.tables import Target
 
 PHIS = frozenset({"PHI", "G_PHI"})
 DEBUG = frozenset({"DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL"})
@@ -24,13 +23,6 @@ def as_in_release(opcode: Opcode, release: int) -> Opcode:
 def inserted_position(operands: Sequence[Operand]) -> int:
     """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
     return sum(not operand.flags.is_implicit for operand in operands) - 2
-
-
-def is_terminator(instruction: Instruction, target: Target) -> bool:
-    """An opcode that the tables lack is taken for a branch if it names a block."""
-    if opcode := target.opcode(instruction.opcode):
-        return opcode.is_terminator
-    return any(operand.kind is Kind.BLOCK for operand in instruction.operands)
 
 
 def writes_exec(instruction: Instruction) -> bool:

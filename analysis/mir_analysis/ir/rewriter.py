@@ -5,7 +5,7 @@ the same object in both, and every other keeps an origin, so ir/text_edits.py ca
 into the text. Guarded by tests/ir/test_machine.py.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
@@ -19,7 +19,8 @@ class Rewriter:
     """Every place is named by an instruction of `function`, even one that is replaced or erased.
 
     `operands` makes new operands, and `MachineInstr.derive` new instructions. Those inserted at
-    one place stand in the order of the calls. To move an instruction, erase it and insert it.
+    one place stand in the order of the calls. To move an instruction, erase it and insert it;
+    a bundle stays one if all of it is inserted in one call.
     """
 
     def __init__(self, function: MachineFunction) -> None:
@@ -39,6 +40,8 @@ class Rewriter:
     def replace(self, old: MachineInstr, new: MachineInstr) -> None:
         """`new` is made from `old` by one of its methods, and takes over its line and comment."""
         assert new.origin is old.origin
+        if new.is_inside_bundle != old.is_inside_bundle:
+            new = replace(new, is_inside_bundle=old.is_inside_bundle)
         self.replaced[old] = new
 
     def erase(self, instr: MachineInstr) -> None:
@@ -51,14 +54,14 @@ class Rewriter:
 
     def insert_before(self, place: MachineInstr, *new: MachineInstr) -> None:
         """`place` must not be inside a bundle."""
-        self._before.setdefault(place, []).extend(map(_inserted, new))
+        self._before.setdefault(place, []).extend(_inserted(new))
 
     def insert_after(self, place: MachineInstr, *new: MachineInstr) -> None:
         """`place` must be the last of its bundle."""
-        self._after.setdefault(place, []).extend(map(_inserted, new))
+        self._after.setdefault(place, []).extend(_inserted(new))
 
     def append(self, block: int, *new: MachineInstr) -> None:
-        self._at_end.setdefault(block, []).extend(map(_inserted, new))
+        self._at_end.setdefault(block, []).extend(_inserted(new))
 
     def add_live_ins(self, block: int, names: Iterable[str]) -> None:
         self._live_ins.setdefault(block, []).extend(map(self.operands.register, names))
@@ -94,5 +97,8 @@ class Rewriter:
         return count(max((int(n[1:]) for n in names if n[1:].isdigit()), default=-1) + 1)
 
 
-def _inserted(instr: MachineInstr) -> MachineInstr:
-    return replace(instr, is_inserted=True, is_inside_bundle=False)
+def _inserted(instructions: Sequence[MachineInstr]) -> list[MachineInstr]:
+    return [
+        replace(instr, is_inserted=True, is_inside_bundle=instr.is_inside_bundle and place > 0)
+        for place, instr in enumerate(instructions)
+    ]

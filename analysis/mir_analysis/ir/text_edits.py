@@ -6,9 +6,11 @@ Guarded by tests/ir/test_machine.py.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.ir.machine import (
+    Bundle,
     MachineBasicBlock,
     MachineFunction,
     MachineInstr,
@@ -18,7 +20,7 @@ from mir_analysis.ir.machine import (
 from mir_analysis.ir.printer import instruction_text, placed
 from mir_analysis.problems import Edit
 from mir_analysis.syntax.chunk import Chunk
-from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Successors
+from mir_analysis.syntax.nodes import Brace, Instruction, LiveIns, Statement, Successors
 from mir_analysis.text import Span, common_length
 
 _COMMENT = re.compile(r";|/\*")
@@ -101,34 +103,56 @@ class _Changes:
         return _spliced(text, self._splices[place]) if place in self._splices else text
 
     def _compare(self, old: MachineBasicBlock, new: MachineBasicBlock) -> None:
-        function = self._function
         kept = {instr.origin: instr for instr in new.instructions if not instr.is_inserted}
         for instr in old.instructions:
-            origin = instr.origin
+            chunk, _, row = origin = instr.origin
             if (now := kept.get(origin)) is not instr:
-                splices = self._splices.setdefault((origin.chunk, origin.row), [])
-                splices += _splices(origin.parsed, now)
-        waiting: list[MachineInstr] = []
-        for instr in new.instructions:
-            if instr.is_inserted:
-                waiting.append(instr)
-            elif waiting:
-                row = function.row(instr)
-                self._insert_above(row, self._indent(row), waiting)
-                waiting = []
+                self._splices.setdefault((chunk, row), []).extend(_splices(origin.parsed, now))
+        for head, *members in old.bundles:
+            if members and head.origin not in kept:
+                self._erase_braces(head.origin)
+        erased = {instr.origin for instr in old.instructions} - kept.keys()
+        waiting: list[Bundle] = []
+        above = -1
+        for bundle in new.bundles:
+            if bundle[0].is_inserted:
+                waiting.append(bundle)
+                continue
+            if waiting:
+                row = self._function.row(bundle[0])
+                self._insert(waiting, range(above + 1, row), erased, self._indent(row))
+            waiting, above = [], self._function.row(bundle[-1])
         if waiting:
-            last = function.row(old.bundles[-1][0]) if old.instructions else None
-            end = self._statements(old)[-1][0] + 1
-            indent = (
-                self._indent(self._statements(old)[0][0]) + "  "
-                if last is None
-                else self._indent(last)
-            )
-            self._insert_above(end, indent, waiting)
+            statements = self._statements(old)
+            if old.instructions:
+                indent = self._indent(self._function.row(old.bundles[-1][0]))
+            else:
+                indent = self._indent(statements[0][0]) + "  "
+            self._insert(waiting, range(above + 1, statements[-1][0] + 1), erased, indent)
 
-    def _insert_above(self, row: int, indent: str, instructions: list[MachineInstr]) -> None:
-        lines = self.below.setdefault(self._rows[row - 1], []) if row else self.on_top
-        lines += [(indent + text_of(instr), self._function.row(instr)) for instr in instructions]
+    def _insert(self, bundles: list[Bundle], rows: range, erased: set[Origin], indent: str) -> None:
+        """Each goes where its origin was, if that is erased and in `rows`, and else below them."""
+        below = rows.start
+        for head, *members in bundles:
+            row = self._function.row(head)
+            is_in_place = head.origin in erased and row in rows and not head.origin.chunk.bundles
+            below = max(below, row + 1) if is_in_place else rows.stop
+            lines = self._above(below)
+            lines.append((indent + text_of(head) + (" {" if members else ""), row))
+            lines += [
+                (f"{indent}  {text_of(instr)}", self._function.row(instr)) for instr in members
+            ]
+            if members:
+                lines.append((indent + "}", row))
+
+    def _above(self, row: int) -> list[tuple[str, int]]:
+        return self.below.setdefault(self._rows[row - 1], []) if row else self.on_top
+
+    def _erase_braces(self, head: Origin) -> None:
+        statements = (pair for pair in head.chunk.statements if pair[0] >= head.row)
+        braces = ((row, node.layout) for row, node in statements if isinstance(node, Brace))
+        for row, layout in islice(braces, 2):
+            self._splices.setdefault((head.chunk, row), []).append((layout.start, layout.end, ""))
 
     def _add_live_ins(self, block: MachineBasicBlock, names: list[str]) -> None:
         """They join the last list if that has live-ins, and otherwise get a line below it."""
@@ -142,10 +166,7 @@ class _Changes:
         beside = next((row for row, node in statements[1:]), None)
         indent = self._indent(row) + "  " if beside is None else self._indent(beside)
         line = f"{indent}liveins: {', '.join(names)}", row
-        if isinstance(last, Instruction):
-            (self.below.setdefault(self._rows[row - 1], []) if row else self.on_top).append(line)
-        else:
-            self.below.setdefault(self._rows[row], []).append(line)
+        self._above(row if isinstance(last, Instruction) else row + 1).append(line)
 
     def _statements(self, block: MachineBasicBlock) -> list[tuple[int, Statement]]:
         chunks = [self._function.source.chunks[index] for index in block.source.chunks]
@@ -163,8 +184,8 @@ def _splices(old: Instruction, new: MachineInstr | None) -> list[_Splice]:
         comment = _COMMENT.match(old.line[layout.end :].lstrip())
         end = len(old.line) - len(old.line[layout.end :].lstrip()) if comment else layout.end
         return [(layout.start, end, "")]
-    before = old.opcode, layout.flags, len(old.operands), old.marks, old.memory
-    if before != (new.opcode, new.flags, len(new.operands), list(new.marks), list(new.memory)):
+    before = old.opcode, layout.flags, len(old.operands)
+    if before != (new.opcode, new.flags, len(new.operands)) or new.has_own_suffix:
         return [(layout.start, layout.end, text_of(new))]
     return [
         (part.start, part.end, placed(now.text, now.flags, position < layout.results))

@@ -89,7 +89,7 @@ class Allocator:
         texts = self.lowering.texts if self.lowering else []
         liveness = Liveness(Function(context, Body(texts).chunks) if texts else function)
         machine = MachineFunction.of(liveness.function)
-        self.program = NumberedFunction(machine, SlotIndexes(liveness), self.env)
+        self.program = NumberedFunction(machine, SlotIndexes(machine), self.env)
         best = _best_attempt(self.program, liveness)
         self.intervals, self._remat, self.journal, self._outcome = best
         #: Where `finish` was refused, as a row of `program`.

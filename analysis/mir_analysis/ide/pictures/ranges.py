@@ -11,6 +11,7 @@ from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.models import Model
 from mir_analysis.ide.pressure.live_sets import declared_as
 from mir_analysis.ir.lanes import cells, lane_names
+from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.ir.operands import LaneMask
 from mir_analysis.ir.registers import RegisterInfo
 
@@ -32,7 +33,7 @@ class LiveRange(NamedTuple):
 
 
 def live_ranges(liveness: Liveness) -> list[LiveRange]:
-    indexes = SlotIndexes(liveness)
+    indexes = SlotIndexes(MachineFunction.of(liveness.function))
     places = _places(indexes)
     found = (
         _range(

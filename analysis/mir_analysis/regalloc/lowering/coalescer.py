@@ -60,7 +60,7 @@ class Coalescer:
         written = range(offset, offset + extent(self._function.registers, result)[1])
         slot = self._live.write_slot(instr, position)
         return any(
-            segments[place][0] <= self._live.slots[instr]
+            segments[place][0] < self._live.read_slot(instr)
             for cell, segments in enumerate(group.ranges)
             if cell * self._bits not in written
             for place in overlapping(segments, slot, slot + 1)

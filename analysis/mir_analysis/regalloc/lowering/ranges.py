@@ -11,16 +11,13 @@ from itertools import count
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import Flow, postorder
+from mir_analysis.flow.intervals import SlotIndexes
 from mir_analysis.ir.machine import Bundle, MachineBasicBlock, MachineFunction, MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.regalloc.lowering.cells import Cells
 from mir_analysis.regalloc.lowering.copies import IMPLICIT_DEF, class_of, plain_copies
 from mir_analysis.regalloc.lowering.rules import LoweringRules
 from mir_analysis.target.records import bits
-
-#: From a bundle's slot: where early-clobber results start, where reads end and other results
-#: start, and where dead results end.
-_EARLY, _NORMAL, _DEAD, _STRIDE = 1, 2, 3, 4
 
 #: Its first slot, the slot after its last, and its value.
 ValueSegment = tuple[int, int, int]
@@ -39,7 +36,7 @@ def overlapping(segments: CellRange, start: int, end: int) -> range:
 class CellRanges:
     """`ranges` has one for each cell. `dead` has the copies and IMPLICIT_DEFs that nothing reads.
 
-    `copies` is as from `plain_copies`. The members of a bundle share a slot.
+    `copies` is as from `plain_copies`. Slots are those of `SlotIndexes`.
     """
 
     def __init__(
@@ -48,29 +45,31 @@ class CellRanges:
         self._function, self._rules, self._cells, self._defined = function, rules, cells, defined
         self.copies = plain_copies(function)
         self.dead: set[MachineInstr] = set()
-        self.slots: dict[MachineInstr, int] = {}
         self._ranges: list[CellRange] = [[] for _ in range(cells.count)]
         self._values = count()
         self._exit_values: dict[int, dict[int, int]] = {}
         self._writes: Counter[int] = Counter()
 
-        blocks, bounds = function.blocks, [0]
-        for block in blocks:
-            for number, bundle in enumerate(block.bundles, 1):
-                self.slots.update(dict.fromkeys(bundle, bounds[-1] + number * _STRIDE))
-            bounds.append(bounds[-1] + (len(block.bundles) + 1) * _STRIDE)
+        blocks, indexes = function.blocks, SlotIndexes(function)
+        self._point_of = indexes.point_of
         reachable = postorder([block.successors for block in blocks], [0])
         self._is_reachable = set(reachable)
         unreachable = [i for i in range(len(blocks)) if i not in self._is_reachable]
         live_outs = self._live_outs(reachable + unreachable)
         for index in reachable[::-1] + unreachable:
             checkpoint()
-            ends = dict.fromkeys(live_outs[index], bounds[index + 1])
-            self._add_block(blocks[index], bounds[index], ends)
+            entry, exit_ = indexes.blocks[index]
+            self._add_block(
+                blocks[index], 2 * entry, dict.fromkeys(live_outs[index], 2 * exit_ + 2)
+            )
         self.ranges = [_fused(segments) for segments in self._ranges]
 
+    def read_slot(self, instr: MachineInstr) -> int:
+        return 2 * self._point_of[instr]
+
     def write_slot(self, instr: MachineInstr, position: int) -> int:
-        return self.slots[instr] + (_EARLY if instr.is_early_clobber(position) else _NORMAL)
+        """An early-clobber result is written while the inputs are still being read."""
+        return self.read_slot(instr) + (0 if instr.is_early_clobber(position) else 1)
 
     def _lost(self, result: MachineOperand) -> range:
         """`undef` ends the values of the cells that are not written too."""
@@ -85,9 +84,7 @@ class CellRanges:
                 if operand.reads and (cells := self._cells.of(operand)):
                     tied = instr.ties.get(position)
                     end = (
-                        self.slots[instr] + _NORMAL
-                        if tied is None
-                        else self.write_slot(instr, tied)
+                        self.read_slot(instr) + 1 if tied is None else self.write_slot(instr, tied)
                     )
                     yield from ((cell, end) for cell in cells if cell in self._defined)
 
@@ -140,7 +137,7 @@ class CellRanges:
             copied = self._copied(head, values) if head in self.copies else {}
             for cell, start, end in born:
                 value = values[cell] = copied[cell] if cell in copied else next(self._values)
-                self._ranges[cell].append((start, end or self.slots[head] + _DEAD, value))
+                self._ranges[cell].append((start, end or self.read_slot(head) + 2, value))
         self._exit_values[block.index] = values
 
     def _born(self, bundle: Bundle, ends: dict[int, int]) -> list[tuple[int, int, int]]:
