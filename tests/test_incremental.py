@@ -257,3 +257,38 @@ def test_replacing_a_bodys_last_line_does_not_outline_the_file_again(opened, mon
     monkeypatch.setattr("mir_analysis.snapshot.document.outline", None)
     replace(opened, opened.lines.index("    S_ENDPGM 0"), 1, "    S_ENDPGM 1\n")
     assert work_after(opened)["lines parsed"] == 1
+
+
+def signs_of_main(first_row):
+    """Two flags that LLVM 22 lacks, which start at this row of a body's lines."""
+    lines = ["    S_NOP 0"] * 600
+    lines[first_row - 1 : first_row + 1] = ["    bb-prolog S_NOP 0"] * 2
+    head = "# RUN: llc -mtriple=amdgcn -mcpu=gfx90a %s\n---\nname: f\nbody: |\n  bb.0:\n"
+    return Document(head + "\n".join(lines) + "\n...\n")
+
+
+@pytest.mark.parametrize(
+    ("first_row", "line", "count", "text"),
+    [
+        (10, 14, 1, "    S_NOP 0\n"),
+        (498, 6, 0, "    S_NOP 1\n"),
+        (499, 6, 1, ""),
+        (499, 6, 1, "    ; a comment\n"),
+        (550, 6, 0, "    bb-prolog S_NOP 0\n" * 2),
+    ],
+)
+def test_an_edit_that_changes_the_signs_of_a_release_is_heeded(first_row, line, count, text):
+    document = signs_of_main(first_row)
+    before = document.release.number
+    replace(document, line, count, text)
+    assert document.release == Document("\n".join(document.lines)).release
+    assert document.release.number != before
+
+
+@pytest.mark.parametrize("line", [100, 580])
+def test_any_other_edit_does_not_look_for_them_again(line, monkeypatch):
+    document = signs_of_main(10)
+    before = document.release
+    monkeypatch.setattr("mir_analysis.snapshot.contexts.body_evidence", None)
+    replace(document, line, 0, "    S_NOP 1\n")
+    assert document.release == before

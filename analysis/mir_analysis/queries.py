@@ -6,7 +6,7 @@ nothing to clean up. Guarded by tests/test_incremental.py.
 """
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, Self, TypeVar, overload
 
 from mir_analysis.ir.function import Function
 
@@ -38,8 +38,12 @@ class IncrementalQuery(Generic[_Unit, _Result]):
                 kept[self._key] = function, result
         return kept[self._key][1]
 
-    def __get__(self, unit: _Unit, owner: type) -> _Result:
-        return self(unit)
+    @overload
+    def __get__(self, unit: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(self, unit: _Unit, owner: type | None = None) -> _Result: ...
+    def __get__(self, unit: _Unit | None, owner: type | None = None) -> Self | _Result:
+        return self if unit is None else self(unit)
 
 
 class Query(IncrementalQuery[_Unit, _Result]):

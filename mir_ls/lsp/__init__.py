@@ -16,8 +16,8 @@ __all__ = ["serve"]
 def serve() -> int:
     """Serve one editor on standard input and output, and return the exit status."""
     logging.basicConfig(level=logging.ERROR, format="mir-ls: %(message)s")
-    # The reader must take the GIL from a busy worker to interrupt it. By default that takes 5 ms,
-    # which is all the time that an edit has.
+    # The reader must take the GIL from a busy main thread to interrupt it. By default that takes
+    # 5 ms, which is all the time that an edit has.
     sys.setswitchinterval(0.0001)
     warm_up()
     server = Server(diagnostics_of)

@@ -14,7 +14,7 @@ from mir_ls.lsp.scheduler import Scheduler
 
 
 class LlcRelease:
-    """`came` is called on the worker, when an answer has changed `number`."""
+    """`came` is called on the main thread, when an answer has changed `number`."""
 
     def __init__(self, scheduler: Scheduler, came: Callable[[], None]) -> None:
         self.number: int | None = None

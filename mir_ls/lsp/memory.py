@@ -1,7 +1,7 @@
 """When Python's collector may visit everything.
 
 With a large file open that takes a second, in which no key is answered. Left alone it would do so
-many times during each load and each allocation. Here it waits for a pause after memory has grown by
+many times during each load. Here it waits for a pause after memory has grown by
 half or a file was closed, or else until memory has trebled. A close does not wait if memory has
 grown by half since the last collection.
 

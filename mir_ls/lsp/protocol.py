@@ -22,9 +22,9 @@ from cattrs import Converter
 from lsprotocol import types
 from pygls import exceptions, io_
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol
 
 from mir_analysis.cancel import Cancelled, checkpoint, interruptible
+from mir_ls.lsp.pygls_internals import OpenedProtocol
 from mir_ls.lsp.scheduler import Scheduler
 
 Json = dict[str, Any]
@@ -34,9 +34,10 @@ _SECONDS_TO_FINISH = 5
 _log = logging.getLogger(__name__)
 
 
-class Protocol(LanguageServerProtocol):
+class Protocol(OpenedProtocol):
     def __init__(self, server: LanguageServer, converter: Converter) -> None:
         super().__init__(server, converter)
+        self.server, self.converter = server, converter
         self.scheduler = Scheduler()
         self._cancellations: dict[int | str, Event] = {}
         self._awaited: dict[str, Callable[[object], None]] = {}
@@ -56,11 +57,11 @@ class Protocol(LanguageServerProtocol):
         self._stdout = stdout
         # cattrs compiles its converters on first use, which would delay the first answers.
         for method in self.fm.features:
-            self._converter.get_structure_hook(self.get_message_type(method))
+            self.converter.get_structure_hook(self.get_message_type(method))
         Thread(target=self._read, args=(stdin,), name="reader", daemon=True).start()
         with suppress(SystemExit, KeyboardInterrupt):
             self.scheduler.run()
-        return 0 if self._shutdown else 1
+        return 0 if self.is_shut_down else 1
 
     def stop_with(self, process_id: int) -> None:
         """Stop when that process ends, even if a child of it keeps our input open."""
@@ -88,23 +89,25 @@ class Protocol(LanguageServerProtocol):
             self._leave()
 
     def _leave(self) -> None:
-        """The editor is gone. A worker that is stuck must not keep the process alive."""
+        """The editor is gone. A main thread that is stuck must not keep the process alive."""
         self.scheduler.stop()
         time.sleep(_SECONDS_TO_FINISH)
         os._exit(1)
 
     def structure_message(self, data: Json) -> Json:
-        """Left to the worker, which can answer if it fails."""
+        """Left to the main thread, which can answer if it fails."""
         return data
 
     def handle_message(self, message: Any) -> None:
         task: partial[None]
+        keeps_text = False
         match message:
             case {"method": types.CANCEL_REQUEST, "params": {"id": int() | str() as request_id}}:
                 if cancellation := self._cancellations.get(request_id):
                     cancellation.set()
                 return
-            case {"jsonrpc": "2.0", "method": str(), "id": int() | str() as request_id}:
+            case {"jsonrpc": "2.0", "method": str(method), "id": int() | str() as request_id}:
+                keeps_text = method.startswith("textDocument/") or method.endswith("/resolve")
                 cancellation = self._cancellations[request_id] = Event()
                 task = partial(self._answer, message, cancellation)
             case {"jsonrpc": "2.0", "method": str()} if "id" not in message:
@@ -115,9 +118,9 @@ class Protocol(LanguageServerProtocol):
                 task = partial(self._refuse, request_id, exceptions.JsonRpcInvalidRequest())
             case _:
                 task = partial(self._refuse, None, exceptions.JsonRpcInvalidRequest())
-        self.scheduler.submit(task)
+        self.scheduler.submit(task, keeps_text=keeps_text)
 
-    # On the worker's thread.
+    # On the main thread.
 
     def _answer(self, request: Json, cancellation: Event) -> None:
         try:
@@ -129,7 +132,7 @@ class Protocol(LanguageServerProtocol):
         except exceptions.JsonRpcException as error:
             self._refuse(request["id"], error)
         except Exception as error:
-            self._server.report_server_error(error, exceptions.FeatureRequestError)
+            self.server.report_server_error(error, exceptions.FeatureRequestError)
             self._refuse(request["id"], exceptions.JsonRpcInternalError(repr(error)))
         finally:
             self._cancellations.pop(request["id"], None)
@@ -141,7 +144,7 @@ class Protocol(LanguageServerProtocol):
         except exceptions.JsonRpcException as error:
             _log.debug("Ignored a message: %s", error)
         except Exception as error:
-            self._server.report_server_error(error, exceptions.FeatureNotificationError)
+            self.server.report_server_error(error, exceptions.FeatureNotificationError)
 
     def _dispatch(self, message: Json) -> None:
         method = message.get("method")
@@ -157,7 +160,7 @@ class Protocol(LanguageServerProtocol):
         # Our handlers are plain functions. pygls's futures would add 0.15 ms to each call.
         result = self.fm.features[method](typed.params)
         if "id" in message:
-            self._send_response(message["id"], result)
+            self.send_reply(message["id"], result)
 
     def _run_command(self, params: types.ExecuteCommandParams) -> object:
         if params.command not in self.fm.commands:
@@ -166,20 +169,21 @@ class Protocol(LanguageServerProtocol):
 
     def _admit(self, method: str, is_request: bool) -> None:
         if method != types.EXIT:
-            if self._shutdown:
+            if self.is_shut_down:
                 raise exceptions.JsonRpcInvalidRequest("The server has been shut down")
-            if self._workspace is None and method != types.INITIALIZE:
+            if not self.is_initialized and method != types.INITIALIZE:
                 raise exceptions.JsonRpcServerNotInitialized
-        self._get_handler(method)  # Raises if there is none.
+        if method not in self.fm.features and method not in self.fm.builtin_features:
+            raise exceptions.JsonRpcMethodNotFound.of(method)
         if is_request != (self.get_result_type(method) is not None):
             raise exceptions.JsonRpcInvalidRequest(f"{method} is another kind of message")
 
     def _refuse(self, request_id: int | str | None, error: exceptions.JsonRpcException) -> None:
-        self._send_response(request_id, error=error.to_response_error())
+        self.send_reply(request_id, None, error.to_response_error())
 
     def send_notification(self, method: str, params: Json) -> None:
         """Like `notify`, for parameters that are JSON already."""
-        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+        self.send_message({"jsonrpc": self.VERSION, "method": method, "params": params})
 
     def send_plain_request(
         self, method: str, params: Json, use: Callable[[object], None] = lambda _: None
@@ -188,18 +192,11 @@ class Protocol(LanguageServerProtocol):
         request_id = str(uuid4())
         self._awaited[request_id] = use
         request = {"jsonrpc": self.VERSION, "id": request_id, "method": method, "params": params}
-        self._send_data(request)
+        self.send_message(request)
 
-    def _send_response(
-        self, msg_id: int | str | None, result: Any = None, error: types.ResponseError | None = None
-    ) -> None:
-        """Keeps cattrs from walking through a result that is JSON already."""
-        outcome = {"result": result} if error is None else {"error": error}
-        self._send_data({"jsonrpc": self.VERSION, "id": msg_id, **outcome})
-
-    def _send_data(self, data: Any) -> None:
+    def send_message(self, message: Any) -> None:
         """Raises on what cannot be serialized, so that the request gets an error as its reply."""
-        body = json.dumps(data, default=self._serialize_message, check_circular=False).encode()
+        body = json.dumps(message, default=self.as_json, check_circular=False).encode()
         try:
             self._stdout.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
             self._stdout.flush()

@@ -1,20 +1,25 @@
 """Who runs what, and when.
 
-The reader only decodes messages and submits them as tasks. The worker owns
-every document and all other state, and runs the tasks in the order in which they came, so a
-request sees exactly the edits that were sent before it and nothing needs a lock.
+The reader's thread only decodes messages and submits them as tasks. The main thread owns every
+document and all other state, and runs the tasks in the order in which they came, so a request sees
+exactly the edits that were sent before it and nothing needs a lock.
 
-With no task waiting, the worker turns to background jobs, the latest first. A new task interrupts
-the job at its next `cancel.checkpoint`. The job is run again afterwards, and the analysis's caches
-let it go on from where it stopped. With no job either, the allocator's thread runs (estimates.py).
+With no task waiting, the main thread turns to background work, such as diagnostics, the latest
+first. A new task is seen at that work's next `cancel.checkpoint`:
 
-Guarded by tests/lsp/test_reliability.py.
+- A task that changes no text, such as a hover, runs right there. The work then goes on, and has
+  lost nothing.
+- Any other task ends the work. It is begun again afterwards, and finds its finished parts cached.
+
+Jobs that take long and cache nothing go to another process (mir_ls/worker.py).
+
+Guarded by tests/lsp/test_scheduler.py and tests/lsp/test_reliability.py.
 """
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Event
+from typing import NamedTuple
 
 from mir_analysis.cancel import Cancelled, interruptible
 
@@ -23,58 +28,67 @@ Work = Callable[[], object]
 _SECONDS_UNTIL_QUIET = 3
 
 
+class _Task(NamedTuple):
+    """With no `work`, it stops the scheduler."""
+
+    work: Work | None
+    keeps_text: bool = False
+
+
 class Scheduler:
     def __init__(self) -> None:
-        self._tasks: SimpleQueue[Work | None] = SimpleQueue()
-        self._jobs: dict[Hashable, Work] = {}
-        self._idle = Event()
+        self._tasks: SimpleQueue[_Task] = SimpleQueue()
+        # A task that was taken at a checkpoint, and waits for the background work to end.
+        self._interruption: _Task | None = None
+        self._background: dict[Hashable, Work] = {}
         #: Runs once when no task has come for some seconds.
-        self.when_quiet: Work = bool
+        self.when_quiet: Work = lambda: None
 
-    def submit(self, task: Work) -> None:
-        """From any thread."""
-        self._idle.clear()
-        self._tasks.put(task)
-
-    def wait_until_idle(self) -> None:
-        """From another thread: return once the worker has neither a task nor a job."""
-        if not self._idle.is_set():
-            self._idle.wait()
+    def submit(self, work: Work, *, keeps_text: bool = False) -> None:
+        """From any thread. `keeps_text` promises to change no document's text or options."""
+        self._tasks.put(_Task(work, keeps_text))
 
     def stop(self) -> None:
         """From any thread: end `run` after the tasks that are waiting."""
-        self._tasks.put(None)
+        self._tasks.put(_Task(None))
 
-    def in_background(self, key: Hashable, job: Work) -> None:
-        """From a task. This replaces an unfinished job with the same key."""
+    def in_background(self, key: Hashable, work: Work) -> None:
+        """From a task. This replaces unfinished work with the same key."""
         self.drop(key)
-        self._jobs[key] = job
+        self._background[key] = work
 
     def drop(self, key: Hashable) -> None:
-        self._jobs.pop(key, None)
+        self._background.pop(key, None)
 
     def run(self) -> None:
-        """Be the worker."""
-        while True:
-            self._use_idle_time()
-            if self._tasks.empty():
-                self._idle.set()
-            task = self._next_task()
-            self._idle.clear()
-            if task is None:
-                return
-            task()
+        while work := self._next_task().work:
+            work()
 
-    def _next_task(self) -> Work | None:
+    def _next_task(self) -> _Task:
+        self._use_idle_time()
+        if task := self._interruption:
+            self._interruption = None
+            return task
         with suppress(Empty):
             return self._tasks.get(timeout=_SECONDS_UNTIL_QUIET)
         self.when_quiet()
         return self._tasks.get()
 
     def _use_idle_time(self) -> None:
-        idle = self._tasks.empty
-        with suppress(Cancelled), interruptible(lambda: not idle()):
-            while self._jobs and idle():
-                key = next(reversed(self._jobs))
-                self._jobs[key]()
-                del self._jobs[key]
+        with suppress(Cancelled), interruptible(self._must_give_way):
+            while not self._must_give_way() and self._background:
+                key, work = next(reversed(self._background.items()))
+                work()
+                if self._background.get(key) is work:
+                    del self._background[key]
+
+    def _must_give_way(self) -> bool:
+        """Runs the waiting tasks, up to the first that may change a text."""
+        while not (self._interruption or self._tasks.empty()):
+            task = self._tasks.get()
+            if task.work and task.keeps_text:
+                with interruptible(lambda: False):
+                    task.work()
+            else:
+                self._interruption = task
+        return self._interruption is not None

@@ -15,7 +15,6 @@ from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
-from pygls.lsp._capabilities import get_capability
 from pygls.lsp.server import LanguageServer
 
 from mir_analysis.faults import contained
@@ -29,7 +28,9 @@ from mir_ls.lsp.estimates import Estimates
 from mir_ls.lsp.llc_release import LlcRelease
 from mir_ls.lsp.memory import Collector
 from mir_ls.lsp.protocol import Json, Protocol
+from mir_ls.lsp.pygls_internals import get_capability
 from mir_ls.settings import SECTION, Settings, read_settings
+from mir_ls.worker import Worker
 
 _log = logging.getLogger(__name__)
 
@@ -43,12 +44,15 @@ class Server(LanguageServer):
         )
         self.buffers: dict[str, Buffer] = {}
         self.settings = Settings()
-        self.estimates = Estimates(self.protocol.scheduler, self._estimates_came, self.report)
+        self.worker = Worker()
+        self.estimates = Estimates(
+            self.protocol.scheduler, self.worker, self._estimates_came, self.report
+        )
         self.until_shutdown = ExitStack()
         self.llc_release = LlcRelease(self.protocol.scheduler, self._llc_release_came)
         self.until_shutdown.callback(self.llc_release.stop)
         self.collector = Collector()
-        self.protocol.scheduler.when_quiet = self._tidy
+        self.protocol.scheduler.when_quiet = self.collector.when_quiet
         self._diagnose = diagnose
         self._initial_settings: object = None
         self._complaints: list[str] = []
@@ -98,7 +102,8 @@ class Server(LanguageServer):
     def _shut_down(self, _: None) -> None:
         for uri in self.buffers:
             self.protocol.scheduler.drop(uri)
-            self.estimates.want(uri, [])
+            self.estimates.forget(uri)
+        self.worker.release()
         self.until_shutdown.close()
 
     # Settings.
@@ -165,7 +170,8 @@ class Server(LanguageServer):
         self._refresh_views()
 
     def _estimates_came(self) -> None:
-        self._refresh_views(hints=self.settings.register_hints)
+        if not self.protocol.is_shut_down:
+            self._refresh_views(hints=self.settings.register_hints)
 
     def _refresh_views(self, *, hints: bool = True) -> None:
         if hints and self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
@@ -194,7 +200,8 @@ class Server(LanguageServer):
         uri = params.text_document.uri
         if buffer := self.buffers.pop(uri, None):
             buffer.forget_findings()
-        self.estimates.want(uri, [])
+        self.estimates.forget(uri)
+        self.worker.release()
         self.protocol.scheduler.drop(uri)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
         self.protocol.scheduler.in_background(self.collector, self.collector.after_close)
@@ -218,15 +225,11 @@ class Server(LanguageServer):
             self._publish(buffer, [])
             sent.append([])
         with contained():
-            self.estimates.want(
-                buffer.uri, buffer.document.units if self.settings.allocation else []
-            )
+            if self.settings.allocation:
+                self.estimates.update(buffer.uri, buffer.document)
+            else:
+                self.estimates.forget(buffer.uri)
         self.collector.when_busy()
-
-    def _tidy(self) -> None:
-        # What a running allocation holds is no garbage.
-        if not self.estimates.is_busy:
-            self.collector.when_quiet()
 
     def _publish(self, buffer: Buffer, found: list[Json]) -> None:
         params = {"uri": buffer.uri, "version": buffer.version, "diagnostics": found}

@@ -21,17 +21,19 @@ def misbehaving(module, name):
     return query
 
 
-class Estimate(estimates.Estimate):
-    def __init__(self, function):
-        while function.header.name == "hang":
-            checkpoint()
-        if function.header.name == "fail":
-            raise KeyError(function.header.name)
-        super().__init__(function)
+def estimate_at(index, document):
+    """This runs in the worker process."""
+    name = document.units[index].name
+    while name == "hang":
+        checkpoint()
+    if name == "fail":
+        raise KeyError(name)
+    return estimates.estimate_at(index, document)
 
 
-estimates.Estimate = Estimate
-features.hover = misbehaving(features, "hover")
-diagnostics.diagnostics = misbehaving(diagnostics, "diagnostics")
-actions._quick_fixes = lambda *_: [{b"not JSON"}]
-sys.exit(serve())
+if __name__ == "__main__":
+    estimates.estimate_at = estimate_at
+    features.hover = misbehaving(features, "hover")
+    diagnostics.diagnostics = misbehaving(diagnostics, "diagnostics")
+    actions._quick_fixes = lambda *_: [{b"not JSON"}]
+    sys.exit(serve())

@@ -6,14 +6,43 @@ from pathlib import Path
 
 import pytest
 
+from mir_analysis.flow.shape import CfgAnalyses
 from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.ide.folding.actions import fold_hints
+from mir_analysis.ide.hovering.hover import hover
+from mir_analysis.ide.pictures.picture import estimate_of, picture
+from mir_analysis.ir.context import Context
+from mir_analysis.ir.function import Function
+from mir_analysis.ir.header import Header
 from mir_analysis.regalloc.allocate import allocate
 from mir_analysis.snapshot import Document
+from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.tables import load_target
+from mir_analysis.text import Position
 from mir_ls.lsp import memory
 
 EXAMPLE = (Path(__file__).parents[2] / "examples/dot-product.mir").read_text()
+BRANCHING = """# RUN: llc -mtriple=amdgcn -mcpu=gfx90a %s
+--- |
+  define void @f() { ret void }
+...
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr0
+    %0:_(s32) = COPY $vgpr0
+    %1:_(s1) = G_TRUNC %0
+  bb.1:
+    G_BRCOND %1, %bb.1
+  bb.2:
+    SI_RETURN implicit %0
+...
+"""
+OWNED = {Document, Context, Header, IrModule, Function, Chunk, CfgAnalyses}
 
 
 class Cycle:
@@ -67,6 +96,29 @@ def test_a_closed_file_is_freed_at_the_next_pause(grow):
     collector.after_close()
     collector.when_quiet()
     assert left() is None
+
+
+def analysed_parts(text):
+    """Weak references to all that the features have made of a document, which is then dropped."""
+    others = [each for each in gc.get_objects() if type(each) in OWNED]
+    document = Document(text)
+    diagnostics(document)
+    fold_hints(document)
+    for line, each in enumerate(document.lines):
+        hover(document, Position(line, max(each.find("%"), each.find("@")) + 1), str)
+    for unit in document.units:
+        picture(unit, estimate_of(unit))
+    known = set(map(id, others))
+    parts = (each for each in gc.get_objects() if type(each) in OWNED and id(each) not in known)
+    return [weakref.ref(each) for each in parts]
+
+
+@pytest.mark.parametrize("text", [EXAMPLE, BRANCHING], ids=["example", "branching"])
+def test_no_cache_outlives_its_document(text):
+    parts = analysed_parts(text)
+    assert parts
+    gc.collect()
+    assert [part() for part in parts if part()] == []
 
 
 def test_half_typed_targets_are_not_kept():

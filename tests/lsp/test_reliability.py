@@ -40,6 +40,7 @@ def test_diagnostics_give_way_and_are_taken_up_again(client):
     client.start("# hang in diagnostics")
     client.await_hang()
     assert client.ask(*HOVER) is None
+    client.send("$/setTrace", {"value": "off"})
     client.await_hang()
     client.change(1, BROKEN)
     assert client.published() == (1, 1)
