@@ -41,7 +41,7 @@ _LIVE_IN = re.compile(r"(\$\w++)(?: in (%[0-9]++)(?![\w.]))?")
 _REGISTER = re.compile(r"%[0-9]++")
 _BLOCK = re.compile(r"%bb\.[0-9]++")
 _SPILLED_TO = re.compile(r"(?:into|from) %stack\.([0-9]++)")
-_CALL = re.compile(r"<regmask|ADJCALLSTACK")
+_OPCODE = re.compile(r"\b[A-Z]\w++", re.ASCII)
 
 
 class DumpEntry(NamedTuple):
@@ -65,7 +65,7 @@ def fields_of(
     rows = [(row, line.strip()) for row, line in enumerate(prelude, 1)]
     plain = {key: "true" for word, key in _PROPERTIES.items() if word in properties}
     plain["isSSA"] = str("IsSSA" in properties).lower()
-    if _CALL.search(body):
+    if _has_call(body, target):
         plain["frameInfo"] = "\n  adjustsStack: true\n  hasCalls: true"
     if info := backend_of(target).dumped_function_info(body):
         plain["machineFunctionInfo"] = "".join(f"\n  {key}: {value}" for key, value in info.items())
@@ -126,6 +126,13 @@ def _objects(
             kind = "spill-slot" if found["index"] in spill_slots else "default"
             kind = kind if found["size"] else "variable-sized"
             yield DumpEntry(row, f"id: {found['index']}, type: {kind}, {_placement(found, target)}")
+
+
+def _has_call(body: str, target: Target | None) -> bool:
+    if "<regmask" in body:
+        return True
+    opcodes = filter(None, map(target.opcode, set(_OPCODE.findall(body)))) if target else ()
+    return any(opcode.is_call_frame_setup or opcode.is_call_frame_destroy for opcode in opcodes)
 
 
 def _placement(found: re.Match[str], target: Target | None) -> str:

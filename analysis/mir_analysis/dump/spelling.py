@@ -115,7 +115,7 @@ def _in_statement(text: str, target: Target | None) -> Iterator[Respelling]:
     code, mark, comment = code.partition(";")
     if mark and code:
         # The brace of a bundle follows the comment that gives the source location.
-        yield Respelling(len(code), len(text), " {" * comment.endswith(" {"))
+        yield Respelling(len(code), len(text), " {" if comment.endswith(" {") else "")
     for found in _DIFFERENCE.finditer(code):
         if found["pointer"]:
             # An offset bears on the alignment.

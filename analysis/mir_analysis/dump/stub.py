@@ -59,7 +59,7 @@ def _signature(name: str, convention: str, function: IrFunction | None) -> str:
         if key in _KEYWORDS or "-" in key
     ]
     head = f"void @{_spelt(name)}()"
-    return " ".join([convention] * (convention != "ccc") + [head, *words])
+    return " ".join([head, *words] if convention == "ccc" else [convention, head, *words])
 
 
 def _spelt(name: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.ir.opcodes import PHIS
+from mir_analysis.ir.operands import reads_register
 from mir_analysis.syntax.nodes import Instruction, Kind, Successors
 from mir_analysis.target.backend import backend_of
 from mir_analysis.uniformity.analysis import Divergence, judge_all
@@ -72,7 +73,7 @@ class UniformityInfo:
         undefined = code.users.keys() - code.definition.keys()
         for user in {user for name in undefined for user in code.users[name]}:
             operands = code.instructions[user].operands
-            is_read = any(op.name in undefined and not op.flags.is_undef for op in operands)
+            is_read = any(op.name in undefined and reads_register(op) for op in operands)
             if is_read and judged[user].kind is InstrUniformity.DEFAULT:
                 judged[user] = judged[user]._replace(kind=InstrUniformity.UNKNOWN)
         if not self.has_sure_edges:

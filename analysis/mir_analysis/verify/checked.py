@@ -65,7 +65,7 @@ class CheckedOperand:
     @property
     def shown(self) -> str:
         """Its name in backticks, with any subregister index: "`%0.sub1`"."""
-        return f"`{self.name}{'.' * bool(self.node.subreg)}{self.node.subreg}`"
+        return f"`{self.name}.{self.node.subreg}`" if self.node.subreg else f"`{self.name}`"
 
     def token_span(self, *roles: str) -> Span:
         return token_span(self.node, self.span, *roles)

@@ -32,4 +32,5 @@ def with_operands(mi: CheckedInstr, text: str) -> Edit:
     layout = mi.instruction.layout
     if len(layout.operands) > layout.results:
         return Edit(mi.columns(layout.operands[-1].end, layout.operands[-1].end), f", {text}")
-    return Edit(mi.columns(layout.head.end, layout.head.end), f" {text}{',' * bool(layout.marks)}")
+    after_opcode = mi.columns(layout.head.end, layout.head.end)
+    return Edit(after_opcode, f" {text}," if layout.marks else f" {text}")

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from mir_analysis.target.storage import INTRINSICS_FILE, SUFFIX
-from mir_ls.llvm.tables import older
-from mir_ls.llvm.tables.labels import operand_names, operand_type_names
+from mir_ls.llvm.tables import amdgpu
+from mir_ls.llvm.tables.amdgpu.labels import operand_names, operand_type_names
 from mir_ls.llvm.tables.plan import BackendPlan, find_backends
 from mir_ls.llvm.tables.program import Generator, GeneratorError, release_of
 from mir_ls.llvm.tables.samples import distinct, take_samples, write_samples
@@ -58,9 +58,7 @@ def generate_backend(generator: Generator, backend: BackendPlan, folder: Path) -
     write_samples(writer, samples, processors)
 
     instructions = generator.ask(*richest.question("instructions"))
-    if backend.name == "amdgcn":
-        older.restate_register_classes(register_file["classes"])
-        older.restate_instructions(release_of(generator.llvm_version), instructions)
+    amdgpu.restate(backend.name, release_of(generator.llvm_version), register_file, instructions)
     _write_register_file(writer, register_file)
     classes = [generator.ask(*c.question("operand_classes")) for c in operand_modes.values()]
     writer.set_meta("serializable", instructions["serializable"])

@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mir_analysis.target.subtarget import UNKNOWN_CPU, Architecture, platform_of
+from mir_ls.llvm.tables import amdgpu
 from mir_ls.llvm.tables.program import Generator
 
 # LLVM parses these in code and has no list of them. It is asked what each one means.
@@ -14,14 +15,14 @@ _ALIASES = """
     i386 i486 i586 i686 i786 i886 i986 amd64 x86_64h arm64e arm64ec aarch64_lfi xscale xscaleeb
     powerpcspe ppc ppc32 ppcle ppc32le ppu ppc64 ppc64le systemz sparc64 mipseb mipsallegrex
     mipsallegrexel mipsisa32r6 mipsr6 mipsisa32r6el mipsr6el mips64eb mipsn32 mipsisa64r6 mips64r6
-    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le arm64eb amdgcn
+    mipsn32r6 mipsn32el mipsisa64r6el mips64r6el mipsn32r6el bpf_be bpf_le arm64eb
 """
 _ARM_PROFILES = "t e te tej j k kz z zk t2 m sm hl l a r em s ve m.base m.main"
 
 _DARWIN, _WINDOWS, _LINUX = "apple-darwin", "pc-windows-msvc", "unknown-linux-gnu"
 _PLATFORMS = {
     "aarch64": (_DARWIN, _WINDOWS, "unknown-linux-android"),
-    "amdgcn": ("amd-amdhsa",),
+    **amdgpu.PLATFORMS,
     "arm": (_DARWIN, _WINDOWS, "unknown-linux-gnueabi", "none-eabi"),
     "mips": ("unknown-linux-gnuabin32",),
     "ppc": (_LINUX, "ibm-aix"),
@@ -32,20 +33,6 @@ _ABIS = {
     "arm": ("aapcs", "aapcs16", "apcs-gnu"),
     "mips": ("o32", "n32", "n64"),
     "riscv": ("ilp32e", "lp64e"),
-}
-# What these do depends on the CPU, so they are sampled with each.
-_FLAGS_FOR_EVERY_CPU = {
-    "amdgcn": (
-        "+wavefrontsize32",
-        "+wavefrontsize64",
-        "-wavefrontsize32",
-        "-wavefrontsize64",
-        "+cumode",
-        "+cumode,+wavefrontsize64",
-        "+enable-flat-scratch",
-        "+enable-flat-scratch,+wavefrontsize64",
-        "-xnack",
-    )
 }
 
 
@@ -73,7 +60,7 @@ class BackendPlan:
     def choices(self, cpus: Sequence[str]) -> Iterator[Choice]:
         """Each platform with each CPU and, without a CPU, with each sub-architecture and ABI."""
         systems = ("unknown-unknown", *_PLATFORMS.get(self.name, ()))
-        flags = ("", *_FLAGS_FOR_EVERY_CPU.get(self.name, ()))
+        flags = ("", *amdgpu.FLAGS_FOR_EVERY_CPU.get(self.name, ()))
         for ((arch, subarch), spelling), system in product(self.triple_spellings.items(), systems):
             triple = f"{spelling}-{system}"
             plain = Choice(arch, "", subarch, platform_of(triple), "", "", triple)
@@ -88,15 +75,11 @@ def find_backends(generator: Generator) -> dict[str, BackendPlan]:
     found = defaultdict(list)
     arm_versions = set(_arm_spellings())
     for entry in generator.ask(
-        "architectures", *_ALIASES.split(), *_spirv(), *sorted(arm_versions)
+        "architectures", *_ALIASES.split(), amdgpu.NAME, *_spirv(), *sorted(arm_versions)
     ):
-        # Main calls this architecture amdgpu. Tables keep the name by which the rules know it.
-        if entry["arch"] == "amdgpu":
-            entry["arch"] = "amdgcn"
-        # AMDGPU is two backends under one name: they share no opcode or register.
-        name = entry["arch"] if entry["backend"] == "amdgpu" else entry["backend"]
+        amdgpu.rename(entry)
         if entry["subarch"] or entry["spelling"] not in arm_versions:
-            found[name].append(entry)
+            found[entry["backend"]].append(entry)
     for name, entries in sorted(found.items()):
         backend = backends[name] = BackendPlan(name, {}, {})
         # 0 stands for an architecture's plain name, though LLVM reads "aarch64" as ARMv8.

@@ -10,12 +10,12 @@ from mir_ls.llvm.tables.program import Generator, GeneratorError
 from mir_ls.llvm.tables.writer import TableWriter
 
 
-class Sample(NamedTuple):
+class SubtargetSample(NamedTuple):
     features: int
     facts: dict[str, Any]
 
 
-Samples = dict[Choice, Sample]
+Samples = dict[Choice, SubtargetSample]
 
 
 def take_samples(generator: Generator, backend: BackendPlan, processors: Any) -> Samples:
@@ -37,7 +37,7 @@ def take_samples(generator: Generator, backend: BackendPlan, processors: Any) ->
 def _ask(generator: Generator, choices: list[Choice]) -> Samples:
     answers = generator.ask_all([choice.question("subtarget") for choice in choices])
     return {
-        choice: Sample(int(answer["features"], 16), answer["facts"])
+        choice: SubtargetSample(int(answer["features"], 16), answer["facts"])
         for choice, answer in zip(choices, answers, strict=True)
         if answer
     }
@@ -86,7 +86,7 @@ def write_samples(writer: TableWriter, samples: Samples, processors: Any) -> Non
     writer.set_meta("reserved_by_flag", _in_hex(reserved))
 
 
-def _switches(samples: Samples) -> Iterator[tuple[str, Sample, Sample]]:
+def _switches(samples: Samples) -> Iterator[tuple[str, SubtargetSample, SubtargetSample]]:
     """Each single flag with a subtarget before and after it."""
     for choice, sample in samples.items():
         base = samples.get(choice._replace(flag=""))

@@ -81,9 +81,11 @@ def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
         ("ASSUMED DIVERGENT", llvm.assumed_divergent),
         ("WITH DIVERGENT EXIT", llvm.exiting),
     ):
-        yield from [f"CYCLES {title}:"] * bool(cycles)
+        if cycles:
+            yield f"CYCLES {title}:"
         yield from (f"  {_cycle(unit, cycle)}" for cycle in cycles)
-    yield from ["", "TEMPORAL DIVERGENCE LIST:"] * bool(llvm.late_reads)
+    if llvm.late_reads:
+        yield from ["", "TEMPORAL DIVERGENCE LIST:"]
     for user, (_, _, cycle, name) in llvm.late_reads:
         yield from (f"Value         :{value(name)}", f"Used by       :{shown(user)}")
         yield from (f"Outside cycle :{_cycle(unit, cycle)}", "") if cycle else ()

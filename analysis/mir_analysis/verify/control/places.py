@@ -91,7 +91,7 @@ def adding(function: Function, block: Block, kind: type[LiveIns | Successors], t
     if lines := list(_lists(function, block, kind)):
         chunk, row, node = lines[-1]
         end = node.layout.operands[-1].end if node.operands else node.layout.end
-        return Edit(Span(chunk, row, end, end), f"{',' * bool(node.operands)} {text}")
+        return Edit(Span(chunk, row, end, end), f", {text}" if node.operands else f" {text}")
     chunks = chunks_of(function, block)
     above = [line[:2] for line in _lists(function, block, Successors)]
     chunk, row = above[-1] if above else (chunks[0], chunks[0].landmarks[0][0])

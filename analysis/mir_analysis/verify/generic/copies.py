@@ -92,7 +92,7 @@ def _insert_subreg(mi: CheckedInstr) -> Problem | None:
     if index is None or index.size is None or bits <= index.size or not knows_sizes(mi):
         return None
     message = f"`{index.name}` holds {index.size} bits, but {part.shown} has {bits}"
-    return WRONG_PARTS.at(part.span, message, subjects=[part.name] * part.is_virtual)
+    return WRONG_PARTS.at(part.span, message, subjects=[part.name] if part.is_virtual else [])
 
 
 def _size_bits(mi: CheckedInstr, operand: CheckedOperand) -> int:

@@ -58,7 +58,7 @@ class TypedValue(NamedTuple):
 
     @property
     def width(self) -> str:
-        return f"{'vscale x ' * self.type.is_scalable}{self.bits} bits"
+        return f"vscale x {self.bits} bits" if self.type.is_scalable else f"{self.bits} bits"
 
     def __str__(self) -> str:
         return f"`{self.operand.name}` is `{self.type}`"

@@ -87,7 +87,9 @@ def source_count(mi: CheckedInstr, values: list[TypedValue]) -> Problem | None:
     given = count * max(1, source.type.length)
     if result.lanes == (given, source.type.is_scalable):
         return None
-    shown = f"{'vscale x ' * source.type.is_scalable}{counted(given, 'element')}"
+    shown = counted(given, "element")
+    if source.type.is_scalable:
+        shown = f"vscale x {shown}"
     message = f"{result}, but the sources of `{mi.opcode.name}` give {shown}"
     return mistyped(TYPE_SIZE, mi, result.operand, message)
 

@@ -37,7 +37,8 @@ class AsmFlag(NamedTuple):
 
     def __str__(self) -> str:
         tie = "" if self.tied_to is None else f" tiedto:${self.tied_to}"
-        return f"{self.kind}{':' * bool(self.constraint)}{self.constraint}{tie}"
+        constraint = f":{self.constraint}" if self.constraint else ""
+        return f"{self.kind}{constraint}{tie}"
 
 
 def operand_count(word: int) -> int:

@@ -71,7 +71,7 @@ def _check_location(context: Context, words: Words) -> Iterator[Problem]:
             need, pattern = _VALUES[keyword.text]
             kind = _kind(context, value)
             if kind and not re.fullmatch(pattern, kind):
-                found = f", but `{value.text}` is a `{kind}`" * (value.role == "METADATA")
+                found = f", but `{value.text}` is a `{kind}`" if value.role == "METADATA" else ""
                 yield BAD_METADATA.at(value.span, f"`{keyword.text}` needs {need}{found}")
     # Each of several nested locations needs both fields, so counting them is enough.
     locations = with_role(words, "DI_LOCATION")

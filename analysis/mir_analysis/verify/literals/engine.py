@@ -68,8 +68,10 @@ def _plan(statements: tuple[Statement, ...]) -> _Plan:
     for statement in statements:
         for part in _phrases(statement):
             rules = [table[t.role] for t in part.tokens for table in _TABLES if t.role in table]
-            rules += [numbers.check_numbers] * any(map(numbers.may_be_too_large, part.tokens))
-            plan += [(part, list(dict.fromkeys(rules)))] * bool(rules)
+            if any(map(numbers.may_be_too_large, part.tokens)):
+                rules.append(numbers.check_numbers)
+            if rules:
+                plan.append((part, list(dict.fromkeys(rules))))
         # A type is a phrase of its own, since it recurs with every register.
         types = [token for token in statement.layout.tokens if token.role == "TYPE"]
         plan += [(_phrase([token]), [releases.check_type, numbers.check_type]) for token in types]

@@ -26,7 +26,10 @@ def check_implicit_operands(mi: CheckedInstr) -> Iterator[Problem]:
     if not missing or any(map(_may_be_meant, mi.operands)):
         return
     spare = [op for op in mi.operands if (op.register, op.flags.is_def) not in needed]
-    words = [f"implicit{'-def' * is_def} ${register.name}" for register, is_def in missing]
+    words = [
+        f"{'implicit-def' if is_def else 'implicit'} ${register.name}"
+        for register, is_def in missing
+    ]
     text = ", ".join(words)
     parts = [(part, whole) for whole, is_def in missing if (part := _part_of(whole, is_def, spare))]
     if len(parts) == len(missing):

@@ -41,7 +41,7 @@ def check_count(mi: CheckedInstr) -> Iterator[Problem]:
 
 def _miscounted(mi: CheckedInstr) -> str:
     opcode, count = mi.opcode, len(mi.opcode.operands)
-    least = "at least " * opcode.is_variadic
+    least = "at least " if opcode.is_variadic else ""
     takes = f"{least}{counted(count, 'explicit operand')}"
     listed = f" ({signature(opcode)})" if count else ""
     return f"`{opcode.name}` takes {takes}{listed}, but has {len(mi.explicit)}{_elsewhere(mi)}"

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from mir_analysis.target.storage import SHIPPED_FOLDER
 from mir_analysis.target.subtarget import Architecture
+from mir_ls.llvm.tables.amdgpu import NAME
 from mir_ls.llvm.tables.from_triton.answers import TritonGenerator
 from mir_ls.llvm.tables.from_triton.library import VERSION
 from mir_ls.llvm.tables.generate import generate_backend, generate_intrinsics
@@ -15,8 +16,8 @@ from mir_ls.llvm.tables.install import install, say
 from mir_ls.llvm.tables.plan import BackendPlan
 from mir_ls.llvm.tables.program import GeneratorError
 
-_ARCHITECTURE = Architecture("amdgcn", 0)
-_AMDGCN = BackendPlan("amdgcn", {"amdgcn": _ARCHITECTURE}, {_ARCHITECTURE: "amdgcn"})
+_ARCHITECTURE = Architecture(NAME, 0)
+_AMDGCN = BackendPlan(NAME, {NAME: _ARCHITECTURE}, {_ARCHITECTURE: NAME})
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,6 +8,7 @@ from mir_analysis.backends.amdgcn.images import DIMENSIONS, address_words
 from mir_analysis.backends.amdgcn.verify.reading import has, knows_cpu, lacks, named, number
 from mir_analysis.problems import Code, Note, Problem
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
+from mir_analysis.words import counted
 
 WRONG_IMAGE = Code(
     "image-operands",
@@ -79,8 +80,8 @@ def _address(mi: CheckedInstr) -> Iterator[Problem]:
     if given != needed:
         yield WRONG_IMAGE.at(
             parts[0].span,
-            f"the address of a {dimension.name} image{' with `a16`' * is_a16} takes {needed}"
-            f" register{'s' * (needed != 1)} here, but `{mi.opcode.name}` has {given}",
+            f"the address of a {dimension.name} image{' with `a16`' if is_a16 else ''} takes"
+            f" {counted(needed, 'register')} here, but `{mi.opcode.name}` has {given}",
             notes=[Note(dim.span, f"`dim` {dim.value} is {dimension.name}")],
         )
 

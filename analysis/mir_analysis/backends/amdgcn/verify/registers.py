@@ -62,7 +62,9 @@ def _unaligned(mi: CheckedInstr, operand: CheckedOperand) -> Problem:
     message = f"on {cpu(mi)}, {operand.label} must start at an even register"
     if operand.is_virtual:
         message += f", so {operand.shown} must be an `_align2` tuple, or an even part of one"
-    return UNALIGNED.at(operand.span, message, subjects=[operand.name] * operand.is_virtual)
+    return UNALIGNED.at(
+        operand.span, message, subjects=[operand.name] if operand.is_virtual else []
+    )
 
 
 def _is_odd_tuple(mi: CheckedInstr, operand: CheckedOperand) -> bool:
