@@ -60,8 +60,8 @@ def _output(command: list[str], text: str) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m conformance.cpu_spills", description=__doc__)
-    parser.add_argument("--first", type=int, default=1000, help="the first seed")
-    parser.add_argument("--seeds", type=int, default=24, help="how many, for each backend")
+    parser.add_argument("--first", type=int, default=2000, help="the first seed")
+    parser.add_argument("--seeds", type=int, default=48, help="how many, for each backend")
     parser.add_argument("--show", type=int, default=10, help="misses to list per figure")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.seeds)

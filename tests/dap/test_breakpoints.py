@@ -190,3 +190,11 @@ body: |
     assert debugger.go() == "finalize-isel"
     assert " = V_ADD" in debugger.line
     assert "_U32_e64" in debugger.line
+
+
+@pytest.mark.parametrize("condition", ["gpr > 0", "gr16 > 0"])
+def test_a_cpus_file_is_also_known_by_its_pressure_set(debugger, llc, tmp_path, condition):
+    file = tmp_path / "x86.ll"
+    file.write_text('target triple = "x86_64"\ndefine i32 @f(i32 %x) {\n  ret i32 %x\n}\n')
+    [point] = debugger.launch(file, llc=llc).break_on(condition)
+    assert point["verified"]

@@ -94,7 +94,7 @@ def test_the_warning_names_what_takes_a_register():
     assert messages(held(["gr64"] * 13, flags=X86, ir=ir)) == [
         (
             "over-budget: 13 GPRs are live here, but the budget is 12: `$rbp` is the frame pointer,"
-            " and `$r14` is reserved for `graalcc`, and `$r15` is reserved for `graalcc`"
+            " `$r14` is reserved for `graalcc`, `$r15` is reserved for `graalcc`"
         )
     ]
 
@@ -112,7 +112,8 @@ def test_the_halves_of_a_physical_register_count_once():
 
 def test_a_constant_need_not_be_held():
     def text(definition):
-        lines = held(["gr32"] * 15, flags=X86).replace("bb.0:\n", f"bb.0:\n    {definition}\n")
+        above = f"bb.0:\n    $eax = MOV32r0 implicit-def $eflags\n    {definition}\n"
+        lines = held(["gr32"] * 15, flags=X86).replace("bb.0:\n", above)
         return lines.replace("KILL %14\n", "KILL %14\n    KILL %99\n")
 
     constant = text("%99:gr32 = MOV32ri 7")

@@ -81,9 +81,9 @@ class CpuBudget(RegisterBudget):
         words = f"the budget is {capacity}"
         if taken:
             purposes = (f"`${each.register}` is {each.purpose}" for each in taken.values())
-            words += f": {', and '.join(purposes)}"
+            words += f": {', '.join(purposes)}"
         else:
-            words += ": the target has no more that can be allocated"
+            words += ": the target can allocate no more"
         if (peak := pressure.peaks.get(file)) and peak.registers > capacity:
             # Pressure counts a frame pointer that is live, though it takes no value's place.
             before, after = pressure.liveness.around(peak.chunk, peak.row, PHYSICAL)

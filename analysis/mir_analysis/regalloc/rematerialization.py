@@ -76,15 +76,12 @@ def _find(liveness: Liveness) -> set[str]:
 def _made_from_nothing(chunk: Chunk, target: Target) -> set[str]:
     found = set()
     for row, names, sample in chunk.sketches:
-        # An instruction's names are its virtual registers, and then one for all physical ones.
-        if len(names) != 2:
-            continue
         opcode = target.opcode(sample.instruction.opcode)
         if opcode is None or not opcode.is_rematerializable:
             continue
         registers = [operand for operand in sample.instruction.operands if operand.is_virtual]
         is_constant = not opcode.may_load or _UNCHANGING_MEMORY.search(chunk.texts[row])
-        if is_constant and registers[0].flags.is_def:
+        if is_constant and len(registers) == 1 and registers[0].flags.is_def:
             found.add(names[0])
     return found
 
