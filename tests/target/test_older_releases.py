@@ -7,7 +7,7 @@ from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.target.records import TargetSpec, Uniformity
 from mir_analysis.target.storage import SHIPPED_FOLDER
 from mir_analysis.target.tables import load_target
-from mir_ls.llvm.tables.older import restate_instructions
+from mir_ls.llvm.tables.amdgpu.older import restate_instructions
 
 
 @pytest.fixture(params=["llvm16", "llvm19"])

@@ -60,7 +60,7 @@ class Backend:
         return Reserved
 
     def guess_subtarget(self, spec: TargetSpec, lines: Sequence[str], target: Target) -> TargetSpec:
-        """`spec` with the CPU and features that these statements need, for text that names none."""
+        """`spec` fitted to these statements, for text that does not name its target in full."""
         return spec
 
     def cpus_to_try(self, guess: TargetSpec) -> Sequence[str]:

@@ -228,8 +228,9 @@ def _guess(
     arch = guess_architecture(sample, cpu.text if cpu else None, tables.folder)
     if arch is None:
         return TargetChoice(None, "no target", release=tables.release)
-    if not cpu:
-        plain = tables.find(TargetSpec(arch))
-        spec = backend_of(plain).guess_subtarget(spec, sample, plain)
-        cpu = _Given(spec.cpu, _NAMES, _TOP) if spec.cpu else None
-    return _load(spec, _Given(arch, _NAMES, _TOP), cpu, tables)._replace(is_guess=True)
+    plain = tables.find(TargetSpec(arch))
+    given = replace(spec, triple=arch, cpu=cpu.text if cpu else "")
+    spec = backend_of(plain).guess_subtarget(given, sample, plain)
+    if spec.cpu and not cpu:
+        cpu = _Given(spec.cpu, _NAMES, _TOP)
+    return _load(spec, _Given(spec.triple, _NAMES, _TOP), cpu, tables)._replace(is_guess=True)

@@ -19,13 +19,12 @@ from mir_analysis.target.storage import BadTable, TableFile
 _REGISTER = re.compile(r"\$(?!noreg\b)(\w+)", re.ASCII)
 _CLASS = re.compile(r"%[\w.]++:([a-z]\w*+)", re.ASCII)
 _OPCODE = re.compile(r"(?:^|=) *+(?:[a-z-]++ ++)*+([a-z0-9]*+[A-Z]\w*+)(?![\w.:-])", re.ASCII)
-_THUMB_OPCODE = re.compile(r"t2?[A-Z]|MVE_")
 
 
 def guess_architecture(lines: Sequence[str], cpu: str | None, folder: Path | None) -> str | None:
     """None unless one backend fits the names, and the CPU, better than all others."""
     text = "\n".join(lines)
-    opcodes = {match[1] for line in lines if (match := _OPCODE.search(line))}
+    opcodes = opcodes_in(lines)
     registers, classes = set(_REGISTER.findall(text)), set(_CLASS.findall(text))
     if not (opcodes or registers or classes or cpu):
         return None
@@ -39,8 +38,11 @@ def guess_architecture(lines: Sequence[str], cpu: str | None, folder: Path | Non
     winners = [table for table, score in scores.items() if score == best]
     if best <= 0 or len(winners) > 1:
         return None
-    arch = _plainest_architecture(winners[0])
-    return "thumb" if arch == "arm" and any(map(_THUMB_OPCODE.match, opcodes)) else arch
+    return _plainest_architecture(winners[0])
+
+
+def opcodes_in(lines: Sequence[str]) -> set[str]:
+    return {match[1] for line in lines if (match := _OPCODE.search(line))}
 
 
 @cache

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mir_ls.llvm.tables.older import add_split_features
+from mir_ls.llvm.tables.amdgpu.older import add_split_features
 from mir_ls.llvm.tables.plan import BackendPlan, Choice
 from mir_ls.llvm.tables.program import Generator, GeneratorError
 from mir_ls.llvm.tables.writer import TableWriter

@@ -59,7 +59,7 @@ class AmdgpuBackend(Backend):
     def guess_subtarget(self, spec: TargetSpec, lines: Sequence[str], target: Target) -> TargetSpec:
         from mir_analysis.backends.amdgcn.cpu_guess import fitted
 
-        return fitted(spec, lines, target)
+        return spec if spec.cpu else fitted(spec, lines, target)
 
     def cpus_to_try(self, guess: TargetSpec) -> Sequence[str]:
         from mir_analysis.backends.amdgcn.cpu_guess import cpus_to_try
