@@ -261,3 +261,30 @@ def test_an_mfma_result_avoids_the_unwritten_part_of_its_accumulator():
     """
     text, _ = allocated(kernel(body, vgprs=64, flags=GFX900.replace("900", "908")))
     assert len(set(re.findall(r"agpr\d+", re.search(".*V_MFMA.*", text)[0]))) == 32
+
+
+def test_a_reload_at_the_end_of_a_block_goes_below_a_bundle():
+    text, _ = allocated(kernel(f"""
+        bb.0:
+          %0:vgpr_32 = V_MBCNT_LO_U32_B32_e64 -1, 0, implicit $exec
+          S_NOP 0, implicit-def %0, implicit %0
+          BUNDLE implicit-def dead $vgpr0 {{
+            {clobber(0, 1, 2, 3)}
+          }}
+        bb.1:
+          S_NOP 0, implicit %0
+          S_CBRANCH_SCC1 %bb.1, implicit undef $scc
+        bb.2:
+          S_ENDPGM 0
+    """))  # fmt: skip
+    assert re.search(r"\}\n.*_RESTORE.*\n\s*bb\.1:", text)
+
+
+def test_only_a_real_call_needs_the_sgprs_of_flat_scratch():
+    def sgprs(line):
+        flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx700"
+        body = f"bb.0:\n  %0:sreg_64 = S_MOV_B64 0\n  {line}"
+        return allocated(kernel(body, flags=flags))[1][0].resources.registers["sgpr"]
+
+    assert sgprs("S_SETPC_B64 %0") == 2
+    assert sgprs("%1:sreg_64 = S_SWAPPC_B64 %0\n  S_ENDPGM 0") == 6

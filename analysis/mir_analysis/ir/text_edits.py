@@ -156,7 +156,7 @@ class _Changes:
 
     def _add_live_ins(self, block: MachineBasicBlock, names: list[str]) -> None:
         """They join the last list if that has live-ins, and otherwise get a line below it."""
-        statements = self._statements(block)
+        statements = list(self._heading(block))
         lists = [pair for pair in statements if isinstance(pair[1], LiveIns | Successors)]
         row, last = lists[-1] if lists else statements[0]
         if isinstance(last, LiveIns) and last.operands:
@@ -167,6 +167,15 @@ class _Changes:
         indent = self._indent(row) + "  " if beside is None else self._indent(beside)
         line = f"{indent}liveins: {', '.join(names)}", row
         self._above(row if isinstance(last, Instruction) else row + 1).append(line)
+
+    def _heading(self, block: MachineBasicBlock) -> Iterator[tuple[int, Statement]]:
+        """The block's statements up to its first instruction. The rest need not be parsed."""
+        for chunk in (self._function.source.chunks[index] for index in block.source.chunks):
+            for row in range(len(chunk.texts)):
+                for node in chunk.line(row).statements:
+                    yield self._function.chunk_rows[chunk] + row, node
+                    if isinstance(node, Instruction):
+                        return
 
     def _statements(self, block: MachineBasicBlock) -> list[tuple[int, Statement]]:
         chunks = [self._function.source.chunks[index] for index in block.source.chunks]

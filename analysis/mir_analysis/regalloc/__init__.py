@@ -1,1 +1,1 @@
-"""Register budgets, and an allocator in the manner of LLVM's greedy one. For amdgcn."""
+"""Register budgets, and an allocator in the manner of LLVM's greedy one."""

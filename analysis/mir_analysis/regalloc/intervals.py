@@ -181,7 +181,7 @@ class UnitIntervals(LiveIntervals):
     def _mask(self, name: str, lanes: LaneMask) -> int:
         if name == PHYSICAL:
             return self._covering(lanes)
-        value = self.value(name)
+        value = self.values.get(name) or self.value(name)
         return units_of_lanes(lanes, value.width, value.granule)
 
 

@@ -41,16 +41,12 @@ class Rematerializer:
             return False
         if opcode.may_raise_fp_exception and "nofpexcept" not in instruction.flags:
             return False
-        loads = [access.words("MEMORY_FLAG") for access in instruction.memory]
-        is_invariant = bool(loads) and all("invariant" in f and "volatile" not in f for f in loads)
         if opcode.may_load and not (
-            is_invariant and self._program.env.can_rematerialize_load(opcode)
+            self._program.env.can_rematerialize_load(opcode) and _is_invariant(instruction)
         ):
             return False
         result, *operands = instruction.operands
         if result.name != value.name or value.accesses[point].before:
-            return False
-        if any(not mark.token("DEBUG_LOCATION") for mark in instruction.marks):
             return False
         for operand in (op for op in operands if op.is_register):
             if operand.flags.is_def or operand.name == value.name:
@@ -63,4 +59,9 @@ class Rematerializer:
                     return False
             elif operand.name not in self._constant:
                 return False
-        return True
+        return all(mark.token("DEBUG_LOCATION") for mark in instruction.marks)
+
+
+def _is_invariant(load: MachineInstr) -> bool:
+    flags = [access.words("MEMORY_FLAG") for access in load.memory]
+    return bool(flags) and all("invariant" in each and "volatile" not in each for each in flags)

@@ -41,6 +41,7 @@ class VirtRegRewriter:
         self.events: list[AllocationEvent] = []
         self.first_slot = max(function.context.header.stack, default=-1) + 1
         self._spare: dict[tuple[int, SpillSlot], int] = {}
+        self._operands: dict[tuple[str, Flags, bool, bool, int | None], MachineOperand] = {}
         for block in function.blocks:
             self._block(block)
         if function.context.header.tracks_reg_liveness:
@@ -155,8 +156,12 @@ class VirtRegRewriter:
             is_dead = not lanes & access.after and (is_alone or flags.is_dead)
         else:
             is_undef = flags.is_undef or not (lanes & access.before or flags.is_internal)
-        flags = with_flags(flags, is_killed=False, is_dead=is_dead, is_undef=is_undef)
-        return self._physical(self._register(old, point, start), flags, old.tied_to)
+        name = self._register(old, point, start)
+        key = name, flags, is_dead, is_undef, old.tied_to
+        if (known := self._operands.get(key)) is None:
+            flags = with_flags(flags, is_killed=False, is_dead=is_dead, is_undef=is_undef)
+            known = self._operands[key] = self._physical(name, flags, old.tied_to)
+        return known
 
     def _physical(self, name: str, flags: Flags, tied_to: int | None = None) -> MachineOperand:
         """It is `renamable`, unless a copy has lent a reserved register."""

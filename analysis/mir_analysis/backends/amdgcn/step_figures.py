@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 
 from mir_analysis.backends.amdgcn.allocation.budget import budget_for
-from mir_analysis.backends.amdgcn.allocation.hardware import NoBudget
 from mir_analysis.backends.amdgcn.allocation.occupancy import Usage, occupancy
 from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+from mir_analysis.regalloc.budget import NoBudget
 from mir_analysis.unit import Unit
 
 _NUMBERED = re.compile(r"(?<=[$_])([sva]gpr)([0-9]{1,4})")

@@ -6,8 +6,6 @@ from typing import Any
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.budget import NoBudget
 
-__all__ = ["INIT_BUG_SGPRS", "Hardware", "NoBudget", "round_up"]
-
 #: What every wave gets on a CPU with the SGPR initialization bug.
 INIT_BUG_SGPRS = 96
 _MOST_DYNAMIC_BLOCKS = 8

@@ -10,8 +10,6 @@ from mir_analysis.backends.amdgcn.allocation.waves import Launch, per_eu
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.budget import Occupancy
 
-__all__ = ["Occupancy", "Usage", "occupancy", "total_sgprs"]
-
 _VCC_SGPRS = 2
 _FIRST_AGPR_ALIGNMENT = 4
 
