@@ -72,7 +72,7 @@ def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
 def width_of(draft: Draft, operand: MachineOperand) -> int | None:
     """Of a generic register that holds one integer."""
     info = draft.info(operand.name)
-    is_mask = info.bank is not None and info.bank.name == "vcc"
+    is_mask = info.bank is not None and info.bank.name == draft.rules.lane_mask_bank
     if info.type is None or not info.type.is_scalar or info.type.is_float or is_mask:
         return None
     return info.type.number if 0 < info.type.number <= _WIDEST else None

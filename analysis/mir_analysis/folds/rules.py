@@ -22,6 +22,8 @@ class FoldRules:
 
     #: A physical register with more register units than this is a tuple.
     units_per_register = 1
+    #: The register bank whose Booleans hold one bit for each lane, if there is one.
+    lane_mask_bank = ""
 
     def fold_immediate(self, draft: Draft, number: int, instr: MachineInstr) -> Fold | None:
         """Puts a constant in place of a register that holds it, in a function in SSA form."""

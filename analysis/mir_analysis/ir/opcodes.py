@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mir_analysis.releases.syntax import OPERANDS_REMOVED
-from mir_analysis.syntax.nodes import Instruction, Operand
+from mir_analysis.syntax.nodes import Operand
 from mir_analysis.target.records import Opcode
 
 PHIS = frozenset({"PHI", "G_PHI"})
@@ -23,7 +23,3 @@ def as_in_release(opcode: Opcode, release: int) -> Opcode:
 def inserted_position(operands: Sequence[Operand]) -> int:
     """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
     return sum(not operand.flags.is_implicit for operand in operands) - 2
-
-
-def writes_exec(instruction: Instruction) -> bool:
-    return any(op.flags.is_def and op.name.startswith("$exec") for op in instruction.operands)

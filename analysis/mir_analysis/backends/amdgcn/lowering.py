@@ -1,6 +1,6 @@
 """What AMDGPU needs of the passes that take code out of SSA form."""
 
-from mir_analysis.backends.amdgcn.register_files import kind_of
+from mir_analysis.backends.amdgcn.register_files import kind_of, writes_exec
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.regalloc.lowering.rules import LoweringRules
 from mir_analysis.target.records import RegisterClass
@@ -21,7 +21,7 @@ class AmdgpuLowering(LoweringRules):
 
     def restores_lanes(self, instr: MachineInstr) -> bool:
         if instr.opcode.startswith("S_OR_"):
-            return any(op.writes and op.name.startswith("$exec") for op in instr.operands)
+            return writes_exec(instr.operands)
         return instr.opcode == "SI_END_CF"
 
     def terminator_copy(self, size_bits: int) -> str:

@@ -1,9 +1,11 @@
 """AMDGPU's three register files, and which of them a class draws on."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.types import Type
+from mir_analysis.syntax.nodes import Operand
 from mir_analysis.target.loading import units_of
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.target.storage import TableFile
@@ -66,3 +68,7 @@ def is_scalar(info: RegisterInfo) -> bool:
         is_boolean = info.type is not None and info.type.matches(Type(False, 1))
         return kind_of(info.register_class) == "sgpr" and not is_boolean
     return info.bank is not None and info.bank.name == "sgpr"
+
+
+def writes_exec(operands: Iterable[Operand]) -> bool:
+    return any(op.flags.is_def and op.name.startswith("$exec") for op in operands)

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from mir_analysis.backends.amdgcn.encoding import VALU
 from mir_analysis.backends.amdgcn.register_files import is_scalar as is_scalar
-from mir_analysis.backends.amdgcn.register_files import kind_of
+from mir_analysis.backends.amdgcn.register_files import kind_of, writes_exec
 from mir_analysis.backends.amdgcn.verify.temporal import check_late_reads
-from mir_analysis.ir.opcodes import writes_exec
 from mir_analysis.ir.operands import reads_register
 from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.ir.types import Type
@@ -58,7 +57,7 @@ def keeps_mask(opcode: str) -> bool:
 
 
 def switches_lanes(instruction: Instruction) -> bool:
-    return instruction.opcode not in _STRUCTURED and writes_exec(instruction)
+    return instruction.opcode not in _STRUCTURED and writes_exec(instruction.operands)
 
 
 def check(uniformity: UniformityInfo, target: Target) -> Iterable[Problem]:
