@@ -143,7 +143,7 @@ def _work(pipe: Connection) -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
-        os.nice(10)
+        os.nice(5)
     # A job makes many objects that stay. Garbage is collected when the snapshot changes.
     gc.set_threshold(50_000, 20, 100)
     orders: SimpleQueue[_Order] = SimpleQueue()

@@ -13,7 +13,7 @@ _Result = TypeVar("_Result")
 
 
 def cached_on_argument(compute: Callable[[_Owner], _Result]) -> Callable[[_Owner], _Result]:
-    """Like `cached_property`, for a function that is not in its argument's class."""
+    """Like `cached_property`, for a function outside the class. `copy` copies the result too."""
     key = f"{compute.__module__}.{compute.__qualname__}"
 
     @wraps(compute)

@@ -22,6 +22,8 @@ from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.tables import load_target
 from mir_analysis.text import Position
 from mir_ls.lsp import memory
+from mir_ls.lsp.diagnostics import diagnostics_of
+from mir_ls.lsp.server import Server
 
 EXAMPLE = (Path(__file__).parents[2] / "examples/dot-product.mir").read_text()
 BRANCHING = """# RUN: llc -mtriple=amdgcn -mcpu=gfx90a %s
@@ -119,6 +121,28 @@ def test_no_cache_outlives_its_document(text):
     assert parts
     gc.collect()
     assert [part() for part in parts if part()] == []
+
+
+def test_closing_a_document_frees_it(grow):
+    server = Server(diagnostics_of)
+    protocol, scheduler, sent = server.protocol, server.protocol.scheduler, []
+    protocol.send_message = sent.append
+
+    def handle(method, params, **more):
+        protocol.handle_message({"jsonrpc": "2.0", "method": method, "params": params, **more})
+        # Background work is done the latest first, so this waits for all that the message causes.
+        scheduler.in_background("stop", scheduler.stop)
+        scheduler.run()
+
+    options = {"allocation": {"enabled": False}, "llc": {"enabled": False}}
+    handle("initialize", {"capabilities": {}, "initializationOptions": options}, id=1)
+    item = {"uri": "untitled:a", "languageId": "mir", "version": 0, "text": EXAMPLE}
+    handle("textDocument/didOpen", {"textDocument": item})
+    assert sent[-1]["method"] == "textDocument/publishDiagnostics"
+    context = weakref.ref(server.buffers["untitled:a"].document.units[0].context)
+    handle("textDocument/didClose", {"textDocument": {"uri": "untitled:a"}})
+    scheduler.when_quiet()
+    assert context() is None
 
 
 def test_half_typed_targets_are_not_kept():

@@ -1,6 +1,6 @@
-"""Runs llc on threads of their own, so that the worker goes on answering.
+"""Runs llc on threads of their own, so that the main thread goes on answering.
 
-A run's `work` may touch no document. Its result reaches the worker as a task.
+A run's `work` may touch no document. Its result reaches the main thread as a task.
 
 Guarded by tests/lsp/test_llc.py.
 """
