@@ -16,7 +16,7 @@ from mir_analysis.target.records import Register, RegisterClass
 from mir_analysis.target.tables import Target
 
 
-class RegisterFile(NamedTuple):
+class CpuRegisterFile(NamedTuple):
     """`class_name` is a class that has each register of the file once, by its low part.
 
     A subtarget has the file if it has `feature`, or if none is named.
@@ -35,7 +35,7 @@ class WholeRegisterModel(Model):
     """
 
     def __init__(
-        self, target: Target, files: Sequence[RegisterFile], is_reserved: Mapping[str, bool]
+        self, target: Target, files: Sequence[CpuRegisterFile], is_reserved: Mapping[str, bool]
     ) -> None:
         self.target = target
         self._classes = {

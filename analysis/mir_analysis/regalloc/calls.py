@@ -4,11 +4,11 @@ Guarded by tests/regalloc/test_cpu_budgets.py.
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from mir_analysis.flow.effects import PHYSICAL
-from mir_analysis.flow.liveness import Liveness
+from mir_analysis.flow.liveness import Liveness, Local
 from mir_analysis.flow.whole_registers import WholeRegisterModel
 from mir_analysis.regalloc.pools import CallExcess, Measure
 from mir_analysis.regalloc.rematerialization import live_out, rematerializable
@@ -31,29 +31,33 @@ def call_excesses(
 ) -> Iterator[CallExcess]:
     """Those of the chunk with this index, from its top."""
     function = liveness.function
-    calls = _calls(function.chunks[index], function.target) if function.target else {}
-    if not calls:
+    chunk, local = function.chunks[index], liveness.locals[index]
+    calls = _calls(chunk, function.target) if function.target else {}
+    if not calls or not local.steps:
         return
     constants, room_for = rematerializable(liveness), _cached_room(model)
-    for row, names in reversed(_live_across(liveness, index, calls)):
-        classes = {
-            name: register_class
-            for name in sorted(names - constants, key=lambda name: (len(name), name))
-            if (register_class := function.registers[name].register_class)
-        }
+
+    @cache
+    def excesses(names: frozenset[str], call: _Clobbers) -> list[CallExcess]:
+        """Most calls in a row have the same answer, so the caller fills in the row."""
         by_file: dict[str, dict[str, int]] = {}
-        for name, register_class in classes.items():
-            file, room = room_for(register_class, calls[row], reserved_units)
-            if file:
-                by_file.setdefault(file, {})[name] = room
-        for file, rooms in by_file.items():
-            if excess := _excess(liveness, row, Measure(model.counters, (file,)), rooms):
-                yield excess
+        for name in sorted(names - constants, key=lambda name: (len(name), name)):
+            if register_class := function.registers[name].register_class:
+                file, room = room_for(register_class, call, reserved_units)
+                if file:
+                    by_file.setdefault(file, {})[name] = room
+        found = (
+            _excess(liveness, Measure(model.counters, (file,)), rooms)
+            for file, rooms in by_file.items()
+        )
+        return [excess for excess in found if excess]
+
+    for row, names in _live_across(chunk, local, frozenset(live_out(liveness, index)), calls):
+        for excess in excesses(names, calls[row]):
+            yield excess._replace(row=row)
 
 
-def _excess(
-    liveness: Liveness, row: int, measure: Measure, rooms: dict[str, int]
-) -> CallExcess | None:
+def _excess(liveness: Liveness, measure: Measure, rooms: dict[str, int]) -> CallExcess | None:
     """`rooms` has, for each value, how many registers of its width the call preserves.
 
     A call may preserve only the low half of a register, and then has no room for wider values.
@@ -64,9 +68,9 @@ def _excess(
 
     most = max(rooms.values())
     if count(list(rooms)) > most:
-        return CallExcess(row, measure, count(list(rooms)), most, list(rooms))
+        return CallExcess(0, measure, count(list(rooms)), most, list(rooms))
     if too_wide := [name for name, room in rooms.items() if room == 0]:
-        return CallExcess(row, measure, count(too_wide), 0, too_wide)
+        return CallExcess(0, measure, count(too_wide), 0, too_wide)
     return None
 
 
@@ -91,21 +95,20 @@ def _room(
     return file, sum(1 for register in model.allocatable[file] if register.units & kept)
 
 
+@per_chunk
 def _live_across(
-    liveness: Liveness, index: int, calls: dict[int, _Clobbers]
-) -> list[tuple[int, set[str]]]:
-    """Upward: each call's row, and the virtual registers that keep their values across it."""
-    if not liveness.locals[index].steps:
-        return []
-    live = set(live_out(liveness, index))
+    _chunk: Chunk, local: Local, at_end: frozenset[str], calls: dict[int, _Clobbers]
+) -> list[tuple[int, frozenset[str]]]:
+    """Each call's row, and the virtual registers that keep their values across it."""
+    live = set(at_end)
     found = []
-    for (row, names, effect), before, _ in liveness.locals[index].walk():
+    for (row, names, effect), before, _ in local.walk():
         if row in calls:
             results = {names[write[0]] for write in effect.writes}
-            found.append((row, live - results - {PHYSICAL}))
+            found.append((row, frozenset(live - results - {PHYSICAL})))
         live.difference_update(before)
         live.update(name for name, lanes in before.items() if lanes)
-    return found
+    return found[::-1]
 
 
 @per_chunk

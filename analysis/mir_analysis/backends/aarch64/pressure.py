@@ -2,7 +2,7 @@
 
 import re
 
-from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
     Reservation,
@@ -13,9 +13,9 @@ from mir_analysis.regalloc.cpu_budget import (
 from mir_analysis.target.tables import Target
 
 _FILES = (
-    RegisterFile("GPR", "gpr32common"),
-    RegisterFile("FPR", "fpr8", "fp-armv8"),
-    RegisterFile("PPR", "ppr", "sve"),
+    CpuRegisterFile("GPR", "gpr32common"),
+    CpuRegisterFile("FPR", "fpr8", "fp-armv8"),
+    CpuRegisterFile("PPR", "ppr", "sve"),
 )
 _NEED_FRAME_POINTER = ("hasStackMap", "hasPatchPoint", "hasEHFunclets")
 _ALWAYS_HAS_FRAME_POINTER = re.compile(r"-(darwin|macos|ios|tvos|watchos|xros|driverkit|windows)")

@@ -1,6 +1,6 @@
 """RISC-V's register files, and what RISCVRegisterInfo::getReservedRegs takes for a frame."""
 
-from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
     Reservation,
@@ -11,9 +11,9 @@ from mir_analysis.regalloc.cpu_budget import (
 from mir_analysis.target.tables import Target
 
 _FILES = (
-    RegisterFile("GPR", "gpr"),
-    RegisterFile("FPR", "fpr32", "f"),
-    RegisterFile("VR", "vr", "zve32x"),
+    CpuRegisterFile("GPR", "gpr"),
+    CpuRegisterFile("FPR", "fpr32", "f"),
+    CpuRegisterFile("VR", "vr", "zve32x"),
 )
 
 

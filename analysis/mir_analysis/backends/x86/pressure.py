@@ -1,6 +1,6 @@
 """x86's register files, and what X86RegisterInfo::getReservedRegs takes from them for a frame."""
 
-from mir_analysis.flow.whole_registers import RegisterFile, WholeRegisterModel
+from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
     Reservation,
@@ -11,12 +11,12 @@ from mir_analysis.regalloc.cpu_budget import (
 from mir_analysis.target.tables import Target
 
 _FILES = (
-    RegisterFile("GPR", "gr16"),
-    RegisterFile("XMM", "fr32x", "sse"),
-    RegisterFile("MASK", "vk16", "avx512f"),
-    RegisterFile("X87", "rfp80", "x87"),
-    RegisterFile("MMX", "vr64", "mmx"),
-    RegisterFile("TILE", "tile", "amx-tile"),
+    CpuRegisterFile("GPR", "gr16"),
+    CpuRegisterFile("XMM", "fr32x", "sse"),
+    CpuRegisterFile("MASK", "vk16", "avx512f"),
+    CpuRegisterFile("X87", "rfp80", "x87"),
+    CpuRegisterFile("MMX", "vr64", "mmx"),
+    CpuRegisterFile("TILE", "tile", "amx-tile"),
 )
 _NEED_FRAME_POINTER = (
     "hasOpaqueSPAdjustment",

@@ -25,7 +25,7 @@ from mir_analysis.unit import Unit
 _TRAFFIC = (Action.SAVE, Action.RELOAD)
 
 
-class Node(NamedTuple):
+class PictureBlock(NamedTuple):
     """A block, with the steps from `start` up to `end`. `divergence` is a label, or None."""
 
     name: str
@@ -67,7 +67,7 @@ class Picture:
     has_errors: bool
     why_no_divergence: str | None
     lines: list[int]
-    blocks: list[Node]
+    blocks: list[PictureBlock]
     series: list[Series]
     ranges: list[LiveRange]
     spills: list[Spill]
@@ -120,11 +120,11 @@ def _has_errors(unit: Unit) -> bool:
     return any(problem.stops_analysis for problem in problems)
 
 
-def _node(unit: Unit, block: Block, start: int, end: int) -> Node:
+def _node(unit: Unit, block: Block, start: int, end: int) -> PictureBlock:
     uniformity = unit.uniformity if block.successors[1:] else None
     divergence = branch_label(uniformity, block) if uniformity else None
     line = unit.chunk_line(block.chunks[0])
-    return Node(block.name, line, start, end, list(block.successors), divergence)
+    return PictureBlock(block.name, line, start, end, list(block.successors), divergence)
 
 
 def _why_no_divergence(unit: Unit) -> str | None:
