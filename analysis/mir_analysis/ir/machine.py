@@ -10,7 +10,7 @@ Guarded by tests/ir/test_machine.py.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -167,13 +167,19 @@ class MachineInstr:
         return new
 
     def _with(self, opcode: str, operands: tuple[MachineOperand, ...]) -> MachineInstr:
-        return replace(
-            self,
-            opcode=opcode,
-            desc=self.desc if opcode == self.opcode else self.context.opcode(opcode),
-            results=[op.name for op in operands if op.is_virtual and op.flags.is_def],
-            inputs=[op.name for op in operands if op.is_virtual and not op.flags.is_def],
-            _operands=operands,
+        return MachineInstr(
+            opcode,
+            self.desc if opcode == self.opcode else self.context.opcode(opcode),
+            [op.name for op in operands if op.is_virtual and op.flags.is_def],
+            [op.name for op in operands if op.is_virtual and not op.flags.is_def],
+            self.origin,
+            self.context,
+            self.flags,
+            self.is_inside_bundle,
+            self.is_inserted,
+            operands,
+            self._memory,
+            self._marks,
         )
 
 

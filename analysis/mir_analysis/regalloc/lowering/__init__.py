@@ -67,7 +67,8 @@ def lower(facts: FunctionFacts) -> Lowered:
     rewriter = Rewriter(function)
     for name in given:
         selected = class_of(function.registers, name)
-        rewriter.set_class(name, rules.allocatable_class(target, selected).name)
+        if (allocatable := rules.allocatable_class(target, selected)) is not selected:
+            rewriter.set_class(name, allocatable.name)
     function = expand(rewriter.finish(), target, rules)
     cells = Cells(function)
     function, defined = prune(function, cells)

@@ -78,7 +78,7 @@ def prune(function: MachineFunction, cells: Cells) -> tuple[MachineFunction, set
                 rewriter.replace(instr, instr.derive(IMPLICIT_DEF, [result]))
                 continue
         for position, operand in enumerate(instr.operands):
-            if is_undefined(operand):
+            if operand.name in cells.of_register and is_undefined(operand):
                 undefined = rewriter.operands.reflagged(operand, is_undef=True, is_killed=False)
                 rewriter.set_operand(instr, position, undefined)
     return rewriter.finish(), defined

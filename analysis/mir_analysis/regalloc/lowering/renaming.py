@@ -22,7 +22,7 @@ class Renamer:
         self._groups = {
             name: coalescer.groups.get(name)
             or Group(class_of(function.registers, name), [], {name: 0})
-            for name in (*given, *coalescer.groups, *function.users)
+            for name in dict.fromkeys([*given, *coalescer.groups, *function.users])
         }
         self._names = {group: self._name(group) for group in dict.fromkeys(self._groups.values())}
         self._mentioned = {
