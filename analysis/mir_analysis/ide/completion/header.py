@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import zip_longest
 
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
@@ -72,7 +72,8 @@ def _locate(
     found = None
     line, column = cursor
     row_with_key = None
-    for token, following in pairwise(chain(tokens, [None])):
+    listed = list(tokens)
+    for token, following in zip_longest(listed, listed[1:]):
         is_flow = levels[-1].indent is None
         is_key = token.kind == PLAIN and following is not None and following.kind == ":"
         is_cursor = token.row == line and token.start <= column < token.end
