@@ -135,7 +135,7 @@ class _WorkerProcess:
 
 # In the worker process.
 
-_Order = tuple[Snapshot | None, Callable[[Document], object], Event]
+_WorkOrder = tuple[Snapshot | None, Callable[[Document], object], Event]
 
 
 def _work(pipe: Connection) -> None:
@@ -146,7 +146,7 @@ def _work(pipe: Connection) -> None:
         os.nice(5)
     # A job makes many objects that stay. Garbage is collected when the snapshot changes.
     gc.set_threshold(50_000, 20, 100)
-    orders: SimpleQueue[_Order] = SimpleQueue()
+    orders: SimpleQueue[_WorkOrder] = SimpleQueue()
     Thread(target=_listen, args=(pipe, orders), daemon=True).start()
     document = Document("")
     with suppress(BrokenPipeError):
@@ -158,7 +158,7 @@ def _work(pipe: Connection) -> None:
             pipe.send(_outcome(compute, document, cancelled))
 
 
-def _listen(pipe: Connection, orders: SimpleQueue[_Order]) -> None:
+def _listen(pipe: Connection, orders: SimpleQueue[_WorkOrder]) -> None:
     """The pipe closes when the parent ends, even if it was killed."""
     cancelled = Event()
     try:

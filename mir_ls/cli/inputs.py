@@ -1,6 +1,6 @@
 """Runs a command on each of its files, on all cores if that pays, and gives the exit status.
 
-A command supplies a `Report`. Output is in the order of the input, and a file that cannot be read
+A command supplies a `FileReporter`. Output is in the order of the input, and a file that cannot be read
 or analysed does not keep the others from being reported.
 """
 
@@ -48,7 +48,7 @@ class Output(NamedTuple):
 
 #: From a file's name as it was spelt, its document, its diagnostics and the command's options to
 #: the text to print. It may run in another process, so it is a module-level function.
-Report = Callable[[str, Document, list[Diagnostic], argparse.Namespace], Output]
+FileReporter = Callable[[str, Document, list[Diagnostic], argparse.Namespace], Output]
 
 
 class _FileOutcome(NamedTuple):
@@ -57,7 +57,11 @@ class _FileOutcome(NamedTuple):
 
 
 def for_each_file(
-    options: argparse.Namespace, report: Report, *, summarize: bool = False, diagnose: bool = True
+    options: argparse.Namespace,
+    report: FileReporter,
+    *,
+    summarize: bool = False,
+    diagnose: bool = True,
 ) -> int:
     """`report` also finds `colour_stdout`, `colour_stderr` and the file's `text` in its options."""
     options.colour_stdout, options.colour_stderr = map(wants_colour, (sys.stdout, sys.stderr))
@@ -109,7 +113,7 @@ def _cores() -> int:
 
 
 def _process(
-    report: Report, options: argparse.Namespace, settings: Options, file: Source
+    report: FileReporter, options: argparse.Namespace, settings: Options, file: Source
 ) -> _FileOutcome:
     try:
         return _analyse(report, options, settings, file)
@@ -121,7 +125,7 @@ def _process(
 
 
 def _analyse(
-    report: Report, options: argparse.Namespace, settings: Options, file: Source
+    report: FileReporter, options: argparse.Namespace, settings: Options, file: Source
 ) -> _FileOutcome:
     faults: list[Exception] = []
 

@@ -17,7 +17,7 @@ from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
 
-_Row = dict[str, Any]
+_PassRow = dict[str, Any]
 
 
 def run(options: argparse.Namespace) -> int:
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     return HAS_ERRORS if faults else DONE
 
 
-def _rows(timeline: Timeline, *, everything: bool) -> Iterator[_Row]:
+def _rows(timeline: Timeline, *, everything: bool) -> Iterator[_PassRow]:
     for index, step in enumerate(timeline.steps):
         if everything or timeline.is_stop(index):
             found = figures(step.state)
@@ -60,7 +60,7 @@ def _rows(timeline: Timeline, *, everything: bool) -> Iterator[_Row]:
             }
 
 
-def _table(rows: list[_Row]) -> Iterator[str]:
+def _table(rows: list[_PassRow]) -> Iterator[str]:
     files = dict.fromkeys(file for row in rows for file in row["pressure"])
     cells = [["pass", "instructions", *files, "spills"]] + [
         [

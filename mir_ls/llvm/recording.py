@@ -14,7 +14,12 @@ from dataclasses import dataclass, replace
 
 from mir_analysis.ide.debugging.timeline.model import model_timeline
 from mir_analysis.ide.debugging.timeline.passes import Pass, pass_steps
-from mir_analysis.ide.debugging.timeline.steps import INPUT, Complaint, Timeline, TimelineStep
+from mir_analysis.ide.debugging.timeline.steps import (
+    INPUT,
+    Timeline,
+    TimelineStep,
+    VerifierComplaint,
+)
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import pass_log
@@ -110,7 +115,7 @@ class _Recorder:
         if not steps:
             raise Failure(last.fault if last else f"{self.llc} made no machine IR for {function}")
 
-        def verify() -> Complaint | None:
+        def verify() -> VerifierComplaint | None:
             return _complaint(steps, passes, ending) if is_rejected else self._verified(steps)
 
         own = program.unit if loaded else None
@@ -170,7 +175,7 @@ class _Recorder:
         named = re.search(rf"IR Dump Before {re.escape(title)} \(([\w.-]+)\)", log)
         return named[1] if named else title
 
-    def _verified(self, steps: Sequence[TimelineStep]) -> Complaint | None:
+    def _verified(self, steps: Sequence[TimelineStep]) -> VerifierComplaint | None:
         # With no pass chosen for printing, llc only names each one.
         naming = ["-verify-machineinstrs", "-print-changed", "-filter-passes=none"]
         finished, function = self._run([*self.plan.arguments, *naming]), self.program.function
@@ -183,10 +188,14 @@ class _Recorder:
         return None
 
 
-def _complaint(steps: Sequence[TimelineStep], passes: Sequence[Pass], ending: str) -> Complaint:
+def _complaint(
+    steps: Sequence[TimelineStep], passes: Sequence[Pass], ending: str
+) -> VerifierComplaint:
     """Places the verifier's report, given the passes that ran before it."""
     titles = [each.title for each in passes if each.name != _VERIFIER]
     blamed = pass_log.blamed(ending)
     title = blamed if blamed in titles else next(reversed(titles), None)
     runs = [index for index, step in enumerate(steps) if step.title == title]
-    return Complaint(max(runs[: titles.count(title or "")], default=0), pass_log.words(ending))
+    return VerifierComplaint(
+        max(runs[: titles.count(title or "")], default=0), pass_log.words(ending)
+    )

@@ -21,7 +21,7 @@ from mir_analysis.target.tables import Target
 Index = SubRegIndex | None
 
 
-class Part(NamedTuple):
+class SourcePart(NamedTuple):
     name: str
     index_: Index
 
@@ -40,7 +40,7 @@ def fold(draft: Draft, number: int, instruction: MachineInstr) -> Fold | None:
     found = {
         position: better
         for position, source, place in _inputs(draft.target, instruction)
-        if (better := _trace(draft, source, Part(operands[0].name, place)))
+        if (better := _trace(draft, source, SourcePart(operands[0].name, place)))
         and (instruction.opcode != "COPY" or _types_agree(draft, operands[0].name, better))
     }
     if not found:
@@ -66,12 +66,12 @@ def index_in(target: Target, operand: MachineOperand) -> Index:
     return operand.subreg_index
 
 
-def _inputs(target: Target, instruction: MachineInstr) -> Iterator[tuple[int, Part, Index]]:
+def _inputs(target: Target, instruction: MachineInstr) -> Iterator[tuple[int, SourcePart, Index]]:
     """Each input that may be rewritten: its position, what it reads, and where that goes."""
     operands = instruction.explicit_operands
 
-    def part(position: int) -> Part:
-        return Part(operands[position].name, index_in(target, operands[position]))
+    def part(position: int) -> SourcePart:
+        return SourcePart(operands[position].name, index_in(target, operands[position]))
 
     match instruction.opcode:
         case "COPY":
@@ -82,10 +82,10 @@ def _inputs(target: Target, instruction: MachineInstr) -> Iterator[tuple[int, Pa
         case "INSERT_SUBREG":
             yield 2, part(2), index_in(target, operands[3])
         case "EXTRACT_SUBREG" if not operands[1].subreg:
-            yield 1, Part(operands[1].name, index_in(target, operands[2])), None
+            yield 1, SourcePart(operands[1].name, index_in(target, operands[2])), None
 
 
-def _trace(draft: Draft, source: Part, destination: Part) -> Part | None:
+def _trace(draft: Draft, source: SourcePart, destination: SourcePart) -> SourcePart | None:
     wanted = draft.info(destination.name).register_class
     seen = {source.name}
     while wanted and (earlier := _one_back(draft, source)) and earlier.name not in seen:
@@ -99,7 +99,7 @@ def _trace(draft: Draft, source: Part, destination: Part) -> Part | None:
     return None
 
 
-def _one_back(draft: Draft, part: Part) -> Part | None:
+def _one_back(draft: Draft, part: SourcePart) -> SourcePart | None:
     """The same bits, as the instruction that defines them reads them."""
     found, target = draft.definition(part.name), draft.target
     if found is None:
@@ -117,13 +117,13 @@ def _one_back(draft: Draft, part: Part) -> Part | None:
         case "COPY":
             return _narrowed(draft, inputs[0][0], wanted)
         case "PHI" if len(operands) == 3 and wanted is None:
-            return Part(operands[1].name, index_in(target, operands[1]))
+            return SourcePart(operands[1].name, index_in(target, operands[1]))
         case "EXTRACT_SUBREG" if inputs and wanted is None:
             return inputs[0][0]
         case "SUBREG_TO_REG":
             inserted, index = operands[inserted_position(operands) :][:2]
             if wanted is index_in(target, index):
-                return Part(inserted.name, index_in(target, inserted))
+                return SourcePart(inserted.name, index_in(target, inserted))
         case "INSERT_SUBREG" if inputs and wanted:
             return _through_insertion(draft, operands, *inputs[0], wanted)
         case "REG_SEQUENCE" if wanted:
@@ -139,34 +139,38 @@ def _one_back(draft: Draft, part: Part) -> Part | None:
 def _through_insertion(
     draft: Draft,
     operands: tuple[MachineOperand, ...],
-    inserted: Part,
+    inserted: SourcePart,
     place: Index,
     wanted: SubRegIndex,
-) -> Part | None:
+) -> SourcePart | None:
     if place is wanted:
         return inserted
     result, base = operands[:2]
     if place is None or place.lane_mask & wanted.lane_mask or base.subreg or base.flags.is_undef:
         return None
     is_alike = draft.info(result.name).register_class is draft.info(base.name).register_class
-    return Part(base.name, wanted) if is_alike else None
+    return SourcePart(base.name, wanted) if is_alike else None
 
 
-def _narrowed(draft: Draft, part: Part, inner: Index) -> Part | None:
+def _narrowed(draft: Draft, part: SourcePart, inner: Index) -> SourcePart | None:
     if inner is None:
         return part
     index = draft.target.compose(part.index_, inner) if part.index_ else inner
-    return Part(part.name, index) if index and _has_index(draft, Part(part.name, index)) else None
+    return (
+        SourcePart(part.name, index)
+        if index and _has_index(draft, SourcePart(part.name, index))
+        else None
+    )
 
 
-def _has_index(draft: Draft, part: Part) -> bool:
+def _has_index(draft: Draft, part: SourcePart) -> bool:
     own = draft.info(part.name).register_class
     if own is None or part.index_ is None:
         return own is not None
     return draft.target.subclass_with_subreg(own, part.index_) is own
 
 
-def _types_agree(draft: Draft, result: str, source: Part) -> bool:
+def _types_agree(draft: Draft, result: str, source: SourcePart) -> bool:
     """Between selection's passes a register may have a type too, which a `COPY` must keep."""
     ours, theirs = draft.info(result), draft.info(source.name)
     if ours.type and theirs.type:

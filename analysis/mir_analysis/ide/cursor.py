@@ -9,7 +9,7 @@ from functools import cache
 
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.grammar import parser
-from mir_analysis.target.records import Opcode, Operand
+from mir_analysis.target.records import Opcode, OperandInfo
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
 
@@ -46,7 +46,7 @@ class Cursor:
         return not {"implicit", "implicit-def"}.isdisjoint(self.operand.split())
 
     @property
-    def expected(self) -> Operand | None:
+    def expected(self) -> OperandInfo | None:
         if self.opcode is None or self.index is None or self.is_implicit:
             return None
         return self.opcode.operands[self.index] if self.index < len(self.opcode.operands) else None

@@ -8,7 +8,7 @@ from mir_analysis.ide.markdown import code, paragraphs, table
 from mir_analysis.ide.pressure.hints import Hint
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax import nodes
-from mir_analysis.target.records import Opcode, Operand
+from mir_analysis.target.records import Opcode, OperandInfo
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Position
 
@@ -141,7 +141,7 @@ def _active(cursor: Cursor, words: list[str]) -> int:
     return next(unwritten, fitting[0] if fitting else len(words))
 
 
-def _kind(operand: Operand) -> str:
+def _kind(operand: OperandInfo) -> str:
     if operand.register_class:
         return operand.register_class.name
     if operand.generic_type is not None:
@@ -149,7 +149,7 @@ def _kind(operand: Operand) -> str:
     return _KINDS.get(operand.type_name or "", "")
 
 
-def _details(opcode: Opcode, operand: Operand) -> tuple[str, str]:
+def _details(opcode: Opcode, operand: OperandInfo) -> tuple[str, str]:
     type_name = operand.type_name or ""
     notes = {
         "or a constant": type_name.startswith("REG_IMM"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from mir_analysis.ide.diagnostics import TextEdit
-from mir_analysis.ir.header_schema import BOOLEAN, FUNCTION_FIELDS, ListOf, Record, Shape
+from mir_analysis.ir.header_schema import BOOLEAN, FUNCTION_FIELDS, ListOf, MappingShape, Shape
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
 from mir_analysis.target.backend import backend_of
@@ -26,7 +26,7 @@ def _false_or_empty(shapes: Mapping[str, Shape]) -> dict[str, "str | Defaults"]:
 
 _FRAME_SHAPE = FUNCTION_FIELDS["frameInfo"]
 _FRAME: Defaults = {
-    **_false_or_empty(_FRAME_SHAPE.optional if isinstance(_FRAME_SHAPE, Record) else {}),
+    **_false_or_empty(_FRAME_SHAPE.optional if isinstance(_FRAME_SHAPE, MappingShape) else {}),
     **each_of("stackSize offsetAdjustment cvBytesOfCalleeSavedRegisters localFrameSize", "0"),
     **each_of("stackProtector functionContext", ""),
     "maxAlignment": "1",

@@ -16,12 +16,12 @@ _CHECK = re.compile(r"\s*[;#]+\s*(?!(?:RUN|NOTE|TODO|FIXME|XFAIL|REQUIRES):)[A-Z
 _NAME_FIELD = re.compile(r"^name:[ \t].*", re.MULTILINE)
 
 
-class Part(NamedTuple):
+class SymbolKind(NamedTuple):
     name: str
     kind: Literal["module", "function", "block"]
     range: Range
     name_range: Range
-    children: tuple["Part", ...] = ()
+    children: tuple["SymbolKind", ...] = ()
 
 
 class Foldable(NamedTuple):
@@ -30,7 +30,7 @@ class Foldable(NamedTuple):
     is_comment: bool = False
 
 
-def parts(document: Document) -> list[Part]:
+def parts(document: Document) -> list[SymbolKind]:
     """The IR, and each function with its blocks."""
     if not document.is_mir:
         return []
@@ -79,28 +79,28 @@ def selections(document: Document, position: Position) -> list[Range]:
     return chain or [Range(position, position)]
 
 
-def _modules(document: Document) -> Iterator[Part]:
+def _modules(document: Document) -> Iterator[SymbolKind]:
     for file in document.files:
         if file.ir_text:
             line = file.ir_line
             extent = _lines(document, line, line + file.ir_text.count("\n"))
-            yield Part("LLVM IR", "module", extent, _lines(document, line, line))
+            yield SymbolKind("LLVM IR", "module", extent, _lines(document, line, line))
 
 
-def _function(document: Document, unit: Unit) -> Part:
+def _function(document: Document, unit: Unit) -> SymbolKind:
     top, span = unit.section.line, unit.context.header.name_span
     extent = Range(Position(top, 0), _fields(document, unit)[-1].end)
     named = document.locate(span, unit) if span else Range(extent.start, extent.start)
     name = (unit.name or "").strip() or "(unnamed)"
-    return Part(name, "function", extent, named, tuple(_blocks(document, unit)))
+    return SymbolKind(name, "function", extent, named, tuple(_blocks(document, unit)))
 
 
-def _blocks(document: Document, unit: Unit) -> Iterator[Part]:
+def _blocks(document: Document, unit: Unit) -> Iterator[SymbolKind]:
     for block in unit.function.blocks:
         if label := block.label:
             line, (_, start, end) = unit.chunk_line(block.chunks.start), label.layout.head
             extent = _lines(document, line, unit.chunk_line(block.chunks.stop) - 1)
-            yield Part(label.line[start:end], "block", extent, on_line(line, start, end))
+            yield SymbolKind(label.line[start:end], "block", extent, on_line(line, start, end))
 
 
 def _fields(document: Document, unit: Unit) -> list[Range]:

@@ -46,7 +46,7 @@ class ListOf:
 
 
 @dataclass(frozen=True)
-class Record:
+class MappingShape:
     """`dropped` maps a value of the key `type` to the keys that such a record does not have."""
 
     required: Mapping[str, "Shape"]
@@ -61,7 +61,7 @@ class OrNone:
     shape: "Shape"
 
 
-Shape = Scalar | ListOf | Record | OrNone | None
+Shape = Scalar | ListOf | MappingShape | OrNone | None
 """None leaves a value unchecked."""
 
 
@@ -73,7 +73,7 @@ def check(key: str, node: YamlNode, shape: Shape) -> Iterator[Problem]:
             yield _wrong_value(key, node, shape.description, fixes)
     elif isinstance(shape, ListOf):
         yield from _check_list(key, node, shape)
-    elif isinstance(shape, Record):
+    elif isinstance(shape, MappingShape):
         yield from _check_record(key, node, shape)
     elif isinstance(shape, OrNone) and (node.text != "<none>" or node.is_quoted):
         yield from check(key, node, shape.shape)
@@ -102,7 +102,7 @@ def _check_list(key: str, node: YamlNode, shape: ListOf) -> Iterator[Problem]:
         yield _wrong_value(key, node, "a list")
 
 
-def _check_record(key: str, node: YamlNode, shape: Record) -> Iterator[Problem]:
+def _check_record(key: str, node: YamlNode, shape: MappingShape) -> Iterator[Problem]:
     if node.kind not in (YamlKind.MAPPING, YamlKind.EMPTY):
         yield _wrong_value(key, node, "'key: value' pairs")
         return
@@ -172,7 +172,7 @@ UNSIGNED = integer(32)
 
 _STRINGS = ListOf(STRING)
 _OFFSET = integer(64, signed=True)
-_POINTS = ListOf(Record({"point": STRING}, {"registers": _STRINGS}))
+_POINTS = ListOf(MappingShape({"point": STRING}, {"registers": _STRINGS}))
 _DEBUG_INFO = _all("debug-info-variable debug-info-expression debug-info-location", STRING)
 _CALL = _all("bb offset", UNSIGNED)
 _FRAME_OBJECT = {
@@ -185,7 +185,7 @@ _FRAME_OBJECT = {
     "callee-saved-restored": BOOLEAN,
     **_DEBUG_INFO,
 }
-_STACK_OBJECT = Record(
+_STACK_OBJECT = MappingShape(
     {"id": UNSIGNED, "size": integer(64)},
     {
         "name": STRING,
@@ -195,7 +195,7 @@ _STACK_OBJECT = Record(
     },
     {"variable-sized": ("size",)},
 )
-_FIXED_STACK_OBJECT = Record(
+_FIXED_STACK_OBJECT = MappingShape(
     {"id": UNSIGNED},
     {
         "type": choice("default spill-slot"),
@@ -219,24 +219,24 @@ _FRAME_INFO = {
     "stackSize": integer(64),
     "offsetAdjustment": integer(32, signed=True),
 }
-_CALL_SITE = Record(
+_CALL_SITE = MappingShape(
     _CALL,
     {
-        "fwdArgRegs": ListOf(Record({"arg": integer(16), "reg": STRING})),
+        "fwdArgRegs": ListOf(MappingShape({"arg": integer(16), "reg": STRING})),
         "calleeTypeIds": ListOf(integer(64)),
     },
 )
-_CONSTANT = Record(
+_CONSTANT = MappingShape(
     {"id": UNSIGNED}, {"value": STRING, "alignment": ALIGNMENT, "isTargetSpecific": BOOLEAN}
 )
-_JUMP_TABLE = Record(
+_JUMP_TABLE = MappingShape(
     {
         "kind": choice(
             "block-address gp-rel64-block-address gp-rel32-block-address label-difference32"
             " label-difference64 inline custom32"
         )
     },
-    {"entries": ListOf(Record({"id": UNSIGNED}, {"blocks": _STRINGS}))},
+    {"entries": ListOf(MappingShape({"id": UNSIGNED}, {"blocks": _STRINGS}))},
 )
 
 FUNCTION_FIELDS: Mapping[str, Shape] = {
@@ -250,24 +250,26 @@ FUNCTION_FIELDS: Mapping[str, Shape] = {
     ),
     **_all("noPhis isSSA noVRegs hasFakeUses", OrNone(BOOLEAN)),
     "registers": ListOf(
-        Record(
+        MappingShape(
             {"id": UNSIGNED, "class": STRING},
             {**_all("preferred-register split-from assigned-phys", STRING), "flags": _STRINGS},
         )
     ),
-    "liveins": ListOf(Record({"reg": STRING}, {"virtual-reg": STRING})),
+    "liveins": ListOf(MappingShape({"reg": STRING}, {"virtual-reg": STRING})),
     "calleeSavedRegisters": OrNone(_STRINGS),
-    "frameInfo": Record({}, _FRAME_INFO),
+    "frameInfo": MappingShape({}, _FRAME_INFO),
     "fixedStack": ListOf(_FIXED_STACK_OBJECT),
     "stack": ListOf(_STACK_OBJECT),
-    "entry_values": ListOf(Record({"entry-value-register": STRING, **_DEBUG_INFO})),
+    "entry_values": ListOf(MappingShape({"entry-value-register": STRING, **_DEBUG_INFO})),
     "callSites": ListOf(_CALL_SITE),
-    "debugValueSubstitutions": ListOf(Record(_all("srcinst srcop dstinst dstop subreg", UNSIGNED))),
+    "debugValueSubstitutions": ListOf(
+        MappingShape(_all("srcinst srcop dstinst dstop subreg", UNSIGNED))
+    ),
     "constants": ListOf(_CONSTANT),
     "machineFunctionInfo": None,
     "jumpTable": _JUMP_TABLE,
     "machineMetadataNodes": _STRINGS,
-    "calledGlobals": ListOf(Record({**_CALL, "callee": STRING, "flags": UNSIGNED})),
+    "calledGlobals": ListOf(MappingShape({**_CALL, "callee": STRING, "flags": UNSIGNED})),
     "prefetch-targets": _STRINGS,
     "body": STRING,
 }

@@ -28,7 +28,7 @@ _COMMENT = re.compile(r";|/\*")
 #: The columns of a piece of a line, and its new text.
 _Splice = tuple[int, int, str]
 #: A row of a chunk.
-_Row = tuple[Chunk, int]
+_ChunkRow = tuple[Chunk, int]
 
 
 def text_of(instr: MachineInstr) -> str:
@@ -86,9 +86,9 @@ class _Changes:
 
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
-        self._splices: dict[_Row, list[_Splice]] = {}
+        self._splices: dict[_ChunkRow, list[_Splice]] = {}
         self.on_top: list[tuple[str, int]] = []
-        self.below: dict[_Row, list[tuple[str, int]]] = {}
+        self.below: dict[_ChunkRow, list[tuple[str, int]]] = {}
         self._rows = [(c, row) for c in function.source.chunks for row in range(len(c.texts))]
         given = MachineFunction.of(function.source)
         for old, new in zip(given.blocks, function.blocks, strict=True):
@@ -98,7 +98,7 @@ class _Changes:
             if new.instructions != old.instructions:
                 self._compare(old, new)
 
-    def line(self, place: _Row) -> str | None:
+    def line(self, place: _ChunkRow) -> str | None:
         text = place[0].texts[place[1]]
         return _spliced(text, self._splices[place]) if place in self._splices else text
 

@@ -34,7 +34,7 @@ class SplitPart(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Cell:
+class _UnionNode:
     """A union-find node. Only a root's fields count."""
 
     ranges: list[tuple[int, int]]
@@ -43,15 +43,15 @@ class _Cell:
     free: int = 0
     on_stack: bool = False
     count: int = 1
-    parent: "_Cell | None" = None
+    parent: "_UnionNode | None" = None
 
-    def root(self) -> "_Cell":
+    def root(self) -> "_UnionNode":
         cell = self
         while cell.parent:
             cell.parent, cell = cell.parent.parent or cell.parent, cell.parent
         return cell
 
-    def join(self, other: "_Cell") -> "_Cell":
+    def join(self, other: "_Cell") -> "_UnionNode":
         large, small = sorted((self.root(), other.root()), key=lambda cell: -len(cell.ranges))
         if large is not small:
             small.parent = large
@@ -63,7 +63,7 @@ class _Cell:
 
 
 #: How often it is crossed, and the cells on its two sides.
-_Gap = tuple[float, _Cell, _Cell]
+_WeightedGap = tuple[float, _UnionNode, _UnionNode]
 
 
 def segments_of(value: VirtReg, ranges: list[tuple[int, int]]) -> list[Segment]:
@@ -118,10 +118,10 @@ class Splitter:
         is_inside = 0 < point < len(points) and points[point - 1].block == points[point].block
         return is_inside and bool(self._value.across(point))
 
-    def _cells(self) -> list[tuple[int, int, _Cell]]:
+    def _cells(self) -> list[tuple[int, int, _UnionNode]]:
         program, value, uses = self._program, self._value, self._piece.uses
         live = [segment for span in self._piece.ranges for segment in value.between(*span)]
-        row: list[tuple[int, int, _Cell]] = []
+        row: list[tuple[int, int, _UnionNode]] = []
         for first, end in _merged([(first // 2 * 2, end + end % 2) for first, end, _ in live]):
             point, stop = first // 2, end // 2
             while point < stop:
@@ -137,7 +137,7 @@ class Splitter:
                     until = self._leap(point, use) or block.exit + 1
                 until = min(until, stop)
                 within = uses[index : bisect_left(uses, until)]
-                cell = _Cell([(2 * point, 2 * until)], within, not top <= point < bottom)
+                cell = _UnionNode([(2 * point, 2 * until)], within, not top <= point < bottom)
                 row.append((2 * point, 2 * until, cell))
                 point = until
         return row
@@ -152,7 +152,7 @@ class Splitter:
             return None
         return program.blocks[peer].first_gap(self._value.is_vector)
 
-    def _join_edges(self, row: list[tuple[int, int, _Cell]]) -> None:
+    def _join_edges(self, row: list[tuple[int, int, _UnionNode]]) -> None:
         blocks, gaps = self._program.function.blocks, self._program.blocks
         opening = {first: cell for first, _, cell in row}
         closing = {end: cell for _, end, cell in row}
@@ -162,7 +162,7 @@ class Splitter:
                 if tail := closing.get(2 * gaps[source].exit + 2):
                     cell.join(tail)
 
-    def _free(self, cell: _Cell) -> int:
+    def _free(self, cell: _UnionNode) -> int:
         value = self._value
         segments = [segment for span in cell.ranges for segment in value.between(*span)]
         entries = (first for first, _ in cell.ranges if self._is_gap(first))
@@ -172,15 +172,15 @@ class Splitter:
         starts = order_at(self._program, value, cell.uses).starts
         return starts & ~self._matrix.grid.blocked(segments)
 
-    def _refined(self, first: int, end: int, cell: _Cell) -> list[tuple[int, int, _Cell]]:
+    def _refined(self, first: int, end: int, cell: _UnionNode) -> list[tuple[int, int, _UnionNode]]:
         """A run that no one register is free for may still be got through by a few copies."""
         if cell.free or cell.uses:
             return [(first, end, cell)]
-        found: list[tuple[int, int, _Cell]] = []
+        found: list[tuple[int, int, _UnionNode]] = []
         pending = [(first, end)]
         while pending and len(found) < _MOST_HOPS and not (cell.is_edge or self._value.is_cheap):
             a, b = pending.pop()
-            half = _Cell([(a, b)])
+            half = _UnionNode([(a, b)])
             half.free = self._free(half)
             if half.free:
                 found.append((a, b, half))
@@ -196,7 +196,7 @@ class Splitter:
             self.crowded = pending[-1][0] // 2
         return [(first, end, cell)]
 
-    def _cluster(self, row: list[tuple[int, int, _Cell]]) -> None:
+    def _cluster(self, row: list[tuple[int, int, _UnionNode]]) -> None:
         """Uses that lie close together and have no free register stay together, to evict as one."""
         uses = self._piece.uses
         reach = sum(end - first for first, end, _ in row) / max(2, len(uses))
@@ -205,9 +205,11 @@ class Splitter:
                 for cell in run[1:]:
                     cell.join(run[0]).on_stack = False
 
-    def _runs(self, row: list[tuple[int, int, _Cell]], reach: float) -> Iterator[list[_Cell]]:
-        run: list[_Cell] = []
-        between: list[_Cell] = []
+    def _runs(
+        self, row: list[tuple[int, int, _UnionNode]], reach: float
+    ) -> Iterator[list[_UnionNode]]:
+        run: list[_UnionNode] = []
+        between: list[_UnionNode] = []
         last = previous = 0
         for first, end, cell in row:
             if cell.is_edge or first != previous or first - last >= reach:
@@ -220,28 +222,28 @@ class Splitter:
             previous = end
         yield run
 
-    def _outer_gaps(self, row: list[tuple[int, int, _Cell]]) -> Iterator[_Gap]:
+    def _outer_gaps(self, row: list[tuple[int, int, _UnionNode]]) -> Iterator[_WeightedGap]:
         """Those to the value's other pieces, each of which stands as a cell that is decided."""
         value = self._value
         for first, end, cell in row:
             for slot, other in ((first, value.closing.get(first)), (end, value.opening.get(end))):
                 if other and other is not self._piece and self._is_gap(slot):
-                    outside = _Cell([], on_stack=other.start == STACK)
+                    outside = _UnionNode([], on_stack=other.start == STACK)
                     yield self._program.frequency(slot // 2), cell.root(), outside
 
 
-def _spread_the_stack(undecided: set[_Cell], gaps: list[_Gap]) -> None:
+def _spread_the_stack(undecided: set[_UnionNode], gaps: list[_WeightedGap]) -> None:
     """Each connected set of unused cells sides with the neighbours that it meets more often.
 
     The busiest gaps are settled first, which pushes saves and reloads out of loops.
     """
-    sets = {cell: _Cell([]) for cell in undecided}
+    sets = {cell: _UnionNode([]) for cell in undecided}
     for _, level in groupby(sorted(gaps, key=lambda gap: -gap[0]), key=lambda gap: gap[0]):
         pairs = [pair for _, left, right in level for pair in ((left, right), (right, left))]
         for cell, other in pairs:
             if cell in sets and other in sets:
                 sets[cell].join(sets[other])
-        lead: Counter[_Cell] = Counter()
+        lead: Counter[_UnionNode] = Counter()
         for cell, other in pairs:
             if cell in sets and other not in sets:
                 lead[sets[cell].root()] += 1 if other.on_stack else -1

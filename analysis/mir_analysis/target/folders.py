@@ -14,7 +14,7 @@ from mir_analysis.releases import DEFAULT, OLDEST
 from mir_analysis.target.records import TargetSpec
 from mir_analysis.target.storage import INTRINSICS_FILE, SHIPPED_FOLDER, SUFFIX, BadTable, TableFile
 from mir_analysis.target.tables import (
-    Kind,
+    RecordKind,
     Target,
     UnknownTarget,
     backends,
@@ -54,7 +54,7 @@ def folder_release(folder: Path) -> int:
     return max(OLDEST, release_of(open_table(folder / INTRINSICS_FILE)))
 
 
-def release_that_has(target: Target, kind: Kind, name: str) -> int | None:
+def release_that_has(target: Target, kind: RecordKind, name: str) -> int | None:
     """The nearest other release whose shipped tables have a name that the target lacks."""
     places = _shipped_folders()
     for release in sorted(places, key=lambda other: (abs(other - target.release), -other)):

@@ -10,7 +10,7 @@ from mir_analysis.target.records import (
     Bank,
     Intrinsic,
     Opcode,
-    Operand,
+    OperandInfo,
     Register,
     RegisterClass,
     RegisterMask,
@@ -80,9 +80,9 @@ class Loader:
             uniformity=Uniformity(fields["uniformity"]),
         )
 
-    def _load_operand(self, number: int) -> Operand:
+    def _load_operand(self, number: int) -> OperandInfo:
         fields = self._value(number)
-        return Operand(
+        return OperandInfo(
             register_class=self._target.class_by_id(fields["classes"][self._operand_mode]),
             varies=len(set(fields["classes"])) > 1,
             **_pick(fields, "name type type_name generic_type tied_to"),

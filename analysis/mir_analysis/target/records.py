@@ -205,7 +205,7 @@ class PressureSet(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Operand:
+class OperandInfo:
     """What an opcode expects in one position."""
 
     name: str | None
@@ -238,7 +238,7 @@ class _Flag:
 @dataclass(frozen=True, eq=False, repr=False)
 class Opcode(Record):
     num_defs: int
-    operands: tuple[Operand, ...]
+    operands: tuple[OperandInfo, ...]
     """The explicit operands, definitions first."""
     implicit_defs: tuple[Register, ...]
     implicit_uses: tuple[Register, ...]

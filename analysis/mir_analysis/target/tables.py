@@ -44,7 +44,7 @@ from mir_analysis.target.subtarget import Architecture, Subtarget, find_architec
 
 __all__ = ["BadTable", "Kind", "Target", "UnknownTarget", "backends", "load_target"]
 
-Kind = Literal[
+RecordKind = Literal[
     "opcode",
     "register",
     "register_class",
@@ -110,7 +110,7 @@ class Target:
         self.release = release_of(table)
         self._subtarget = Subtarget(table, architecture, spec)
         self._facts: dict[str, Any] = {}
-        self._names: dict[Kind, tuple[str, ...]] = {}
+        self._names: dict[RecordKind, tuple[str, ...]] = {}
         self.knows_cpu = self._subtarget.knows_cpu
 
         names = table.meta("serializable")
@@ -212,7 +212,7 @@ class Target:
     def registers_by_id(self, numbers: Iterable[int]) -> tuple[Register, ...]:
         return tuple(filter(None, map(self.register_by_id, numbers)))
 
-    def names(self, kind: Kind) -> tuple[str, ...]:
+    def names(self, kind: RecordKind) -> tuple[str, ...]:
         """Every name of a kind, sorted."""
         if kind not in self._names:
             if kind in ("cpu", "feature"):

@@ -142,7 +142,7 @@ class CheckedInstr:
         return ties_of([operand.node for operand in self.operands], self.opcode)
 
 
-def operand_label(expected: records.Operand | None, index: int) -> str:
+def operand_label(expected: records.OperandInfo | None, index: int) -> str:
     return f"`{expected.name}`" if expected and expected.name else f"operand {index}"
 
 

@@ -14,7 +14,7 @@ from functools import lru_cache
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.spelling import MOST, is_one_slip_from
-from mir_analysis.target.tables import Kind, Target
+from mir_analysis.target.tables import RecordKind, Target
 from mir_analysis.verify.suggestions import nearest_in_tables
 
 NOT_CHECKED = Code(
@@ -25,7 +25,7 @@ NOT_CHECKED = Code(
     "-mtriple=amdgpu9.42-amd-amdhsa",
 )
 
-_KINDS: dict[str, tuple[Kind, ...]] = {
+_KINDS: dict[str, tuple[RecordKind, ...]] = {
     "unknown-opcode": ("opcode",),
     "unknown-register": ("register",),
     "unknown-class": ("register_class", "bank"),
@@ -67,6 +67,6 @@ def _is_likely_slip(problem: Problem, target: Target | None) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _words(target: Target, kinds: tuple[Kind, ...]) -> frozenset[str]:
+def _words(target: Target, kinds: tuple[RecordKind, ...]) -> frozenset[str]:
     names = (name for kind in kinds for name in target.names(kind))
     return frozenset("_".join(names).split("_"))

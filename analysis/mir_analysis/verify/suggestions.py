@@ -6,7 +6,7 @@ from functools import lru_cache
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.spelling import MOST, Speller, nearest
 from mir_analysis.target.caches import target_cache
-from mir_analysis.target.tables import Kind, Target
+from mir_analysis.target.tables import RecordKind, Target
 from mir_analysis.text import Span
 
 #: What is wrong with a name, whichever span has it.
@@ -28,10 +28,10 @@ def complaint(
 
 
 @target_cache(maxsize=4096)
-def nearest_in_tables(target: Target, word: str, *kinds: Kind, most: int = MOST) -> list[str]:
+def nearest_in_tables(target: Target, word: str, *kinds: RecordKind, most: int = MOST) -> list[str]:
     return nearest(word, _speller(target, kinds), most)
 
 
 @lru_cache(maxsize=16)
-def _speller(target: Target, kinds: tuple[Kind, ...]) -> Speller:
+def _speller(target: Target, kinds: tuple[RecordKind, ...]) -> Speller:
     return Speller(name for kind in kinds for name in target.names(kind))

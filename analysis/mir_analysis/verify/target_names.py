@@ -10,7 +10,7 @@ from mir_analysis.spelling import MOST, nearest
 from mir_analysis.syntax.nodes import Instruction
 from mir_analysis.target.folders import release_that_has
 from mir_analysis.target.records import Opcode
-from mir_analysis.target.tables import Kind, Target
+from mir_analysis.target.tables import RecordKind, Target
 from mir_analysis.verify.suggestions import Complaint, complaint, nearest_in_tables
 
 UNKNOWN_OPCODE = Code("unknown-opcode", "The target has no such opcode.", "bb.0:\n  S_ENDPG 0\n")
@@ -47,7 +47,7 @@ def opcode(target: Target, name: str, instruction: Instruction | None = None) ->
     return complaint(UNKNOWN_OPCODE, message, meant[:MOST], unknown=name)
 
 
-def _elsewhere(target: Target, kind: Kind, name: str) -> str:
+def _elsewhere(target: Target, kind: RecordKind, name: str) -> str:
     release = release_that_has(target, kind, name)
     return f" in LLVM {target.release}, though it has in LLVM {release}" if release else ""
 

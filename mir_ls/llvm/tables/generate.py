@@ -12,7 +12,7 @@ from mir_ls.llvm.tables.program import Generator, GeneratorError, release_of
 from mir_ls.llvm.tables.samples import distinct, take_samples, write_samples
 from mir_ls.llvm.tables.writer import TableWriter
 
-Record = tuple[str, Any, Any]
+GeneratedRecord = tuple[str, Any, Any]
 
 
 def generate_tables(generator: Generator, names: Sequence[str], folder: Path) -> Iterator[Path]:
@@ -69,7 +69,7 @@ def generate_backend(generator: Generator, backend: BackendPlan, folder: Path) -
 
 def _opcodes(
     writer: TableWriter, instructions: Any, classes: Iterator[tuple[int, ...]]
-) -> Iterator[Record]:
+) -> Iterator[GeneratedRecord]:
     """`classes` gives, for each operand of each opcode in turn, its class in every mode."""
     opcodes = instructions["opcodes"]
     names, type_names = operand_names(opcodes), operand_type_names(opcodes)
@@ -118,7 +118,7 @@ def _class_modes(writer: TableWriter, register_file: Any, rows: list[list[int]])
 
 
 def _write_register_file(writer: TableWriter, file: Any) -> None:
-    def records(entries: list[Any], *large_fields: str) -> Iterator[Record]:
+    def records(entries: list[Any], *large_fields: str) -> Iterator[GeneratedRecord]:
         for entry in entries:
             entry.update({key: writer.share(entry[key]) for key in large_fields})
             yield entry.pop("name"), entry, None
@@ -137,7 +137,7 @@ def _write_register_file(writer: TableWriter, file: Any) -> None:
     writer.set_meta("units", [(u["weight"], u["pressure_sets"], u["roots"]) for u in file["units"]])
 
 
-def _registers(writer: TableWriter, registers: list[Any]) -> Iterator[Record]:
+def _registers(writer: TableWriter, registers: list[Any]) -> Iterator[GeneratedRecord]:
     """Units and sub-registers are relative, which makes them equal across a run of tuples."""
     for number, entry in enumerate(registers, 1):
         lanes = dict(sorted(zip(entry["units"], entry["unit_lanes"], strict=True)))

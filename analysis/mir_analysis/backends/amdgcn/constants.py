@@ -8,7 +8,7 @@ import struct
 
 from mir_analysis.backends.amdgcn.encoding import VOP3, generation
 from mir_analysis.syntax.nodes import wrapped
-from mir_analysis.target.records import Opcode, Operand
+from mir_analysis.target.records import Opcode, OperandInfo
 from mir_analysis.target.tables import Target
 
 _INTEGERS = range(-16, 65)
@@ -33,7 +33,7 @@ _READ_AS = {
 _PACKED = {"V2INT16": "FP32", "V2FP16": "FP16", "V2BF16": "BF16"}
 
 
-def is_inline_constant(target: Target, operand: Operand, value: int) -> bool:
+def is_inline_constant(target: Target, operand: OperandInfo, value: int) -> bool:
     """As `SIInstrInfo::isInlineConstant`. A field that is no source holds any value for free."""
     name, value = operand.type_name or "", wrapped(value)
     if name in ("IMMEDIATE", "INPUT_MODS"):
@@ -57,7 +57,7 @@ def is_inline_constant(target: Target, operand: Operand, value: int) -> bool:
     return element in _PACKED and _is_packed(_PACKED[element], value)
 
 
-def takes_only_inline_constants(operand: Operand) -> bool:
+def takes_only_inline_constants(operand: OperandInfo) -> bool:
     """Whether it takes a register or an inline constant, and never a literal."""
     return (operand.type_name or "").startswith("REG_INLINE_")
 
@@ -67,7 +67,7 @@ def encodes_literals(target: Target, opcode: Opcode) -> bool:
     return not opcode.ts_flags & VOP3 or target.has_feature("vop3-literal")
 
 
-def accepts_literal(target: Target, opcode: Opcode, operand: Operand) -> bool:
+def accepts_literal(target: Target, opcode: Opcode, operand: OperandInfo) -> bool:
     """Whether a source may be a literal, if the constant bus has room for it."""
     return (operand.type_name or "").startswith("REG_IMM_") and encodes_literals(target, opcode)
 

@@ -7,7 +7,14 @@ from itertools import zip_longest
 
 from mir_analysis.ide.completion import registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
-from mir_analysis.ir.header_schema import FUNCTION_FIELDS, ListOf, OrNone, Record, Scalar, Shape
+from mir_analysis.ir.header_schema import (
+    FUNCTION_FIELDS,
+    ListOf,
+    MappingShape,
+    OrNone,
+    Scalar,
+    Shape,
+)
 from mir_analysis.releases.keys import KEYS
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.yaml_tokens import PLAIN, YamlToken, common_tokens
@@ -113,10 +120,14 @@ def _enter(levels: list[_Level], column: int) -> None:
 
 
 def _shape_at(path: list[str], target: Target | None) -> Shape:
-    info = Record({}, backend_of(target).function_info_keys())
-    shape: Shape = Record({}, {**FUNCTION_FIELDS, "machineFunctionInfo": info})
+    info = MappingShape({}, backend_of(target).function_info_keys())
+    shape: Shape = MappingShape({}, {**FUNCTION_FIELDS, "machineFunctionInfo": info})
     for key in path:
-        shape = {**shape.required, **shape.optional}.get(key) if isinstance(shape, Record) else None
+        shape = (
+            {**shape.required, **shape.optional}.get(key)
+            if isinstance(shape, MappingShape)
+            else None
+        )
         while isinstance(shape, ListOf | OrNone):
             shape = shape.item if isinstance(shape, ListOf) else shape.shape
     return shape
@@ -128,7 +139,7 @@ def _keys_not_in(release: int, path: list[str]) -> set[str]:
 
 
 def _keys(shape: Shape, present: set[str], typed: str, has_colon: bool) -> Iterator[Item]:
-    shapes = {**shape.required, **shape.optional} if isinstance(shape, Record) else {}
+    shapes = {**shape.required, **shape.optional} if isinstance(shape, MappingShape) else {}
     for key in matching((key for key in shapes if key not in present), typed):
         value = shapes[key]
         detail = value.description if isinstance(value, Scalar) else ""

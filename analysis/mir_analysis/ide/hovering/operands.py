@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mir_analysis.ir.context import Context
 from mir_analysis.syntax import nodes
 from mir_analysis.target.backend import backend_of
-from mir_analysis.target.records import Opcode, Operand
+from mir_analysis.target.records import Opcode, OperandInfo
 from mir_analysis.target.tables import Target
 
 
@@ -21,7 +21,7 @@ class HoveredOperand:
     index: int
 
     @property
-    def expected(self) -> Operand:
+    def expected(self) -> OperandInfo:
         """What the tables say of this position."""
         return self.opcode.operands[self.index]
 

@@ -14,7 +14,7 @@ from mir_analysis.target.tables import Target
 ASSEMBLERS = frozenset({"REG_SEQUENCE", "INSERT_SUBREG", "EXTRACT_SUBREG", "SUBREG_TO_REG"})
 
 #: A result and its source.
-_Move = tuple[MachineOperand, MachineOperand]
+_OperandPair = tuple[MachineOperand, MachineOperand]
 
 
 def expand(function: MachineFunction, target: Target, rules: LoweringRules) -> MachineFunction:
@@ -75,7 +75,7 @@ class _Expander:
 
         Nothing else reads that register, so PHIs may read one another and edges may be critical.
         """
-        outgoing: dict[int, list[tuple[MachineInstr, _Move]]] = defaultdict(list)
+        outgoing: dict[int, list[tuple[MachineInstr, _OperandPair]]] = defaultdict(list)
         for block in self._function.blocks:
             phis = [instr for instr in block.instructions if instr.is_phi]
             restored = self._after_lane_restore(block) if phis else None
@@ -110,7 +110,7 @@ class _Expander:
         return found
 
     def _leave_with(
-        self, block: MachineBasicBlock, moves: list[tuple[MachineInstr, _Move]]
+        self, block: MachineBasicBlock, moves: list[tuple[MachineInstr, _OperandPair]]
     ) -> None:
         """Puts copies above the terminators, or just below the one that defines their source."""
         bundles = block.bundles
@@ -131,7 +131,7 @@ class _Expander:
             else:
                 self.rewriter.append(block.index, copy)
 
-    def _moves(self, instr: MachineInstr) -> list[_Move]:
+    def _moves(self, instr: MachineInstr) -> list[_OperandPair]:
         """The copies that build the result of one of the `ASSEMBLERS`."""
         operands = instr.explicit_operands
         result = operands[0]

@@ -31,7 +31,7 @@ UNDEFINED_PHYSICAL = Code(
 
 _MOST_READS = 9
 
-_Marked = tuple[Operand, Span]
+_RegisterAndSpan = tuple[Operand, Span]
 
 
 class _Loss(NamedTuple):
@@ -65,7 +65,7 @@ def _check_reads(
     live = EVERYTHING
     if facts.properties.tracks_liveness and not any(map(_has_broken_list, chunks)):
         live = physical.pristine | physical.ids([operand.name for operand in block.live_ins])
-    losses: dict[_Loss, list[_Marked]] = {}
+    losses: dict[_Loss, list[_RegisterAndSpan]] = {}
     enders: list[Chunk] = []
     for chunk in chunks:
         summary = chunk_liveness(chunk, physical)
@@ -95,8 +95,10 @@ def _has_broken_list(chunk: Chunk) -> bool:
 
 
 @per_chunk
-def _failures(chunk: Chunk, physical: PhysicalRegisters, live: int) -> dict[_Loss, list[_Marked]]:
-    found: dict[_Loss, list[_Marked]] = {}
+def _failures(
+    chunk: Chunk, physical: PhysicalRegisters, live: int
+) -> dict[_Loss, list[_RegisterAndSpan]]:
+    found: dict[_Loss, list[_RegisterAndSpan]] = {}
     bundles = chunk_liveness(chunk, physical).bundles
     for index, (positions, steps, ended, defined) in enumerate(bundles):
         for position, step in zip(positions, steps):
@@ -121,7 +123,7 @@ def _last_end(
     return None
 
 
-def _ends(physical: PhysicalRegisters, loss: _Loss) -> list[_Marked]:
+def _ends(physical: PhysicalRegisters, loss: _Loss) -> list[_RegisterAndSpan]:
     """The operands whose flags ended the register, or else the mask that did."""
     if loss.cause is None:
         return []
@@ -140,7 +142,7 @@ def _ends(physical: PhysicalRegisters, loss: _Loss) -> list[_Marked]:
     return [pair for pair in masks if physical.clobbered(pair[0]) & ids == ids] or flagged or masks
 
 
-def _narrowed(read: _Marked) -> _Marked:
+def _narrowed(read: _RegisterAndSpan) -> _RegisterAndSpan:
     """With the span of just the register's name."""
     operand, span = read
     start = span.start + operand.text.index(operand.name)
@@ -148,7 +150,10 @@ def _narrowed(read: _Marked) -> _Marked:
 
 
 def _no_list(
-    facts: FunctionFacts, block: Block, physical: PhysicalRegisters, reads: dict[Register, _Marked]
+    facts: FunctionFacts,
+    block: Block,
+    physical: PhysicalRegisters,
+    reads: dict[Register, _RegisterAndSpan],
 ) -> Problem:
     """A forgotten `liveins:` line is one mistake, however many registers belong on it."""
     (first, span), *others = map(_narrowed, reads.values())
@@ -171,7 +176,7 @@ def _explain(
     block: Block,
     physical: PhysicalRegisters,
     loss: _Loss,
-    reads: list[_Marked],
+    reads: list[_RegisterAndSpan],
 ) -> Iterator[Problem]:
     (first, span), is_tracked = _narrowed(reads[0]), facts.properties.tracks_liveness
     name, ends = first.name, _ends(physical, loss)

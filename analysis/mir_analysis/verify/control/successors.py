@@ -34,7 +34,7 @@ BLOCK_END = Code(
 # With one of these in the IR, a block may unwind to several pads.
 _MANY_PADS = ("Handler", "_handler", "ProcessCLRException", "wasm_personality", "switch ")
 
-_Marked = tuple[Operand, Span]
+_BlockAndSpan = tuple[Operand, Span]
 
 
 def check_successors(facts: FunctionFacts, block: Block) -> Iterator[Problem]:
@@ -86,7 +86,7 @@ def _is_bundle(place: Place) -> bool:
     return any(bundle.start == place.position for bundle in place.chunk.bundles)
 
 
-def _check_list(function: Function, entries: Sequence[_Marked]) -> Iterator[Problem]:
+def _check_list(function: Function, entries: Sequence[_BlockAndSpan]) -> Iterator[Problem]:
     seen: set[int] = set()
     has_pad = False
     module = function.context.module
@@ -139,7 +139,7 @@ def _check_edges(
     block: Block,
     way: Exit,
     terminators: Sequence[Place],
-    entries: Sequence[_Marked],
+    entries: Sequence[_BlockAndSpan],
 ) -> Iterator[Problem]:
     needed: dict[int, tuple[Span, str]] = {}
     for branch in (terminators[number] for number in way if number is not None):
@@ -175,7 +175,12 @@ def _check_edges(
 
 
 def _missing(
-    function: Function, block: Block, index: int, span: Span, how: str, spare: _Marked | None = None
+    function: Function,
+    block: Block,
+    index: int,
+    span: Span,
+    how: str,
+    spare: _BlockAndSpan | None = None,
 ) -> Problem:
     name = f"%{function.blocks[index].name}"
     message = f"{how} `{name}`, which is not among the successors of {block.name}"
@@ -195,7 +200,7 @@ def _missing(
     )
 
 
-def _extra(entries: Sequence[_Marked], number: int, message: str) -> Problem:
+def _extra(entries: Sequence[_BlockAndSpan], number: int, message: str) -> Problem:
     operand, span = entries[number]
     fix = Fix(f"Remove `{operand.name}` from the successors", (places.removing(entries, number),))
     return EXTRA_SUCCESSOR.at(span, message, fixes=[fix])

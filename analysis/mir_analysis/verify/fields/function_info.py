@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.ir import header_schema as schema
 from mir_analysis.ir.context import Context
-from mir_analysis.ir.header_schema import Record
+from mir_analysis.ir.header_schema import MappingShape
 from mir_analysis.problems import Problem
 from mir_analysis.target.backend import backend_of
 from mir_analysis.verify.fields.references import PHYSICAL, check_optional
@@ -17,6 +17,6 @@ def check_function_info(context: Context) -> Iterator[Problem]:
     if target is None or not header.is_reliable(_KEY):
         return
     node = header.machine_function_info
-    yield from schema.check(_KEY, node, Record({}, backend_of(target).function_info_keys()))
+    yield from schema.check(_KEY, node, MappingShape({}, backend_of(target).function_info_keys()))
     if target.backend == "hexagon":
         yield from check_optional(context, node.get("stackAlignBaseReg"), PHYSICAL)

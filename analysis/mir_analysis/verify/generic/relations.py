@@ -14,9 +14,9 @@ from mir_analysis.verify.generic.values import (
     values_of,
 )
 
-_Rule = Callable[[CheckedInstr, list[TypedValue]], Problem | None]
+_TypeRule = Callable[[CheckedInstr, list[TypedValue]], Problem | None]
 
-_FAMILIES: dict[str, list[_Rule]] = {
+_FAMILIES: dict[str, list[_TypeRule]] = {
     "CONSTANT FCONSTANT": [scalars.constant_size],
     "VSCALE": [scalars.nonzero_factor],
     "STEP_VECTOR": [scalars.constant_size, scalars.positive_step],
@@ -53,7 +53,7 @@ _FAMILIES: dict[str, list[_Rule]] = {
     "INTRINSIC_CONVERGENT INTRINSIC_CONVERGENT_W_SIDE_EFFECTS": [intrinsics.call],
 }
 _RULES = by_opcode(_FAMILIES)
-_NOT_IN_EVERY_RELEASE: dict[_Rule, VerifierRule] = {
+_NOT_IN_EVERY_RELEASE: dict[_TypeRule, VerifierRule] = {
     scalars.offset_size: VerifierRule.POINTER_OFFSET_SIZE,
     scalars.three_way_result: VerifierRule.THREE_WAY_RESULT_SIZE,
     scalars.whole_byte_pairs: VerifierRule.BYTE_SWAP_SIZE,

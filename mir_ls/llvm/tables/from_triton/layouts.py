@@ -20,11 +20,11 @@ def _structure(**fields: Any) -> Any:
     return type("Layout", (Structure,), {"_fields_": list(fields.items())})
 
 
-MachineFunction = _structure(
+MachineFunctionLayout = _structure(
     F=u64, Target=u64, STI=u64, Ctx=u64, RegInfo=u64, MFInfo=u64, Frame=u64
 )
-MachineOperand = _structure(before=c_char * 16, IntrinsicID=u32, rest=c_char * 12)
-MachineInstr = _structure(before=c_char * 32, Operands=POINTER(MachineOperand))
+MachineOperandLayout = _structure(before=c_char * 16, IntrinsicID=u32, rest=c_char * 12)
+MachineInstrLayout = _structure(before=c_char * 32, Operands=POINTER(MachineOperandLayout))
 AttributeSet = _structure(SetNode=u64)
 BitVector = _structure(Words=u64, WordCount=u32)
 TargetFrameLowering = _structure(vtable=u64, StackGrowsDown=u32, StackAlignmentLog2=u8)

@@ -55,7 +55,7 @@ class Probe:
         )
 
         self.mf = self.empty_function()
-        self.st: int = layouts.MachineFunction.from_address(self.mf).STI
+        self.st: int = layouts.MachineFunctionLayout.from_address(self.mf).STI
         self.tii: int = llvm.call("GCNSubtarget::getInstrInfo() const", self.st)
         self.tri: int = llvm.call("GCNSubtarget::getRegisterInfo() const", self.st)
         self.hw_mode: int = llvm.call(

@@ -119,7 +119,7 @@ def _reserved(probe: Probe, function: int) -> str:
 def _function_with_frame(probe: Probe) -> int:
     """A function whose frame needs every pointer that the backend may set aside."""
     function = probe.empty_function('"frame-pointer"="all"')
-    frame = layouts.MachineFunction.from_address(function).Frame
+    frame = layouts.MachineFunctionLayout.from_address(function).Frame
     # An `Align` is passed as its logarithm.
     fixed = "CreateStackObject(unsigned long, Align, bool, AllocaInst const*, unsigned char)"
     probe.llvm.call(f"MachineFrameInfo::{fixed}", frame, 4096, 8, False, 0, 0)

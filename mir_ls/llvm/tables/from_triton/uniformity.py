@@ -54,7 +54,7 @@ _INTRINSIC_CALL = re.compile("G_INTRINSIC(_CONVERGENT)?(_W_SIDE_EFFECTS)?")
 def describe_uniformity(probe: Probe) -> dict[str, Any]:
     """The rules by name. `probe` needs globally-addressable-scratch to show them all."""
     llvm = probe.llvm
-    mri = layouts.MachineFunction.from_address(probe.function_from_mir(_BODY)).RegInfo
+    mri = layouts.MachineFunctionLayout.from_address(probe.function_from_mir(_BODY)).RegInfo
     definition = "MachineRegisterInfo::getVRegDef(Register) const"
     instructions = {
         vreg: llvm.call(definition, mri, _FIRST_VIRTUAL_REGISTER + vreg)
@@ -79,7 +79,7 @@ def describe_uniformity(probe: Probe) -> dict[str, Any]:
 
     def intrinsic_rule(number: int) -> str:
         for vreg, telling, rule in _TELLING_CALL_VERDICTS:
-            operands = layouts.MachineInstr.from_address(instructions[vreg]).Operands
+            operands = layouts.MachineInstrLayout.from_address(instructions[vreg]).Operands
             operands[1].IntrinsicID = number
             if verdict(vreg) == telling:
                 return rule

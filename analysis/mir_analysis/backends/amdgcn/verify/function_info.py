@@ -13,8 +13,8 @@ from mir_analysis.ir.header_schema import (
     YAML_UNKNOWN_KEY,
     YAML_VALUE,
     ListOf,
+    MappingShape,
     OrNone,
-    Record,
     Scalar,
     Shape,
     alignment_of,
@@ -56,7 +56,9 @@ _REGISTER = Scalar("a physical register", lambda node: bool(_NAMED.fullmatch(nod
 _REGISTER_OR_EMPTY = Scalar(
     _REGISTER.description, lambda node: not node.text or _REGISTER.accepts(node)
 )
-_ARGUMENT = OrNone(Record({}, {"reg": _REGISTER, "offset": UNSIGNED, "mask": OrNone(UNSIGNED)}))
+_ARGUMENT = OrNone(
+    MappingShape({}, {"reg": _REGISTER, "offset": UNSIGNED, "mask": OrNone(UNSIGNED)})
+)
 _SHAPES = {
     BOOLEAN: "isEntryFunction isChainFunction noSignedZerosFPMath memoryBound waveLimiter"
     " hasSpilledSGPRs hasSpilledVGPRs returnsVoid hasInitWholeWave isWholeWaveFunction",
@@ -76,8 +78,8 @@ INFO_KEYS: dict[str, Shape] = {
     **dict.fromkeys(_FRAME_REGISTERS, _REGISTER),
     **dict.fromkeys(_OPTIONAL_REGISTERS, _REGISTER_OR_EMPTY),
     **dict.fromkeys(_REGISTER_LISTS, ListOf(_REGISTER)),
-    "argumentInfo": OrNone(Record({}, dict.fromkeys(_ARGUMENTS, _ARGUMENT))),
-    "mode": Record({}, dict.fromkeys(_MODES.split(), BOOLEAN)),
+    "argumentInfo": OrNone(MappingShape({}, dict.fromkeys(_ARGUMENTS, _ARGUMENT))),
+    "mode": MappingShape({}, dict.fromkeys(_MODES.split(), BOOLEAN)),
     "scavengeFI": STRING,
 }
 

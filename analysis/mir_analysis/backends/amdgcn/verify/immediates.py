@@ -8,7 +8,7 @@ from mir_analysis.backends.amdgcn.encoding import SOPK
 from mir_analysis.backends.amdgcn.verify.reading import knows_cpu, number
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.syntax.nodes import Kind, wrapped
-from mir_analysis.target.records import Operand
+from mir_analysis.target.records import OperandInfo
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.operands.shape import OPERAND_KIND
 
@@ -33,7 +33,7 @@ def check_kinds(mi: CheckedInstr) -> Iterator[Problem]:
             return
 
 
-def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: Operand) -> Problem | None:
+def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: OperandInfo) -> Problem | None:
     if operand.kind is Kind.FLOAT:
         code, need = OPERAND_KIND, "cannot be a float; write its bits as an integer"
     elif expected.type_name in _PLAIN_TYPES:
@@ -53,7 +53,7 @@ def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: Operand) ->
     return code.at(operand.span, f"{operand.label} of `{mi.opcode.name}` {need}")
 
 
-def _is_inline(mi: CheckedInstr, operand: CheckedOperand, expected: Operand) -> bool:
+def _is_inline(mi: CheckedInstr, operand: CheckedOperand, expected: OperandInfo) -> bool:
     if not operand.is_immediate:
         return False
     return not knows_cpu(mi) or is_inline_constant(mi.target, expected, number(operand))

@@ -33,7 +33,7 @@ TEMPORAL = Code(
 )
 
 
-class _Read(NamedTuple):
+class _TemporalRead(NamedTuple):
     """`name` is the register as `user` spells it, which may be a scalar copy of the loop's."""
 
     user: int
@@ -44,11 +44,11 @@ class _Read(NamedTuple):
 
 def check_late_reads(uniformity: UniformityInfo, target: Target) -> Iterator[Problem]:
     code = uniformity.code
-    late: dict[str, dict[tuple[int, str], _Read]] = {}
+    late: dict[str, dict[tuple[int, str], _TemporalRead]] = {}
     changing = cache(lambda cycle: _changing(code, cycle, target))
     for user, (_, branch, cycle, name) in uniformity.llvm.late_reads:
         if cycle and is_scalar(code.source.registers[name]):
-            for read in _vector_reads(uniformity, target, _Read(user, name, cycle, branch)):
+            for read in _vector_reads(uniformity, target, _TemporalRead(user, name, cycle, branch)):
                 if uniformity.state(name) is ValueState.UNIFORM and name in changing(cycle):
                     late.setdefault(name, {})[read.user, read.name] = read
     for name, found in late.items():
@@ -71,7 +71,9 @@ def check_late_reads(uniformity: UniformityInfo, target: Target) -> Iterator[Pro
         )
 
 
-def _vector_reads(uniformity: UniformityInfo, target: Target, first: _Read) -> Iterator[_Read]:
+def _vector_reads(
+    uniformity: UniformityInfo, target: Target, first: _TemporalRead
+) -> Iterator[_TemporalRead]:
     """The read itself, or those of the scalar copies that it makes, such as a PHI at the exit."""
     code, pending, seen = uniformity.code, [first], set()
     while pending:
@@ -89,7 +91,7 @@ def _vector_reads(uniformity: UniformityInfo, target: Target, first: _Read) -> I
                 pending += (read._replace(user=user, name=copy) for user in code.users[copy])
 
 
-def _late_operands(code: MachineFunction, read: _Read) -> list[Occurrence]:
+def _late_operands(code: MachineFunction, read: _TemporalRead) -> list[Occurrence]:
     """A vector PHI copies its input in the predecessor, which is in time if that is in the loop."""
     instr = code.instructions[read.user]
     found = [o for o in instr.origin.occurrences(read.name) if not o.operand.flags.is_undef]

@@ -15,7 +15,7 @@ from mir_analysis.unit import Unit
 _TEXTS_KEPT = 4
 
 #: The new text of some of the input's lines, or None for one that is removed.
-_Change = dict[int, str | None]
+_LineChanges = dict[int, str | None]
 
 
 def fold_steps(document: Document, unit: Unit) -> Iterator[ModelStep]:
@@ -23,7 +23,7 @@ def fold_steps(document: Document, unit: Unit) -> Iterator[ModelStep]:
     draft = draft_of(unit)
     if draft is None:
         return
-    changes: list[_Change] = []
+    changes: list[_LineChanges] = []
     removed: list[int] = []
     text_after = lru_cache(_TEXTS_KEPT)(partial(_text_after, list(document.lines), changes))
     for applied in fold_in_turn(draft, trusted_rules(unit, RULES)):
@@ -42,11 +42,11 @@ def fold_steps(document: Document, unit: Unit) -> Iterator[ModelStep]:
         )
 
 
-def _change(document: Document, unit: Unit, draft: Draft, applied: Applied) -> _Change:
+def _change(document: Document, unit: Unit, draft: Draft, applied: Applied) -> _LineChanges:
     given = draft.function.instructions
     places = (document.locate(given[n].origin.span, unit).start for n in applied.written)
     # A line that is back as it was has no edit.
-    change: _Change = {line: document.lines[line] for line, _ in places}
+    change: _LineChanges = {line: document.lines[line] for line, _ in places}
     for span, text in edits_for(draft, applied.written):
         start, end = document.locate(span, unit)
         old = document.lines[start.line]
@@ -55,8 +55,8 @@ def _change(document: Document, unit: Unit, draft: Draft, applied: Applied) -> _
     return change
 
 
-def _text_after(lines: list[str], changes: list[_Change], count: int) -> str:
-    merged: _Change = dict(enumerate(lines))
+def _text_after(lines: list[str], changes: list[_LineChanges], count: int) -> str:
+    merged: _LineChanges = dict(enumerate(lines))
     for change in islice(changes, count):
         merged |= change
     return text_of(line for line in merged.values() if line is not None)

@@ -17,7 +17,7 @@ from mir_analysis.ide.debugging.timeline.conditions import (
     parse_condition,
 )
 from mir_analysis.ide.debugging.timeline.following import change, line_left_by, listing
-from mir_analysis.ide.debugging.timeline.steps import Complaint, Timeline
+from mir_analysis.ide.debugging.timeline.steps import Timeline, VerifierComplaint
 from mir_analysis.releases.passes import name_among
 from mir_analysis.spelling import nearest
 from mir_analysis.syntax.line import parse_line
@@ -74,7 +74,7 @@ def condition_breakpoint(timeline: Timeline, text: str) -> Breakpoint:
     return hit
 
 
-def _line_blamed(timeline: Timeline, complaint: Complaint) -> int | None:
+def _line_blamed(timeline: Timeline, complaint: VerifierComplaint) -> int | None:
     """The line of the instruction that the verifier reports, if no other reads the same."""
     state, report = timeline.steps[complaint.step].state, complaint.message
     printed = report.partition("- instruction:")[2].partition("\n")[0].strip()

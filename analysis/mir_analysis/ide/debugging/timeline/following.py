@@ -108,7 +108,7 @@ def change(before: FunctionVersion, after: FunctionVersion) -> Change:
 
 
 #: Gives what two instructions must share to be matched. An empty key matches nothing.
-_Key = Callable[[ListedInstruction], str]
+_MatchKey = Callable[[ListedInstruction], str]
 
 
 def _text(entry: ListedInstruction) -> str:
@@ -162,23 +162,23 @@ class _Pairs:
         self.forward: dict[int, int] = {}
         self.backward: dict[int, int] = {}
 
-    def match_unique(self, key: _Key) -> None:
+    def match_unique(self, key: _MatchKey) -> None:
         """Matches two instructions if no other in either listing, matched or not, has their key."""
         news = _grouped(self._new, range(len(self._new)), key)
         for value, olds in _grouped(self._old, range(len(self._old)), key).items():
             if len(olds) == len(news[value]) == 1:
                 self._add(olds, news[value])
 
-    def match_equally_many(self, key: _Key) -> None:
+    def match_equally_many(self, key: _MatchKey) -> None:
         for olds, news in self._unmatched(key):
             if len(olds) == len(news):
                 self._add(olds, news)
 
-    def match_anywhere(self, key: _Key) -> None:
+    def match_anywhere(self, key: _MatchKey) -> None:
         for olds, news in self._unmatched(key):
             self._add(olds, news)
 
-    def match_between_neighbours(self, key: _Key) -> None:
+    def match_between_neighbours(self, key: _MatchKey) -> None:
         old, new = self._old, self._new
         for olds, news in self._gaps():
             left = [i for i in olds if i not in self.forward and key(old[i])]
@@ -225,7 +225,7 @@ class _Pairs:
         edits = _compared(old, range(len(self._new))).get_opcodes()
         return [(range(*at[:2]), range(*at[2:])) for tag, *at in edits if tag == "replace"]
 
-    def _unmatched(self, key: _Key) -> list[tuple[list[int], list[int]]]:
+    def _unmatched(self, key: _MatchKey) -> list[tuple[list[int], list[int]]]:
         """The old and the new places with each value of the key."""
         left = (i for i in range(len(self._old)) if i not in self.forward)
         right = (j for j in range(len(self._new)) if j not in self.backward)
@@ -239,7 +239,7 @@ class _Pairs:
 
 
 def _grouped(
-    entries: list[ListedInstruction], places: Iterable[int], key: _Key
+    entries: list[ListedInstruction], places: Iterable[int], key: _MatchKey
 ) -> dict[str, list[int]]:
     checkpoint()
     groups: defaultdict[str, list[int]] = defaultdict(list)

@@ -72,7 +72,7 @@ class TimelineStep:
     register_file: Callable[[], Iterable[Variable]] | None = None
 
 
-class Complaint(NamedTuple):
+class VerifierComplaint(NamedTuple):
     """What LLVM's verifier says of the function as this step left it."""
 
     step: int
@@ -92,10 +92,10 @@ class Timeline:
     steps: Sequence[TimelineStep]
     notes: Sequence[str] = ()
     program: Unit | None = None
-    verify: Callable[[], Complaint | None] = field(default=lambda: None)
+    verify: Callable[[], VerifierComplaint | None] = field(default=lambda: None)
 
     @cached_property
-    def complaint(self) -> Complaint | None:
+    def complaint(self) -> VerifierComplaint | None:
         return self.verify()
 
     def earlier(self, index: int) -> int | None:

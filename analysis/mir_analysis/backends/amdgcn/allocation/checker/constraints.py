@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from mir_analysis.backends.amdgcn.allocation.checker.pairing import Pair
-from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, ValueName
 from mir_analysis.backends.amdgcn.allocation.checker.symbols import (
     COPIES,
     Symbols,
@@ -54,7 +54,7 @@ class Constraints:
         if old.opcode in DEBUG:
             return
         symbols = self._symbols
-        written: dict[Cell, Name] = {}
+        written: dict[Cell, ValueName] = {}
         for position, (was, now) in enumerate(zip(old.operands, new.operands, strict=True)):
             if was.is_virtual and not self._is_inflated(old, position, now):
                 yield from self._assignment(was, now)

@@ -18,7 +18,7 @@ from mir_analysis.backends.amdgcn.allocation.checker.pairing import (
     is_register,
     spelling,
 )
-from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name, State, Step
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, State, Transfer, ValueName
 from mir_analysis.backends.amdgcn.allocation.checker.symbols import (
     Symbols,
     is_spill,
@@ -32,8 +32,8 @@ from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 class _Computation(NamedTuple):
     """`inputs` has the names that each operand reads, by its position."""
 
-    inputs: dict[int, list[Name]]
-    names: list[Name]
+    inputs: dict[int, list[ValueName]]
+    names: list[ValueName]
     cells: list[Cell]
 
 
@@ -43,7 +43,7 @@ class PairEffects:
         self._cloned = {_form(pair.new) for pair in pairs if pair.new and not pair.old}
         self._opcodes = {pair.new.opcode for pair in pairs if pair.new and not pair.old}
         self._computations = defaultdict[Hashable, dict[Hashable, _Computation]](dict)
-        self._readers = defaultdict[Name, list[_Computation]](list)
+        self._readers = defaultdict[ValueName, list[_Computation]](list)
         fixed: set[Cell] = set()
         for old in (pair.old for pair in pairs if pair.old):
             self._computation(old)
@@ -54,13 +54,13 @@ class PairEffects:
 
     def entry(self) -> State:
         state = State()
-        state.define(list(map(Name, self._fixed)), self._fixed)
+        state.define(list(map(ValueName, self._fixed)), self._fixed)
         for alike in self._computations.values():
             for computation in alike.values():
                 state.define(computation.names, computation.cells)
         return state
 
-    def steps(self, pair: Pair) -> Iterator[Step]:
+    def steps(self, pair: Pair) -> Iterator[Transfer]:
         old, new = pair.old, pair.new
         if old and new:
             yield from self._reads(pair, old, new)
@@ -74,7 +74,7 @@ class PairEffects:
                 if now.flags.is_dead and not (old and old.operands[position].flags.is_dead):
                     yield partial(State.clobber, cells=self._symbols.cells(now))
 
-    def _reads(self, pair: Pair, old: Instruction, new: Instruction) -> Iterator[Step]:
+    def _reads(self, pair: Pair, old: Instruction, new: Instruction) -> Iterator[Transfer]:
         symbols = self._symbols
         self._check_early_clobbers(pair, old, new)
         for was, now in zip(old.operands, new.operands, strict=True):
@@ -114,18 +114,18 @@ class PairEffects:
             or (position < len(expected) and expected[position].early_clobber)
         ]
 
-    def _calls(self, old: Instruction) -> Iterator[Step]:
+    def _calls(self, old: Instruction) -> Iterator[Transfer]:
         for mask in (op for op in old.operands if op.kind is Kind.REGISTER_MASK):
             # No mask lists $mode, but a callee must leave it as it was.
             mode = self._symbols.target.register("mode")
             units = self._symbols.clobbered_units(mask) & ~(mode.units if mode else 0)
             cells = [cell for cell in self._fixed if units >> cell & 1]
-            names = list(map(Name, cells))
+            names = list(map(ValueName, cells))
             yield partial(State.clobber_units, units=units)
             yield partial(State.define, names=names, cells=cells)
             yield from self._recomputed(names)
 
-    def _writes(self, old: Instruction, new: Instruction | None) -> Iterator[Step]:
+    def _writes(self, old: Instruction, new: Instruction | None) -> Iterator[Transfer]:
         symbols = self._symbols
         written = [
             (was, symbols.names(was), symbols.cells(new.operands[position]) if new else [])
@@ -156,12 +156,12 @@ class PairEffects:
             yield partial(State.undefine, names=discarded)
         yield from self._recomputed(changed | discarded)
 
-    def _recomputed(self, changed: Iterable[Name]) -> Iterator[Step]:
+    def _recomputed(self, changed: Iterable[ValueName]) -> Iterator[Transfer]:
         stale = {id(each): each for name in changed for each in self._readers.get(name, ())}
         for computation in stale.values():
             yield partial(State.define, names=computation.names, cells=computation.cells)
 
-    def _inserted(self, pair: Pair, new: Instruction) -> Iterator[Step]:
+    def _inserted(self, pair: Pair, new: Instruction) -> Iterator[Transfer]:
         symbols = self._symbols
         written = [symbols.cells(op) for op in results(new)]
         if symbols.is_copy(new):
@@ -226,12 +226,12 @@ def _is_of_undef(copy: Instruction) -> bool:
     return copy.operands[1].flags.is_undef
 
 
-def _move(cells: list[Cell], source: list[Cell]) -> Step:
+def _move(cells: list[Cell], source: list[Cell]) -> Transfer:
     return lambda state: state.move(cells, source)
 
 
 def _read(
-    pair: Pair, was: Operand, now: Operand, lanes: list[tuple[Cell, Name]], state: State
+    pair: Pair, was: Operand, now: Operand, lanes: list[tuple[Cell, ValueName]], state: State
 ) -> str | None:
     wrong = [index for index, lane in enumerate(lanes) if not state.holds(*lane)]
     if not wrong:
@@ -241,13 +241,17 @@ def _read(
     return pair.says(f"reads {now.name}, which may not hold {value}{part}")
 
 
-def _shows(pair: Pair, was: Operand, lanes: list[tuple[Cell, Name]], state: State) -> str | None:
+def _shows(
+    pair: Pair, was: Operand, lanes: list[tuple[Cell, ValueName]], state: State
+) -> str | None:
     """One lane is enough, since a debug instruction does not keep the others alive."""
     is_there = any(state.holds(*lane) for lane in lanes)
     return None if is_there else pair.says(f"shows a register that may not hold {label(was)}")
 
 
-def _unwritten(pair: Pair, words: str, lanes: list[tuple[Cell, Name]], state: State) -> str | None:
+def _unwritten(
+    pair: Pair, words: str, lanes: list[tuple[Cell, ValueName]], state: State
+) -> str | None:
     return pair.says(words) if any(state.is_defined(name) for _, name in lanes) else None
 
 

@@ -1,6 +1,6 @@
 """What is known at one point: which cells of the allocated code hold which values of the original.
 
-A `Name` is 16 bits of a register of the original, and a `Cell` 16 bits of a physical register or
+A `ValueName` is 16 bits of a register of the original, and a `Cell` 16 bits of a physical register or
 stack slot. A name that no path has defined is taken to be in every cell.
 """
 
@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NewType, TypeVar
 
-Name = NewType("Name", int)
+ValueName = NewType("Name", int)
 Cell = NewType("Cell", int)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-Step = Callable[["State"], str | None]
+Transfer = Callable[["State"], str | None]
 """Changes the state, or gives an objection."""
 
 
@@ -21,16 +21,16 @@ class State:
     """`_places` and `_contents` are one relation from its two sides, without empty entries."""
 
     _defined: int = 0
-    _places: dict[Name, frozenset[Cell]] = field(default_factory=dict)
-    _contents: dict[Cell, frozenset[Name]] = field(default_factory=dict)
+    _places: dict[ValueName, frozenset[Cell]] = field(default_factory=dict)
+    _contents: dict[Cell, frozenset[ValueName]] = field(default_factory=dict)
 
     def copy(self) -> "State":
         return State(self._defined, self._places.copy(), self._contents.copy())
 
-    def is_defined(self, name: Name) -> bool:
+    def is_defined(self, name: ValueName) -> bool:
         return name in self._places or bool(self._defined >> name & 1)
 
-    def holds(self, cell: Cell, name: Name) -> bool:
+    def holds(self, cell: Cell, name: ValueName) -> bool:
         return cell in self._places.get(name, ()) or not self.is_defined(name)
 
     def meet(self, other: "State") -> bool:
@@ -62,7 +62,7 @@ class State:
     def move(self, cells: Sequence[Cell], *sources: Sequence[Cell]) -> None:
         """Several sources are known to be equal."""
         moved = [
-            frozenset[Name]().union(*[self._contents.get(source, ()) for source in column])
+            frozenset[ValueName]().union(*[self._contents.get(source, ()) for source in column])
             for _, *column in zip(cells, *sources, strict=False)
         ]
         self.clobber(cells[len(moved) :])
@@ -71,28 +71,28 @@ class State:
 
     # What the original does
 
-    def define(self, names: Sequence[Name], cells: Sequence[Cell]) -> None:
+    def define(self, names: Sequence[ValueName], cells: Sequence[Cell]) -> None:
         """New values, each in its cell alone. With no cells, they are nowhere."""
         self.clobber(cells)
         for index, name in enumerate(names):
             self._defined |= 1 << name
             self._place(name, frozenset(cells[index : index + 1]))
 
-    def undefine(self, names: Iterable[Name]) -> None:
+    def undefine(self, names: Iterable[ValueName]) -> None:
         for name in names:
             self._defined &= ~(1 << name)
             self._place(name, frozenset())
 
-    def equate(self, names: Sequence[Name], sources: Sequence[Name]) -> None:
+    def equate(self, names: Sequence[ValueName], sources: Sequence[ValueName]) -> None:
         known = [(self.is_defined(source), self._places.get(source, ())) for source in sources]
         for name, (is_defined, places) in zip(names, known, strict=False):
             self._defined = self._defined & ~(1 << name) | is_defined << name
             self._place(name, frozenset(places))
 
-    def _place(self, name: Name, cells: frozenset[Cell]) -> None:
+    def _place(self, name: ValueName, cells: frozenset[Cell]) -> None:
         _relate(name, cells, self._places, self._contents)
 
-    def _fill(self, cell: Cell, names: frozenset[Name]) -> None:
+    def _fill(self, cell: Cell, names: frozenset[ValueName]) -> None:
         _relate(cell, names, self._contents, self._places)
 
 

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NoReturn
 
 from mir_analysis.backends.amdgcn.allocation.checker.pairing import Mismatch, is_register
-from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, Name
+from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, ValueName
 from mir_analysis.ir.function import Function
 from mir_analysis.syntax.nodes import Instruction, Kind, Operand
 from mir_analysis.target.records import Opcode, Register, RegisterClass, SubRegIndex, bits
@@ -31,9 +31,9 @@ class Symbols:
         self._cells = defaultdict[Hashable, int](count(self.unit_count).__next__)
         self._units: dict[str, list[Cell]] = {}
 
-    def names(self, operand: Operand, *, whole: bool = False) -> list[Name]:
+    def names(self, operand: Operand, *, whole: bool = False) -> list[ValueName]:
         if not operand.is_virtual:
-            return [Name(cell) for cell in self.cells(operand)]
+            return [ValueName(cell) for cell in self.cells(operand)]
         part = self.index(operand) if operand.subreg and not whole else self.class_of(operand)
         return self.names_of(operand.name, sorted(bits(part.lane_mask), key=_low_half_first))
 
@@ -44,8 +44,8 @@ class Symbols:
             self._units[operand.name] = list(map(Cell, order))
         return self._units[operand.name]
 
-    def names_of(self, owner: Hashable, positions: Iterable[int]) -> list[Name]:
-        return [Name(self._names[owner, position]) for position in positions]
+    def names_of(self, owner: Hashable, positions: Iterable[int]) -> list[ValueName]:
+        return [ValueName(self._names[owner, position]) for position in positions]
 
     def cells_of(self, owner: Hashable, positions: Iterable[int]) -> list[Cell]:
         return [Cell(self._cells[owner, position]) for position in positions]
