@@ -17,7 +17,7 @@ from mir_analysis.ide.debugging.timeline.breakpoints import (
 from mir_analysis.ide.debugging.timeline.conditions import SPILL, VERIFIER
 from mir_analysis.ide.debugging.timeline.replay import BACK, FORWARD
 from mir_analysis.ide.debugging.timeline.steps import Variable
-from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
+from mir_ls.dap.arguments import BadRequest, DapJson, each, optional, required
 from mir_ls.dap.breakpoints import BreakpointRequest, Breakpoints
 from mir_ls.dap.files import Files, identity
 from mir_ls.dap.launch import launched, program_of
@@ -47,7 +47,7 @@ class Adapter:
         self._points = Breakpoints(connection)
         self._launched: Session | None = None
         self._program = ""
-        self._arguments: Json = {}
+        self._arguments: DapJson = {}
         self._stop_on_entry = self._is_only_run = self._is_configured = False
         self._first_line = self._first_column = 1
         self.handlers: dict[str, Handler] = {
@@ -89,7 +89,7 @@ class Adapter:
             raise BadRequest("nothing has been launched")
         return self._launched
 
-    def _initialize(self, arguments: Json) -> Json:
+    def _initialize(self, arguments: DapJson) -> DapJson:
         if optional(arguments, "pathFormat", str) == "uri":
             raise BadRequest("mir-ls takes paths, not URIs")
         self._first_line = int(optional(arguments, "linesStartAt1", bool) is not False)
@@ -98,17 +98,17 @@ class Adapter:
         self._connection.afterwards(partial(self._connection.event, "initialized"))
         return _CAPABILITIES
 
-    def _launch(self, arguments: Json) -> None:
+    def _launch(self, arguments: DapJson) -> None:
         if self._launched:
             raise BadRequest("this session has been launched already")
         self._record(arguments)
 
-    def _restart(self, arguments: Json) -> None:
+    def _restart(self, arguments: DapJson) -> None:
         if self._launched is None:
             raise BadRequest("nothing has been launched")
         self._record(optional(arguments, "arguments", dict) or self._arguments)
 
-    def _record(self, arguments: Json) -> None:
+    def _record(self, arguments: DapJson) -> None:
         """If this fails, an earlier recording stays as it is."""
         stop_on_entry = bool(optional(arguments, "stopOnEntry", bool))
         is_only_run = bool(optional(arguments, "noDebug", bool))
@@ -124,7 +124,7 @@ class Adapter:
         self._points.launched()
         self._start_if_ready()
 
-    def _configuration_done(self, _: Json) -> None:
+    def _configuration_done(self, _: DapJson) -> None:
         if not self._is_configured:
             self._is_configured = True
             self._start_if_ready()
@@ -134,10 +134,10 @@ class Adapter:
             start = partial(self._launched.start, stop_on_entry=self._stop_on_entry)
             self._connection.afterwards(self._launched.run_through if self._is_only_run else start)
 
-    def _set_line_breakpoints(self, arguments: Json) -> Json:
+    def _set_line_breakpoints(self, arguments: DapJson) -> DapJson:
         path = required(required(arguments, "source", dict), "path", str)
 
-        def bind(line: int, condition: str) -> tuple[Breakpoint, Json]:
+        def bind(line: int, condition: str) -> tuple[Breakpoint, DapJson]:
             timeline, step = self._session.timeline, self._session.files.step_of(path)
             if step is None and identity(path) != self._program:
                 raise BadBreakpoint("this file is neither the program nor one of its steps")
@@ -150,8 +150,8 @@ class Adapter:
             identity(path), (BreakpointRequest("breakpoint", one) for one in binds)
         )
 
-    def _set_named_breakpoints(self, arguments: Json) -> Json:
-        def bind(name: str, condition: str) -> tuple[Breakpoint, Json]:
+    def _set_named_breakpoints(self, arguments: DapJson) -> DapJson:
+        def bind(name: str, condition: str) -> tuple[Breakpoint, DapJson]:
             return named_breakpoint(self._session.timeline, name, condition), {}
 
         given = each(arguments, "breakpoints", dict)
@@ -160,8 +160,8 @@ class Adapter:
             "names", (BreakpointRequest("function breakpoint", one) for one in binds)
         )
 
-    def _set_filters(self, arguments: Json) -> Json:
-        def bind(name: str) -> tuple[Breakpoint, Json]:
+    def _set_filters(self, arguments: DapJson) -> DapJson:
+        def bind(name: str) -> tuple[Breakpoint, DapJson]:
             return condition_breakpoint(self._session.timeline, name), {}
 
         names = each(arguments, "filters", str)
@@ -169,15 +169,15 @@ class Adapter:
             "filters", (BreakpointRequest("exception", partial(bind, n)) for n in names)
         )
 
-    def _move(self, move: Callable[[Session, int], None], way: int, _: Json) -> None:
+    def _move(self, move: Callable[[Session, int], None], way: int, _: DapJson) -> None:
         self._connection.afterwards(partial(move, self._session, way))
 
-    def _threads(self, _: Json) -> Json:
+    def _threads(self, _: DapJson) -> DapJson:
         timeline = self._launched.timeline if self._launched else None
         name = f"{timeline.function} ({timeline.origin})" if timeline else "mir-ls"
         return {"threads": [{"id": THREAD, "name": name}]}
 
-    def _stack_trace(self, arguments: Json) -> Json:
+    def _stack_trace(self, arguments: DapJson) -> DapJson:
         session = self._session
         path = session.files.path(session.index)
         frame = {
@@ -190,7 +190,7 @@ class Adapter:
         frames = [] if optional(arguments, "startFrame", int) else [frame]
         return {"stackFrames": frames, "totalFrames": 1}
 
-    def _scopes(self, _: Json) -> Json:
+    def _scopes(self, _: DapJson) -> DapJson:
         session = self._session
         scopes = variables.scopes(session.timeline, session.index, session.line)
         return {
@@ -200,7 +200,7 @@ class Adapter:
             ]
         }
 
-    def _variables(self, arguments: Json) -> Json:
+    def _variables(self, arguments: DapJson) -> DapJson:
         seen, reference = self._session.variables, required(arguments, "variablesReference", int)
         children = seen[reference - 1].children if 0 < reference <= len(seen) else None
         if children is None:
@@ -218,24 +218,24 @@ class Adapter:
         self._session.variables.append(variable)
         return len(self._session.variables)
 
-    def _evaluate(self, arguments: Json) -> Json:
+    def _evaluate(self, arguments: DapJson) -> DapJson:
         session, expression = self._session, required(arguments, "expression", str)
         result = variables.evaluate(session.timeline, session.index, session.line, expression)
         return {"result": result, "variablesReference": 0}
 
-    def _source(self, arguments: Json) -> Json:
+    def _source(self, arguments: DapJson) -> DapJson:
         path = required(required(arguments, "source", dict), "path", str)
         step = self._session.files.step_of(path)
         if step is None:
             raise BadRequest(f"{path} is no step of this session")
         return {"content": self._session.timeline.steps[step].state.text}
 
-    def _exception_info(self, _: Json) -> Json:
+    def _exception_info(self, _: DapJson) -> DapJson:
         session = self._session
         label = session.timeline.label(session.index)
         return {"exceptionId": label, "description": session.why, "breakMode": "always"}
 
-    def _diff(self, _: Json) -> Json:
+    def _diff(self, _: DapJson) -> DapJson:
         session = self._session
         timeline, index = session.timeline, session.index
         earlier = timeline.earlier(index)
@@ -247,5 +247,5 @@ class Adapter:
         }
 
 
-def _condition(breakpoint: Json) -> str:
+def _condition(breakpoint: DapJson) -> str:
     return optional(breakpoint, "condition", str) or ""

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-Json = dict[str, Any]
+DapJson = dict[str, Any]
 
 _Value = TypeVar("_Value")
 _NOUNS = {
@@ -19,16 +19,16 @@ class BadRequest(Exception):
     """A request cannot be met. The text is a sentence for the user."""
 
 
-def optional(arguments: Json, name: str, kind: type[_Value]) -> _Value | None:
+def optional(arguments: DapJson, name: str, kind: type[_Value]) -> _Value | None:
     value = arguments.get(name)
     return None if value is None else _checked(value, kind, f"`{name}`")
 
 
-def required(arguments: Json, name: str, kind: type[_Value]) -> _Value:
+def required(arguments: DapJson, name: str, kind: type[_Value]) -> _Value:
     return _checked(arguments.get(name), kind, f"`{name}`")
 
 
-def each(arguments: Json, name: str, kind: type[_Value]) -> list[_Value]:
+def each(arguments: DapJson, name: str, kind: type[_Value]) -> list[_Value]:
     values = optional(arguments, name, list) or []
     return [_checked(value, kind, f"each of `{name}`") for value in values]
 

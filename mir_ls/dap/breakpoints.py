@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mir_analysis.ide.debugging.timeline.breakpoints import BadBreakpoint, Breakpoint, Hit
 from mir_analysis.text import Unreadable
-from mir_ls.dap.arguments import Json
+from mir_ls.dap.arguments import DapJson
 from mir_ls.dap.protocol import Connection
 from mir_ls.llvm.process import Failure
 
@@ -23,7 +23,7 @@ class BreakpointRequest(NamedTuple):
     """
 
     reason: str
-    bind: Callable[[], tuple[Breakpoint, Json]]
+    bind: Callable[[], tuple[Breakpoint, DapJson]]
 
 
 class Breakpoints:
@@ -35,7 +35,7 @@ class Breakpoints:
         self._bound: dict[int, Breakpoint] = {}
         self._is_launched = False
 
-    def replace(self, group: Hashable, requests: Iterable[BreakpointRequest]) -> Json:
+    def replace(self, group: Hashable, requests: Iterable[BreakpointRequest]) -> DapJson:
         numbered = {next(self._numbers): request for request in requests}
         for number in self._groups.get(group, ()):
             del self._requests[number]
@@ -56,7 +56,7 @@ class Breakpoints:
     def reason(self, number: int) -> str:
         return self._requests[number].reason
 
-    def _bind(self, number: int) -> Json:
+    def _bind(self, number: int) -> DapJson:
         if not self._is_launched:
             return {"id": number, "verified": False, "reason": "pending"}
         try:
@@ -78,5 +78,5 @@ class Breakpoints:
             return None
 
 
-def _failed(number: int, error: Exception) -> Json:
+def _failed(number: int, error: Exception) -> DapJson:
     return {"id": number, "verified": False, "reason": "failed", "message": str(error)}

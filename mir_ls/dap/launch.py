@@ -14,18 +14,18 @@ from mir_analysis.snapshot import Options
 from mir_analysis.target.choice import TargetOverride
 from mir_analysis.target.folders import folder_fault
 from mir_analysis.text import Unreadable
-from mir_ls.dap.arguments import BadRequest, Json, each, optional, required
+from mir_ls.dap.arguments import BadRequest, DapJson, each, optional, required
 from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
 from mir_ls.reading import read_file
 
 
-def program_of(arguments: Json) -> Path:
+def program_of(arguments: DapJson) -> Path:
     return Path(required(arguments, "program", str)).absolute()
 
 
-def launched(arguments: Json, show: Callable[[str], None]) -> Timeline:
+def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
     path, llc = program_of(arguments), arguments.get("llc")
     if not isinstance(llc, str | bool | None):
         raise BadRequest("`llc` must be the path or name of llc, or false")
@@ -42,7 +42,7 @@ def launched(arguments: Json, show: Callable[[str], None]) -> Timeline:
     )
 
 
-def _options(arguments: Json) -> Options:
+def _options(arguments: DapJson) -> Options:
     llc = arguments.get("llc")
     run = optional(arguments, "run", int)
     if run is not None and run < 1:
@@ -56,7 +56,7 @@ def _options(arguments: Json) -> Options:
     )
 
 
-def _target(arguments: Json) -> TargetOverride:
+def _target(arguments: DapJson) -> TargetOverride:
     # Neovim sends [] for an empty table, and VS Code "" for a string that nobody set.
     given = required(arguments, "target", dict) if arguments.get("target") else {}
     parts = (optional(given, name, str) or None for name in ("triple", "cpu", "features"))

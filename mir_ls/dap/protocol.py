@@ -21,10 +21,10 @@ from mir_analysis.cancel import Cancelled, interruptible
 from mir_analysis.faults import internal_error
 from mir_analysis.ide.debugging.timeline.conditions import BadCondition
 from mir_analysis.text import Unreadable
-from mir_ls.dap.arguments import BadRequest, Json, optional
+from mir_ls.dap.arguments import BadRequest, DapJson, optional
 from mir_ls.llvm.process import Failure
 
-Handler = Callable[[Json], Json | None]
+Handler = Callable[[DapJson], DapJson | None]
 
 MESSAGE_BYTES = 16 * 1024**2
 
@@ -38,7 +38,7 @@ class Connection:
         self._stdin, self._stdout = stdin, stdout
         self._numbers = count(1)
         # Holds requests, an error text for each malformed message, and None when the input ends.
-        self._inbox: SimpleQueue[Json | str | None] = SimpleQueue()
+        self._inbox: SimpleQueue[DapJson | str | None] = SimpleQueue()
         self._sequels: list[Callable[[], object]] = []
         self._current = 0
         self._is_resuming = False
@@ -98,7 +98,7 @@ class Connection:
         is_paused = self._is_resuming and self._last_pause > self._current
         return self._is_ending or is_paused or self._current in self._cancelled
 
-    def _answer(self, request: Json, handlers: Mapping[str, Handler]) -> None:
+    def _answer(self, request: DapJson, handlers: Mapping[str, Handler]) -> None:
         command, self._current = request["command"], request["seq"]
         response = {"type": "response", "request_seq": self._current, "command": command}
         try:
@@ -125,7 +125,7 @@ class Connection:
                 self.say(explained(error), "stderr")
         self._is_resuming = False
 
-    def _send(self, message: Json) -> None:
+    def _send(self, message: DapJson) -> None:
         body = json.dumps({"seq": next(self._numbers), **message}).encode()
         # If the editor is gone, the reader will see that too.
         with suppress(OSError):
