@@ -21,7 +21,7 @@ def nearest(word: str, candidates: "Iterable[str] | Speller", most: int = MOST) 
         matcher.set_seq1(candidate.lower())
         if matcher.real_quick_ratio() >= 0.6 and matcher.quick_ratio() >= 0.6:
             # A name that was cut short is likelier than one with a wrong letter.
-            score = matcher.ratio() + 0.1 * candidate.lower().startswith(wanted)
+            score = matcher.ratio() + (0.1 if candidate.lower().startswith(wanted) else 0)
             if score >= 0.7:
                 scored.append((-score, candidate))
     return [candidate for _, candidate in sorted(scored)[:most]]

@@ -69,7 +69,8 @@ def _explanation(
 ) -> Iterator[str]:
     if register in result.code.definition:
         state = result.state(register)
-        yield f"{name}: {unit.name}: {register} is {'a ' * (state is ValueState.LANE_MASK)}{state}"
+        article = "a " if state is ValueState.LANE_MASK else ""
+        yield f"{name}: {unit.name}: {register} is {article}{state}"
         for line, text in reasons(document, unit, result, register):
             yield f"{name}:{line + 1}: {text}"
 

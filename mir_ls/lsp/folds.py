@@ -24,7 +24,9 @@ def actions(server: Server, buffer: Buffer, line: int) -> list[Json]:
     found = [edit_action(server, buffer, fix, REWRITE) for fix in folds_on_line(document, line)]
     unit = document.unit_at(line)
     foldable = [each for each in document.units if has_folds(each)]
-    scopes = ["function"] * (unit in foldable) + ["file"] * (foldable not in ([], [unit]))
+    scopes = ["function"] if unit in foldable else []
+    if foldable not in ([], [unit]):
+        scopes.append("file")
     can_wait = can_resolve(server, "code_action", "edit")
     is_large = sum(len(each.machine.instructions) for each in foldable) > _MOST_AT_ONCE
     for scope in scopes:

@@ -25,7 +25,7 @@ def lenses(server: Server, buffer: Buffer, _: types.CodeLensParams) -> list[Json
     if labels:
         labels.insert(1, labels[0]._replace(title=release_label(buffer.document)))
     return [
-        lens(line, command(title, SELECT_RUN, buffer.uri, *[run] * bool(run)))
+        lens(line, command(title, SELECT_RUN, buffer.uri, *([run] if run else [])))
         for line, title, run in labels
     ]
 

@@ -71,7 +71,9 @@ class AmdgpuBackend(Backend):
         return {"$vcc": "$vcc_lo"} if is_wave32 else {}
 
     def is_entry_convention(self, convention: str) -> bool:
-        return re.fullmatch("amdgpu_(kernel|[vgpchle]s)", convention) is not None
+        from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS
+
+        return convention in ENTRY_FUNCTIONS
 
     def dumped_convention(self, body: str) -> str:
         from mir_analysis.backends.amdgcn.dumps import calling_convention

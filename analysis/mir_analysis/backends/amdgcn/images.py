@@ -36,7 +36,9 @@ _LEVELS = frozenset({"L", "CL", "MIP", "RESINFO"})
 
 def address_words(target: Target, opcode: Opcode, dimension: Dimension, is_a16: bool) -> int:
     parts = set(opcode.name.split("_"))
-    components = dimension.coordinates * ("RESINFO" not in parts) + bool(parts & _LEVELS)
+    components = 0 if "RESINFO" in parts else dimension.coordinates
+    if parts & _LEVELS:
+        components += 1
     words = len(parts & _WHOLE_WORDS) + (_halved(components) if is_a16 else components)
     if parts.isdisjoint({"D", "CD"}):
         return words

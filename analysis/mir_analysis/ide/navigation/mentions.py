@@ -60,7 +60,8 @@ def mentions_of(
     for each in document.units_beside(line) if name.is_of_ir else filter(None, [unit]):
         registers = each.context.header.registers
         entries = [key for key, hint in registers.preferred.items() if needles[0] in hint]
-        entries += [str(name)] * (str(name) in registers and str(name) not in entries)
+        if str(name) in registers and str(name) not in entries:
+            entries.append(str(name))
         candidates = _in_function(document, each, name.sort, entries, needles, lines)
         found += [mention for mention in candidates if matches(mention.name)]
     return sorted(found, key=lambda mention: (mention.line, mention.start))

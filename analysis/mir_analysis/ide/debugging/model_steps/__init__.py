@@ -20,7 +20,9 @@ __all__ = ["Holding", "ModelStep", "Occupant", "RegisterFile", "model_steps"]
 def model_steps(document: Document, unit: Unit) -> Sequence[ModelStep]:
     """From `input` to `allocated`, or to `stopped`. Later edits to the document change nothing."""
     text, obstacle = text_of(document.lines), why_not_foldable(unit)
-    reason = "The function as written." + f" It is not folded: {obstacle}." * bool(obstacle)
+    reason = "The function as written."
+    if obstacle:
+        reason += f" It is not folded: {obstacle}."
     line = unit.section.body_line if unit.function.blocks else unit.section.line
     steps = [ModelStep("input", title("input"), reason, line, lambda: text)]
     steps += fold_steps(document, unit)
