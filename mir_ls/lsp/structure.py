@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from mir_analysis.ide.structure import SymbolKind, foldables, parts, selections
+from mir_analysis.ide.structure import OutlineItem, foldables, parts, selections
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
@@ -42,7 +42,7 @@ def _symbols(server: Server, buffer: Buffer, _: types.DocumentSymbolParams) -> l
     return [_flat(buffer, each) for part in found for each in (part, *part.children)]
 
 
-def _nested(buffer: Buffer, part: SymbolKind) -> Json:
+def _nested(buffer: Buffer, part: OutlineItem) -> Json:
     return {
         "name": part.name,
         "kind": _KINDS[part.kind],
@@ -52,7 +52,7 @@ def _nested(buffer: Buffer, part: SymbolKind) -> Json:
     }
 
 
-def _flat(buffer: Buffer, part: SymbolKind) -> Json:
+def _flat(buffer: Buffer, part: OutlineItem) -> Json:
     location = {"uri": buffer.uri, "range": buffer.write_range(part.name_range)}
     return {"name": part.name, "kind": _KINDS[part.kind], "location": location}
 

@@ -16,12 +16,12 @@ _CHECK = re.compile(r"\s*[;#]+\s*(?!(?:RUN|NOTE|TODO|FIXME|XFAIL|REQUIRES):)[A-Z
 _NAME_FIELD = re.compile(r"^name:[ \t].*", re.MULTILINE)
 
 
-class SymbolKind(NamedTuple):
+class OutlineItem(NamedTuple):
     name: str
     kind: Literal["module", "function", "block"]
     range: Range
     name_range: Range
-    children: tuple["SymbolKind", ...] = ()
+    children: tuple["OutlineItem", ...] = ()
 
 
 class Foldable(NamedTuple):
@@ -30,7 +30,7 @@ class Foldable(NamedTuple):
     is_comment: bool = False
 
 
-def parts(document: Document) -> list[SymbolKind]:
+def parts(document: Document) -> list[OutlineItem]:
     """The IR, and each function with its blocks."""
     if not document.is_mir:
         return []
@@ -79,28 +79,28 @@ def selections(document: Document, position: Position) -> list[Range]:
     return chain or [Range(position, position)]
 
 
-def _modules(document: Document) -> Iterator[SymbolKind]:
+def _modules(document: Document) -> Iterator[OutlineItem]:
     for file in document.files:
         if file.ir_text:
             line = file.ir_line
             extent = _lines(document, line, line + file.ir_text.count("\n"))
-            yield SymbolKind("LLVM IR", "module", extent, _lines(document, line, line))
+            yield OutlineItem("LLVM IR", "module", extent, _lines(document, line, line))
 
 
-def _function(document: Document, unit: Unit) -> SymbolKind:
+def _function(document: Document, unit: Unit) -> OutlineItem:
     top, span = unit.section.line, unit.context.header.name_span
     extent = Range(Position(top, 0), _fields(document, unit)[-1].end)
     named = document.locate(span, unit) if span else Range(extent.start, extent.start)
     name = (unit.name or "").strip() or "(unnamed)"
-    return SymbolKind(name, "function", extent, named, tuple(_blocks(document, unit)))
+    return OutlineItem(name, "function", extent, named, tuple(_blocks(document, unit)))
 
 
-def _blocks(document: Document, unit: Unit) -> Iterator[SymbolKind]:
+def _blocks(document: Document, unit: Unit) -> Iterator[OutlineItem]:
     for block in unit.function.blocks:
         if label := block.label:
             line, (_, start, end) = unit.chunk_line(block.chunks.start), label.layout.head
             extent = _lines(document, line, unit.chunk_line(block.chunks.stop) - 1)
-            yield SymbolKind(label.line[start:end], "block", extent, on_line(line, start, end))
+            yield OutlineItem(label.line[start:end], "block", extent, on_line(line, start, end))
 
 
 def _fields(document: Document, unit: Unit) -> list[Range]:
