@@ -1,7 +1,7 @@
 """Runs a command on each of its files, on all cores if that pays, and gives the exit status.
 
-A command supplies a `FileReporter`. Output is in the order of the input, and a file that cannot be read
-or analysed does not keep the others from being reported.
+A command supplies a `FileReporter`. Output is in the order of the input, and a file that cannot be
+read or analysed does not keep the others from being reported.
 """
 
 import argparse

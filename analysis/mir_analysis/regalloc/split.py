@@ -51,7 +51,7 @@ class _UnionNode:
             cell.parent, cell = cell.parent.parent or cell.parent, cell.parent
         return cell
 
-    def join(self, other: "_Cell") -> "_UnionNode":
+    def join(self, other: "_UnionNode") -> "_UnionNode":
         large, small = sorted((self.root(), other.root()), key=lambda cell: -len(cell.ranges))
         if large is not small:
             small.parent = large

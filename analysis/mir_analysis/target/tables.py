@@ -42,7 +42,7 @@ from mir_analysis.target.storage import (
 )
 from mir_analysis.target.subtarget import Architecture, Subtarget, find_architecture
 
-__all__ = ["BadTable", "Kind", "Target", "UnknownTarget", "backends", "load_target"]
+__all__ = ["BadTable", "RecordKind", "Target", "UnknownTarget", "backends", "load_target"]
 
 RecordKind = Literal[
     "opcode",

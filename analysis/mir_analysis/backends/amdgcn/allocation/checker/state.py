@@ -1,14 +1,14 @@
 """What is known at one point: which cells of the allocated code hold which values of the original.
 
-A `ValueName` is 16 bits of a register of the original, and a `Cell` 16 bits of a physical register or
-stack slot. A name that no path has defined is taken to be in every cell.
+A `ValueName` is 16 bits of a register of the original, and a `Cell` 16 bits of a physical register
+or stack slot. A name that no path has defined is taken to be in every cell.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NewType, TypeVar
 
-ValueName = NewType("Name", int)
+ValueName = NewType("ValueName", int)
 Cell = NewType("Cell", int)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
