@@ -137,7 +137,8 @@ class Joins:
 
         with_branch = [cycle for cycle in self._cycles.around(join) if branch in cycle]
         if with_branch and not with_branch[0].is_reducible and can_be_avoided(branch):
-            if avoided := list(takewhile(lambda c: can_be_avoided(c.header), with_branch)):
+            avoided = list(takewhile(lambda c: can_be_avoided(c.header), with_branch))
+            if avoided:
                 return avoided[-1]
         entered = [cycle for cycle in self._cycles.around(join) if branch not in cycle]
         return entered[-1] if entered and not entered[-1].is_reducible else None
@@ -149,23 +150,23 @@ joins_of = cached_on_argument(Joins)
 def _topological_order(cycles: Cycles) -> Iterator[int]:
     """The blocks in the order that values flow: a cycle's body, then its header, then its exits.
 
-    Each cycle gets an instruction of its own, which takes the edges into it. That leaves no cycle in the
+    Each cycle gets a node of its own, which takes the edges into it. That leaves no cycle in the
     graph. Results on irreducible code depend on how ties are broken, so the search takes the last
     successor first, which gives the order of LLVM's `ModifiedPostOrder`.
     """
     count = len(cycles.successors)
-    node_of = {cycle: instr for instr, cycle in enumerate(cycles.all, count)}
+    node_of = {cycle: node for node, cycle in enumerate(cycles.all, count)}
 
-    def instructions(source: int, targets: Sequence[int]) -> list[int]:
+    def nodes(source: int, targets: Sequence[int]) -> list[int]:
         found = []
         for target in reversed(targets):
             entered = list(takewhile(lambda cycle: source not in cycle, cycles.around(target)))
             found.append(node_of[entered[-1]] if entered else target)
         return found
 
-    graph = [instructions(block, targets) for block, targets in enumerate(cycles.successors)]
+    graph = [nodes(block, targets) for block, targets in enumerate(cycles.successors)]
     for cycle in cycles.all:
         header = cycle.header
-        graph.append([*instructions(header, cycle.exits), header, *graph[header]])
+        graph.append([*nodes(header, cycle.exits), header, *graph[header]])
         graph[header] = []
-    return (instr for instr in reversed(postorder(graph, instructions(-1, [0]))) if instr < count)
+    return (node for node in reversed(postorder(graph, nodes(-1, [0]))) if node < count)
