@@ -130,3 +130,13 @@ def test_a_function_is_defined_once():
         name: 'f'
         #      ^ error[duplicate-function]: already a function `f`
     """)
+
+
+def test_with_no_target_a_register_flag_must_be_some_backends():
+    header = """
+        registers:
+          - { id: 0, class: _, flags: [ WWM_REG ] }
+          - { id: 1, class: _, flags: [ WWM ] }
+          #                             ^^^ error[unknown-name]: no target has the flag `WWM`
+    """
+    check_diagnostics("bb.0:", header=header, flags=None)

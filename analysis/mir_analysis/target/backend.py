@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.target.reserved import Reserved
+from mir_analysis.target.tables import Target, backends
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from mir_analysis.regalloc.pools import RegisterBudget
     from mir_analysis.target.branches import BranchAnalysis
     from mir_analysis.target.records import Register, TargetSpec
-    from mir_analysis.target.tables import Target
     from mir_analysis.uniformity.verdicts import UniformityRules
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
@@ -194,6 +194,11 @@ class Backend:
 
 def backend_of(target: Target | None) -> Backend:
     return _backend_named(target.backend if target else "")
+
+
+def every_backend() -> list[Backend]:
+    """For what holds on every target. It imports them all, so ask only where it is needed."""
+    return [_backend_named(name) for name in backends()]
 
 
 @cache

@@ -9,7 +9,7 @@ from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.header import Header
 from mir_analysis.problems import Problem
 from mir_analysis.syntax.yaml_nodes import YamlKind, YamlNode
-from mir_analysis.target.backend import backend_of
+from mir_analysis.target.backend import backend_of, every_backend
 from mir_analysis.verify.fields.references import (
     BAD_REFERENCE,
     PHYSICAL,
@@ -56,16 +56,22 @@ def _hint(header: Header, name: str) -> YamlNode:
 
 
 def check_register_flags(context: Context) -> Iterator[Problem]:
-    if (target := context.target) is None:
+    """With no target, a flag is wrong if no backend has it."""
+    flags = [flag for flags in context.header.registers.flags.values() for flag in flags]
+    if not flags:
         return
-    known = backend_of(target).virtual_register_flags
-    for flags in context.header.registers.flags.values():
-        for flag in flags:
-            if not known:
-                message = f"{target.backend} has no flags for virtual registers"
-                yield UNKNOWN_NAME.at(flag.text_span, message)
-            elif flag.kind is YamlKind.SCALAR:
-                yield from schema.check("flags", flag, schema.choice(" ".join(known)))
+    target = context.target
+    backends = [backend_of(target)] if target else every_backend()
+    known = [name for backend in backends for name in backend.virtual_register_flags]
+    for flag in flags:
+        if target and not known:
+            message = f"{target.backend} has no flags for virtual registers"
+            yield UNKNOWN_NAME.at(flag.text_span, message)
+        elif not target and flag.text not in known:
+            message = f"no target has the flag `{flag.text}` for virtual registers"
+            yield UNKNOWN_NAME.at(flag.text_span, message)
+        elif flag.kind is YamlKind.SCALAR:
+            yield from schema.check("flags", flag, schema.choice(" ".join(known)))
 
 
 def check_classes_given(facts: FunctionFacts) -> Iterator[Problem]:
