@@ -288,3 +288,5 @@ def test_only_a_real_call_needs_the_sgprs_of_flat_scratch():
 
     assert sgprs("S_SETPC_B64 %0") == 2
     assert sgprs("%1:sreg_64 = S_SWAPPC_B64 %0\n  S_ENDPGM 0") == 6
+    # As in llc, a tail call is a call.
+    assert sgprs("SI_TCRETURN undef $sgpr0_sgpr1, 0, 0, implicit %0") == 6
