@@ -1,7 +1,8 @@
 """Allocates one function. The result is mir-ls's estimate of what llc would do.
 
-It is deterministic, and touches nothing but the function's immutable parts, so it may run on
-another thread. Guarded by tests/regalloc/, where the checker sees every allocation.
+It is deterministic, and touches nothing but the function's immutable parts. The server runs it in
+a worker process, except for a comparison with llc, which runs it on llc's thread. Guarded by
+tests/regalloc/, where the checker sees every allocation.
 """
 
 from dataclasses import dataclass
