@@ -50,6 +50,7 @@ USER_SETTINGS = {
 
 def test_every_setting_of_the_server_is_offered_with_its_type():
     names = {str: "string", bool: "boolean", float: "number", list: "array"}
+    names[object] = ["string", "number"]
     read = {name: names[kind] for name, kind in settings._TYPES.items()}
     of_the_client = {"python": "string", "trace.server": "string"}
     assert {name: schema["type"] for name, schema in OFFERED.items()} == read | of_the_client

@@ -116,6 +116,8 @@ const STEPS = {
   },
 
   async startAfterStop() {
+    // VS Code lists the stack frame before it opens the step's file.
+    await code.see(".tab", "si-fold");
     await stop();
     await code.until(async () => (await page.locator(".tab", { hasText: "si-fold" }).count()) === 0);
     await page.keyboard.press("F5");
