@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
     from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.execution.semantics import Semantics
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.folds.rules import FoldRules
@@ -154,6 +155,12 @@ class Backend:
 
     def lowering_rules(self) -> LoweringRules | None:
         """What taking its code out of SSA form needs to know."""
+        return None
+
+    # Running its code
+
+    def semantics(self, context: Context) -> Semantics | None:
+        """What its instructions do. None if its code cannot be run."""
         return None
 
     # Running llc, and stepping through its passes

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
     from mir_analysis.dump.usage import UsageFormat
+    from mir_analysis.execution.semantics import Semantics
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.folds.rules import FoldRules
@@ -171,6 +172,11 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.pressure_listing import llc_listing
 
         return llc_listing(pressure, tracker)
+
+    def semantics(self, context: Context) -> Semantics | None:
+        from mir_analysis.backends.amdgcn.semantics import AmdgpuSemantics
+
+        return AmdgpuSemantics(context.target) if context.target else None
 
     has_allocator = True
 

@@ -1,0 +1,208 @@
+"""Memory as bytes, each with a mask of its undefined bits.
+
+An access is made for several lanes at once. Its bytes are an array with a row for each lane.
+Guarded by tests/execution/test_memory.py.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from mir_analysis.execution.seeds import seeded_bytes
+from mir_analysis.execution.stops import LimitReached, RunFault
+from mir_analysis.execution.values import Array, Value, Words
+
+MOST_BYTES = 256 << 20
+MOST_SCATTERED_BYTES = 2 << 20
+MOST_PRIVATE_BYTES = 256 << 10
+
+
+class ByteRows(NamedTuple):
+    data: Array
+    undefined: Array
+
+
+class AddressSpace(Protocol):
+    """`lanes` has the numbers of the lanes that take part, and `addresses` a uint64 for each."""
+
+    def load(self, lanes: Array, addresses: Array, size: int) -> ByteRows: ...
+
+    def store(self, lanes: Array, addresses: Array, rows: ByteRows) -> None:
+        """Where lanes write the same byte, the last one wins."""
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryRegion:
+    """`argument` is the position of the kernel argument whose buffer this is."""
+
+    name: str
+    start: int
+    data: Array
+    undefined: Array
+    is_writable: bool = True
+    argument: int | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.data)
+
+
+class Memory:
+    """Some regions. With a `seed`, all other addresses hold made-up bytes and can be written."""
+
+    def __init__(self, name: str, seed: int | None) -> None:
+        self.name = name
+        self.seed = seed
+        self.regions: list[MemoryRegion] = []
+        #: What was written outside the regions: by address, a byte and its undefined bits.
+        self.scattered: dict[int, tuple[int, int]] = {}
+
+    def add(
+        self,
+        name: str,
+        start: int,
+        content: bytes | int,
+        is_writable: bool = True,
+        argument: int | None = None,
+    ) -> MemoryRegion:
+        """`content` is the bytes, or the size of a region that starts undefined or made up."""
+        size = content if isinstance(content, int) else len(content)
+        if size + sum(len(region.data) for region in self.regions) > MOST_BYTES:
+            raise LimitReached(f"{self.name} is limited to {MOST_BYTES >> 20} MiB")
+        undefined = np.zeros(size, np.uint8)
+        if not isinstance(content, int):
+            data = np.frombuffer(content, np.uint8).copy()
+        elif self.seed is None:
+            data, undefined = undefined, np.full(size, 0xFF, np.uint8)
+        else:
+            data = seeded_bytes(self.seed, self.name, np.arange(start, start + size))
+        region = MemoryRegion(name, start, data, undefined, is_writable, argument)
+        self.regions.append(region)
+        return region
+
+    def region_at(self, address: int) -> MemoryRegion | None:
+        return next((each for each in self.regions if each.start <= address < each.end), None)
+
+    def load(self, lanes: Array, addresses: Array, size: int) -> ByteRows:
+        if found := self._in_one_region(addresses, size):
+            region, offsets = found
+            return ByteRows(region.data[offsets], region.undefined[offsets])
+        each = addresses[:, None] + np.arange(size, dtype=np.uint64)
+        data = seeded_bytes(self.seed or 0, self.name, each)
+        undefined = np.zeros_like(data)
+        parts, outside = self._split(lanes, each, "load")
+        for region, inside, offsets in parts:
+            data[inside], undefined[inside] = region.data[offsets], region.undefined[offsets]
+        if self.scattered and outside.any():
+            pairs = zip(each[outside].tolist(), data[outside].tolist())
+            known = [self.scattered.get(address) or (byte, 0) for address, byte in pairs]
+            data[outside], undefined[outside] = np.array(known, np.uint8).T
+        return ByteRows(data, undefined)
+
+    def store(self, lanes: Array, addresses: Array, rows: ByteRows) -> None:
+        size = rows.data.shape[1]
+        found = self._in_one_region(addresses, size)
+        if found and found[0].is_writable:
+            region, offsets = found
+            region.data[offsets], region.undefined[offsets] = rows
+            return
+        each = addresses[:, None] + np.arange(size, dtype=np.uint64)
+        parts, outside = self._split(lanes, each, "store")
+        for region, inside, offsets in parts:
+            if not region.is_writable:
+                lane = lanes[inside.any(axis=1).argmax()]
+                raise RunFault(f"lane {lane} stores to {region.name}, which is read-only")
+            region.data[offsets] = rows.data[inside]
+            region.undefined[offsets] = rows.undefined[inside]
+        written = zip(rows.data[outside].tolist(), rows.undefined[outside].tolist())
+        self.scattered.update(zip(each[outside].tolist(), written))
+        if len(self.scattered) > MOST_SCATTERED_BYTES:
+            raise LimitReached(f"over {MOST_SCATTERED_BYTES >> 20} MiB are written outside buffers")
+
+    def _in_one_region(self, addresses: Array, size: int) -> tuple[MemoryRegion, Array] | None:
+        region = self.region_at(int(addresses[0]))
+        if region is None:
+            return None
+        offsets = addresses - np.uint64(region.start)
+        if int(offsets.max()) + size > len(region.data):
+            return None
+        return region, offsets.astype(np.intp)[:, None] + np.arange(size)
+
+    def _split(
+        self, lanes: Array, each: Array, verb: str
+    ) -> tuple[list[tuple[MemoryRegion, Array, Array]], Array]:
+        """For each region the bytes that are in it and their offsets; and the bytes in none."""
+        parts, outside = [], np.ones(each.shape, np.bool_)
+        for region in self.regions:
+            inside = (each >= region.start) & (each < region.end)
+            if inside.any():
+                parts.append((region, inside, each[inside] - np.uint64(region.start)))
+                outside &= ~inside
+        if self.seed is None and outside.any():
+            row = outside.any(axis=1).argmax()
+            address = int(each[row, 0])
+            access = f"lane {lanes[row]} {verb}s {each.shape[1]} bytes at {address:#x}"
+            raise RunFault(f"{access}, {self._whereabouts(address)}")
+        return parts, outside
+
+    def _whereabouts(self, address: int) -> str:
+        near = [each for each in self.regions if -(1 << 24) < address - each.start < 1 << 31]
+        if not near:
+            return f"outside all that there is in {self.name}"
+        region = min(near, key=lambda each: abs(address - each.start))
+        return (
+            f"offset {address - region.start} of {region.name}, which has {len(region.data)} bytes"
+        )
+
+
+class LaneMemory:
+    """Private memory: each lane has addresses of its own. It starts undefined, and grows."""
+
+    def __init__(self, wave_size: int) -> None:
+        self.data = np.zeros((wave_size, 0), np.uint8)
+        self.undefined = np.zeros((wave_size, 0), np.uint8)
+
+    def load(self, lanes: Array, addresses: Array, size: int) -> ByteRows:
+        index = self._index(lanes, addresses, size)
+        return ByteRows(self.data[index], self.undefined[index])
+
+    def store(self, lanes: Array, addresses: Array, rows: ByteRows) -> None:
+        index = self._index(lanes, addresses, rows.data.shape[1])
+        self.data[index], self.undefined[index] = rows
+
+    def _index(self, lanes: Array, addresses: Array, size: int) -> tuple[Array, Array]:
+        highest = int(addresses.max())
+        if highest + size > MOST_PRIVATE_BYTES:
+            lane = lanes[addresses.argmax()]
+            raise RunFault(f"lane {lane} accesses {highest:#x}, outside its private memory")
+        if highest + size > self.data.shape[1]:
+            growth = (0, 0), (0, 2 * (highest + size) - self.data.shape[1])
+            self.data = np.pad(self.data, growth)
+            self.undefined = np.pad(self.undefined, growth, constant_values=0xFF)
+        return lanes[:, None], addresses.astype(np.intp)[:, None] + np.arange(size)
+
+
+def rows_of(words: Words, size: int, lanes: Array) -> ByteRows:
+    """The first `size` bytes that these lanes have."""
+    data, undefined = np.zeros((2, len(lanes), max(len(words), (size + 3) // 4)), np.uint32)
+    for column, (bits, mask) in enumerate(words):
+        data[:, column] = bits[lanes] if len(bits) > 1 else bits
+        if mask is not None:
+            undefined[:, column] = mask[lanes] if len(mask) > 1 else mask
+    undefined[:, len(words) :] = 0xFFFF_FFFF
+    return ByteRows(data.view(np.uint8)[:, :size], undefined.view(np.uint8)[:, :size])
+
+
+def words_from(rows: ByteRows, lanes: Array, length: int) -> list[Value]:
+    """Words over `length` lanes, which are zero in other lanes and above the last byte."""
+    size = rows.data.shape[1]
+
+    def columns(octets: Array) -> Array:
+        padded = np.zeros((length, (size + 3) // 4 * 4), np.uint8)
+        padded[lanes, :size] = octets
+        return np.ascontiguousarray(padded.view(np.uint32).T)
+
+    if not rows.undefined.any():
+        return [Value(bits) for bits in columns(rows.data)]
+    return [Value(*pair) for pair in zip(columns(rows.data), columns(rows.undefined))]

@@ -1,0 +1,44 @@
+"""What the interpreter asks of a backend. `Backend.semantics` makes one for a function's target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from mir_analysis.execution.decoder import Decoder
+    from mir_analysis.execution.launch import Dimensions
+    from mir_analysis.execution.machine import Execution
+    from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
+    from mir_analysis.execution.values import Value, Words
+    from mir_analysis.execution.wave import Wave, WaveAction, WorkGroup
+    from mir_analysis.ir.machine import MachineBasicBlock, MachineFunction, MachineInstr
+    from mir_analysis.ir.operands import MachineOperand
+    from mir_analysis.target.records import Register
+
+
+class Semantics(Protocol):
+    wave_size: int
+    #: The register that says which lanes are active, such as `$exec`.
+    exec_register: str
+
+    def decode(self, instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
+        """None for an opcode that means what it does on every target, or that is not modelled."""
+
+    def block_entry(self, block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
+        """What an instruction further down does at the top of its block, once it is expanded."""
+
+    def physical_place(self, register: Register) -> RegisterPlace: ...
+
+    def virtual_storage(self, name: str, function: MachineFunction) -> Storage: ...
+
+    def address_reader(self, operand: MachineOperand, decoder: Decoder) -> ValueReader:
+        """The value of a frame index, a global or another operand that stands for an address."""
+
+    def prepare(self, execution: Execution) -> Callable[[Dimensions], WorkGroup]:
+        """Fills the run's memory, and gives the function that starts a work-group's waves."""
+
+    def load(self, wave: Wave, space: int, address: Value, size: int) -> Words:
+        """`size` bytes for each active lane, from one of LLVM's address spaces."""
+
+    def store(self, wave: Wave, space: int, address: Value, size: int, words: Words) -> None: ...
