@@ -8,10 +8,16 @@ Dimensions = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class KernelArgument:
-    """A buffer's bytes, to which the kernel gets a pointer, or the bytes of the argument itself."""
+    """A buffer's bytes, to which the kernel gets a pointer, or the bytes of the argument itself.
+
+    `undefined` is empty, or has the undefined bits of each byte of a buffer. `number_type`, such
+    as `f32`, only says how to show the bytes.
+    """
 
     is_buffer: bool
     data: bytes
+    undefined: bytes = b""
+    number_type: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,12 @@ class Semantics(Protocol):
     def block_entry(self, block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
         """What an instruction further down does at the top of its block, once it is expanded."""
 
+    def operand_type(self, instr: MachineInstr, position: int) -> str | None:
+        """For showing a value: `f32` or another float type, `int`, `hex` or `mask`.
+
+        It is `moved` if the operand has the type of the instruction's other `moved` operands.
+        """
+
     def physical_place(self, register: Register) -> RegisterPlace: ...
 
     def virtual_storage(self, name: str, function: MachineFunction) -> Storage: ...

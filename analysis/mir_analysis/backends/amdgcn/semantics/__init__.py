@@ -48,6 +48,11 @@ class AmdgpuSemantics:
     def block_entry(self, block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
         return control.block_entry(block, decoder)
 
+    def operand_type(self, instr: MachineInstr, position: int) -> str | None:
+        from mir_analysis.backends.amdgcn.semantics.operand_types import operand_type
+
+        return operand_type(instr, position, self.wave_size)
+
     def physical_place(self, register: Register) -> RegisterPlace:
         return registers.physical_place(register)
 
