@@ -35,6 +35,10 @@ def is_denormal(x: Array) -> Array:
     return denormal
 
 
+def flushed(x: Array) -> Array:
+    return np.where(is_denormal(x), np.copysign(np.zeros_like(x), x), x)
+
+
 def is_signaling(x: Array) -> Array:
     signaling: Array = np.isnan(x) & (float_bits(x) & _quiet_bit(x) == 0)
     return signaling

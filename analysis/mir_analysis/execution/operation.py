@@ -8,6 +8,12 @@ from mir_analysis.execution.undefined import UndefinedRule, everywhere
 from mir_analysis.execution.values import Array, Value, ones
 
 _KEEP_DENORMALS = FloatMode()
+_FLUSH_DENORMALS = FloatMode(
+    flushes_f32_inputs=True,
+    flushes_f32_outputs=True,
+    flushes_other_inputs=True,
+    flushes_other_outputs=True,
+)
 
 
 @dataclass(frozen=True)
@@ -18,11 +24,17 @@ class Operation:
     result: NumberType
     compute: Callable[..., Array]
     undefined: UndefinedRule
+    #: Takes the place of the wave's mode, for an operation that always or never flushes denormals.
+    own_mode: FloatMode | None = None
+    #: Whether `compute` gets the mode too, before its inputs.
+    reads_mode: bool = False
 
     def __call__(self, mode: FloatMode, values: Sequence[Value]) -> Value:
         """Each value must be as wide as its input, with nothing above that."""
+        mode = self.own_mode or mode
         numbers = [kind.numbers(value.bits, mode) for kind, value in zip(self.inputs, values)]
-        bits = self.result.bits(self.compute(*numbers), mode)
+        result = self.compute(mode, *numbers) if self.reads_mode else self.compute(*numbers)
+        bits = self.result.bits(result, mode)
         for value in values:
             if value.undefined is not None:
                 undefined = self.undefined(values).astype(bits.dtype, copy=False)
@@ -38,6 +50,19 @@ def operation(
     *inputs, _, result = signature.split()
     kinds = tuple(NUMBER_TYPES[name] for name in inputs)
     return Operation(kinds, NUMBER_TYPES[result], compute, undefined)
+
+
+def flushing_denormals(plain: Operation) -> Operation:
+    """The operation flushes its inputs and its result, whatever the mode is."""
+    return replace(plain, own_mode=_FLUSH_DENORMALS)
+
+
+def keeping_denormals(plain: Operation) -> Operation:
+    return replace(plain, own_mode=_KEEP_DENORMALS)
+
+
+def reading_mode(plain: Operation) -> Operation:
+    return replace(plain, reads_mode=True)
 
 
 def moving_bits(signature: str, compute: Callable[..., Array], *data: int) -> Operation:
