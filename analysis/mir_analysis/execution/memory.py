@@ -82,16 +82,34 @@ class Memory:
         return region
 
     def region_at(self, address: int) -> MemoryRegion | None:
-        return next((each for each in self.regions if each.start <= address < each.end), None)
+        for region in self.regions:
+            if 0 <= address - region.start < len(region.data):
+                return region
+        return None
+
+    def load_once(self, lane: int, address: int, size: int) -> list[Value]:
+        """A load that is the same for the whole wave, as scalar words. A fault names `lane`."""
+        region = self.region_at(address)
+        if region and address + size <= region.end and size % 4 == 0:
+            span = slice(address - region.start, address - region.start + size)
+            if not np.count_nonzero(region.undefined[span]):
+                return [Value(bits) for bits in region.data[span].copy().view(np.uint32)[:, None]]
+        rows = self.load(np.array([lane]), np.array([address], np.uint64), size)
+        return words_from(rows, np.zeros(1, np.intp), 1)
 
     def load(self, lanes: Array, addresses: Array, size: int) -> ByteRows:
         if found := self._in_one_region(addresses, size):
             region, offsets = found
-            return ByteRows(region.data[offsets], region.undefined[offsets])
+            return ByteRows(
+                _windows(region.data, size)[offsets], _windows(region.undefined, size)[offsets]
+            )
         each = addresses[:, None] + np.arange(size, dtype=np.uint64)
         data = seeded_bytes(self.seed or 0, self.name, each)
         undefined = np.zeros_like(data)
-        parts, outside = self._split(lanes, each, "load")
+        parts, outside = self._split(each)
+        if self.seed is None:
+            self._refuse(lanes, each, outside & ~_padding(addresses, outside), "load")
+            undefined[outside] = 0xFF
         for region, inside, offsets in parts:
             data[inside], undefined[inside] = region.data[offsets], region.undefined[offsets]
         if self.scattered and outside.any():
@@ -105,10 +123,13 @@ class Memory:
         found = self._in_one_region(addresses, size)
         if found and found[0].is_writable:
             region, offsets = found
-            region.data[offsets], region.undefined[offsets] = rows
+            _windows(region.data, size)[offsets] = rows.data
+            _windows(region.undefined, size)[offsets] = rows.undefined
             return
         each = addresses[:, None] + np.arange(size, dtype=np.uint64)
-        parts, outside = self._split(lanes, each, "store")
+        parts, outside = self._split(each)
+        if self.seed is None:
+            self._refuse(lanes, each, outside, "store")
         for region, inside, offsets in parts:
             if not region.is_writable:
                 lane = lanes[inside.any(axis=1).argmax()]
@@ -125,13 +146,11 @@ class Memory:
         if region is None:
             return None
         offsets = addresses - np.uint64(region.start)
-        if int(offsets.max()) + size > len(region.data):
+        if int(offsets[offsets.argmax()]) + size > len(region.data):
             return None
-        return region, offsets.astype(np.intp)[:, None] + np.arange(size)
+        return region, offsets.view(np.int64)
 
-    def _split(
-        self, lanes: Array, each: Array, verb: str
-    ) -> tuple[list[tuple[MemoryRegion, Array, Array]], Array]:
+    def _split(self, each: Array) -> tuple[list[tuple[MemoryRegion, Array, Array]], Array]:
         """For each region the bytes that are in it and their offsets; and the bytes in none."""
         parts, outside = [], np.ones(each.shape, np.bool_)
         for region in self.regions:
@@ -139,12 +158,14 @@ class Memory:
             if inside.any():
                 parts.append((region, inside, each[inside] - np.uint64(region.start)))
                 outside &= ~inside
-        if self.seed is None and outside.any():
+        return parts, outside
+
+    def _refuse(self, lanes: Array, each: Array, outside: Array, verb: str) -> None:
+        if outside.any():
             row = outside.any(axis=1).argmax()
             address = int(each[row, 0])
             access = f"lane {lanes[row]} {verb}s {each.shape[1]} bytes at {address:#x}"
             raise RunFault(f"{access}, {self._whereabouts(address)}")
-        return parts, outside
 
     def _whereabouts(self, address: int) -> str:
         near = [each for each in self.regions if -(1 << 24) < address - each.start < 1 << 31]
@@ -156,6 +177,25 @@ class Memory:
         )
 
 
+def _windows(octets: Array, size: int) -> Array:
+    """A view in which row i of the last axis is the `size` bytes from byte i."""
+    shape = (*octets.shape[:-1], octets.shape[-1] - size + 1, size)
+    return np.ndarray(shape, np.uint8, octets, 0, (*octets.strides, 1))
+
+
+def _padding(addresses: Array, outside: Array) -> Array:
+    """Which bytes of a load share an aligned block with a byte that exists.
+
+    A compiler may widen a load up to its alignment, as that cannot reach another page.
+    """
+    size = outside.shape[1]
+    capped = addresses | 1 << (size - 1).bit_length()
+    alignment = (capped & -capped).astype(np.intp)[:, None]
+    block_starts = np.arange(size) // alignment * alignment
+    padding: Array = ~np.take_along_axis(outside, block_starts, axis=1)
+    return padding
+
+
 class LaneMemory:
     """Private memory: each lane has addresses of its own. It starts undefined, and grows."""
 
@@ -165,14 +205,15 @@ class LaneMemory:
 
     def load(self, lanes: Array, addresses: Array, size: int) -> ByteRows:
         index = self._index(lanes, addresses, size)
-        return ByteRows(self.data[index], self.undefined[index])
+        return ByteRows(_windows(self.data, size)[index], _windows(self.undefined, size)[index])
 
     def store(self, lanes: Array, addresses: Array, rows: ByteRows) -> None:
-        index = self._index(lanes, addresses, rows.data.shape[1])
-        self.data[index], self.undefined[index] = rows
+        size = rows.data.shape[1]
+        index = self._index(lanes, addresses, size)
+        _windows(self.data, size)[index], _windows(self.undefined, size)[index] = rows
 
     def _index(self, lanes: Array, addresses: Array, size: int) -> tuple[Array, Array]:
-        highest = int(addresses.max())
+        highest = int(addresses[addresses.argmax()])
         if highest + size > MOST_PRIVATE_BYTES:
             lane = lanes[addresses.argmax()]
             raise RunFault(f"lane {lane} accesses {highest:#x}, outside its private memory")
@@ -180,17 +221,18 @@ class LaneMemory:
             growth = (0, 0), (0, 2 * (highest + size) - self.data.shape[1])
             self.data = np.pad(self.data, growth)
             self.undefined = np.pad(self.undefined, growth, constant_values=0xFF)
-        return lanes[:, None], addresses.astype(np.intp)[:, None] + np.arange(size)
+        return lanes, addresses.view(np.int64)
 
 
 def rows_of(words: Words, size: int, lanes: Array) -> ByteRows:
     """The first `size` bytes that these lanes have."""
     data, undefined = np.zeros((2, len(lanes), max(len(words), (size + 3) // 4)), np.uint32)
     for column, (bits, mask) in enumerate(words):
-        data[:, column] = bits[lanes] if len(bits) > 1 else bits
+        data[:, column] = bits[lanes] if len(bits) > len(lanes) else bits
         if mask is not None:
-            undefined[:, column] = mask[lanes] if len(mask) > 1 else mask
-    undefined[:, len(words) :] = 0xFFFF_FFFF
+            undefined[:, column] = mask[lanes] if len(mask) > len(lanes) else mask
+    if 4 * len(words) < size:
+        undefined[:, len(words) :] = 0xFFFF_FFFF
     return ByteRows(data.view(np.uint8)[:, :size], undefined.view(np.uint8)[:, :size])
 
 
@@ -199,10 +241,13 @@ def words_from(rows: ByteRows, lanes: Array, length: int) -> list[Value]:
     size = rows.data.shape[1]
 
     def columns(octets: Array) -> Array:
-        padded = np.zeros((length, (size + 3) // 4 * 4), np.uint8)
-        padded[lanes, :size] = octets
-        return np.ascontiguousarray(padded.view(np.uint32).T)
+        if size % 4 or len(lanes) < length:
+            padded = np.zeros((length, (size + 3) // 4 * 4), np.uint8)
+            padded[lanes, :size] = octets
+            octets = padded
+        return np.ascontiguousarray(octets.view(np.uint32).T)
 
-    if not rows.undefined.any():
+    if not np.count_nonzero(rows.undefined):
         return [Value(bits) for bits in columns(rows.data)]
-    return [Value(*pair) for pair in zip(columns(rows.data), columns(rows.undefined))]
+    pairs = zip(columns(rows.data), columns(rows.undefined))
+    return [Value(bits, mask if np.count_nonzero(mask) else None) for bits, mask in pairs]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mir_analysis.execution.decoder import Decoder
     from mir_analysis.execution.launch import Dimensions
     from mir_analysis.execution.machine import Execution
+    from mir_analysis.execution.operation import Operation
     from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
     from mir_analysis.execution.values import Value, Words
     from mir_analysis.execution.wave import Wave, WaveAction, WorkGroup
@@ -48,3 +49,8 @@ class Semantics(Protocol):
         """`size` bytes for each active lane, from one of LLVM's address spaces."""
 
     def store(self, wave: Wave, space: int, address: Value, size: int, words: Words) -> None: ...
+
+    def atomic(
+        self, wave: Wave, space: int, address: Value, update: Operation, *data: Value
+    ) -> Value:
+        """Gives what each lane found. `update` comes from `atomics.atomic_operation`."""

@@ -8,6 +8,7 @@ from mir_analysis.backends.amdgcn.semantics import address_spaces, control, regi
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.machine import Execution
+from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
 from mir_analysis.execution.values import Value, Words
 from mir_analysis.execution.wave import Wave, WaveAction, WorkGroup
@@ -74,3 +75,8 @@ class AmdgpuSemantics:
 
     def store(self, wave: Wave, space: int, address: Value, size: int, words: Words) -> None:
         address_spaces.store(wave, space, address, size, words)
+
+    def atomic(
+        self, wave: Wave, space: int, address: Value, update: Operation, *data: Value
+    ) -> Value:
+        return address_spaces.atomic(wave, space, address, update, data)

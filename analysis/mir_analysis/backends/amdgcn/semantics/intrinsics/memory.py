@@ -1,0 +1,5 @@
+"""Loads, stores and atomics."""
+
+
+def decode(instr: object, decoder: object) -> None:
+    return None
