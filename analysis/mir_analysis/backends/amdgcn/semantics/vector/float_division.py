@@ -52,7 +52,7 @@ def _is_quotient_scaled(x: Array, denominator: Array, numerator: Array) -> Array
 
 
 def _unscaled_fma(a: Array, b: Array, quotient: Array, is_scaled: Array) -> Array:
-    # The pseudocode has one factor. Undoing V_DIV_SCALE takes a large quotient up, a small one down.
+    # The pseudocode has one factor, but V_DIV_SCALE shrinks large quotients and grows small ones.
     up = _SCALE[quotient.itemsize]
     scale = np.where(abs(quotient) >= 1, up, -up) * is_scaled
     return floats.fused_multiply_add(a, b, quotient, scale.astype(np.int32))
