@@ -8,6 +8,7 @@ from mir_analysis.backends.amdgcn.semantics.vector.actions import ACTION_DECODER
 from mir_analysis.backends.amdgcn.semantics.vector.compares import COMPARES
 from mir_analysis.backends.amdgcn.semantics.vector.computation import SPECIAL_COMPUTATIONS
 from mir_analysis.backends.amdgcn.semantics.vector.dual import dual_action
+from mir_analysis.backends.amdgcn.semantics.vector.float8_operations import FLOAT8_COMPUTATIONS
 from mir_analysis.backends.amdgcn.semantics.vector.instruction import vector_instr
 from mir_analysis.backends.amdgcn.semantics.vector.operations import (
     operation_named,
@@ -32,4 +33,5 @@ def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
 def modelled() -> list[str]:
     """Base opcodes. A few are regular forms that no CPU has, such as V_MED3_U64."""
     names = {*operation_names(), *SPECIAL_COMPUTATIONS, *ACTION_DECODERS, *packed.opcodes()}
+    names.update(FLOAT8_COMPUTATIONS)
     return sorted(names - set(COMPARES) | {"V_CMP_*", "V_CMPX_*", "V_DUAL_*"})

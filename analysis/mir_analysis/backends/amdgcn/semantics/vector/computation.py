@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mir_analysis.backends.amdgcn.encoding import NEG
+from mir_analysis.backends.amdgcn.semantics.vector.float8_operations import FLOAT8_COMPUTATIONS
 from mir_analysis.backends.amdgcn.semantics.vector.instruction import VectorInstr
 from mir_analysis.backends.amdgcn.semantics.vector.integer_operations import (
     dot_product,
@@ -40,6 +41,8 @@ class VectorResult(NamedTuple):
 def computation(vector: VectorInstr) -> VectorResult | None:
     if special := SPECIAL_COMPUTATIONS.get(vector.base):
         return special(vector)
+    if float8 := FLOAT8_COMPUTATIONS.get(vector.base):
+        return VectorResult(*float8(vector))
     base = operation_named(vector.base)
     if base is None:
         return None
