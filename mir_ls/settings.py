@@ -26,6 +26,7 @@ _TYPES = {
     "hints.divergence": bool,
     "hints.registers": bool,
     "hints.operands": bool,
+    "hints.values": bool,
     "allocation.enabled": bool,
     "llc.enabled": bool,
     "llc.path": str,
@@ -39,6 +40,7 @@ _FIELDS = {
     "hints.divergence": "divergence_hints",
     "hints.registers": "register_hints",
     "hints.operands": "operand_hints",
+    "hints.values": "value_hints",
     "allocation.enabled": "allocation",
     "llc.enabled": "llc",
     "llc.path": "llc_path",
@@ -63,6 +65,7 @@ class Settings:
     divergence_hints: bool = True
     register_hints: bool = False
     operand_hints: bool = False
+    value_hints: bool = False
     allocation: bool = True
     llc: bool = True
     llc_path: str | None = None

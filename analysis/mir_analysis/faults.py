@@ -31,10 +31,11 @@ def reported_to(listener: _Listener) -> Iterator[None]:
 
 
 def internal_error(error: Exception) -> str:
+    return f"internal error; please report it with this file: {error_and_place(error)}"
+
+
+def error_and_place(error: Exception) -> str:
     from traceback import walk_tb
 
     *_, (frame, line) = walk_tb(error.__traceback__)
-    return (
-        f"internal error; please report it with this file: {type(error).__name__}: {error}"
-        f" (in {frame.f_globals.get('__name__')}, line {line})"
-    )
+    return f"{type(error).__name__}: {error} (in {frame.f_globals.get('__name__')}, line {line})"

@@ -71,6 +71,14 @@ def parser() -> argparse.ArgumentParser:
         "--waves", type=_count, metavar="N", help="what if N waves per EU were asked for"
     )
 
+    run = command("run", "run an AMDGPU function lane by lane, with no GPU")
+    _add_inputs(run, ("text", "json"))
+    run.add_argument("--function", metavar="NAME", help="default: the first kernel, or function")
+    run.add_argument(
+        "--input", metavar="LAUNCH", help="default: PATH.launch.json, or else made-up inputs"
+    )
+    run.add_argument("--trace", action="store_true", help="show each instruction's result")
+
     report = command("report", "draw control flow, pressure and live ranges as one HTML page")
     report.add_argument("files", nargs=1, metavar="FILE", help="a .mir file, or - for stdin")
     report.add_argument(

@@ -17,6 +17,7 @@ from mir_ls.lsp import (
     llc,
     navigation,
     pictures,
+    running,
     structure,
     targets,
     tokens,
@@ -41,6 +42,7 @@ def register(server: Server) -> None:
     hints.register(server)
     llc.register(server)
     pictures.register(server)
+    running.register(server)
     navigation.register(server)
     structure.register(server)
     completion.register(server)
@@ -48,14 +50,15 @@ def register(server: Server) -> None:
 
 def _lenses(server: Server, buffer: Buffer, params: types.CodeLensParams) -> list[Json]:
     found = targets.lenses(server, buffer, params) + allocation.lenses(server, buffer)
-    return found + tests.lenses(server, buffer)
+    return found + tests.lenses(server, buffer) + running.lenses(server, buffer)
 
 
 def _hover(server: Server, buffer: Buffer, params: types.HoverParams) -> Json | None:
     found = hover(buffer.document, buffer.read_position(params.position), buffer.address)
     if found is None:
         return None
-    text = paragraphs(found.markdown, allocation.describe(server, buffer, found.range))
+    values = running.describe(server, buffer, found.range)
+    text = paragraphs(values, found.markdown, allocation.describe(server, buffer, found.range))
     kind, value = markup(server, text)
     contents = {"kind": kind, "value": value}
     return {"contents": contents, "range": buffer.write_range(found.range)}

@@ -9,6 +9,7 @@ from mir_analysis.ide.pressure.tooltips import hint_tooltip
 from mir_ls.lsp import (
     allocation,
     completion,
+    running,
 )
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import can_resolve, stamp, stamped
@@ -32,6 +33,7 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
     registers = (
         allocation.hints(server, buffer, *lines[1:]) if server.settings.register_hints else []
     )
+    values = running.hints(server, buffer, *lines[1:]) if server.settings.value_hints else []
     shared: Json = {"paddingLeft": True}
     if can_resolve(server, "inlay_hint", "tooltip"):
         shared["data"] = stamp(buffer)
@@ -41,7 +43,7 @@ def _inlay_hints(server: Server, buffer: Buffer, params: types.InlayHintParams) 
         for hint in pressures
     ] + [
         {"position": buffer.write_position(hint.position), "label": hint.label, "paddingLeft": True}
-        for hint in branches + registers
+        for hint in branches + registers + values
     ]
     return names + others
 

@@ -29,6 +29,7 @@ from mir_ls.lsp.llc_release import LlcRelease
 from mir_ls.lsp.memory import Collector
 from mir_ls.lsp.protocol import Json, Protocol
 from mir_ls.lsp.pygls_internals import get_capability
+from mir_ls.lsp.samples import Samples
 from mir_ls.settings import SECTION, Settings, read_settings
 from mir_ls.worker import Worker
 
@@ -48,6 +49,7 @@ class Server(LanguageServer):
         self.estimates = Estimates(
             self.protocol.scheduler, self.worker, self._estimates_came, self.report
         )
+        self.samples = Samples(self.protocol.scheduler, self.worker, self._sample_came, self.report)
         self.until_shutdown = ExitStack()
         self.llc_release = LlcRelease(self.protocol.scheduler, self._llc_release_came)
         self.until_shutdown.callback(self.llc_release.stop)
@@ -103,6 +105,7 @@ class Server(LanguageServer):
         for uri in self.buffers:
             self.protocol.scheduler.drop(uri)
             self.estimates.forget(uri)
+            self.samples.forget(uri)
         self.worker.release()
         self.until_shutdown.close()
 
@@ -173,6 +176,10 @@ class Server(LanguageServer):
         if not self.protocol.is_shut_down:
             self._refresh_views(hints=self.settings.register_hints)
 
+    def _sample_came(self) -> None:
+        if not self.protocol.is_shut_down:
+            self._refresh_views(hints=self.settings.value_hints)
+
     def _refresh_views(self, *, hints: bool = True) -> None:
         if hints and self.buffers and self.client_can("workspace.inlay_hint.refresh_support"):
             self.workspace_inlay_hint_refresh(None)
@@ -201,6 +208,7 @@ class Server(LanguageServer):
         if buffer := self.buffers.pop(uri, None):
             buffer.forget_findings()
         self.estimates.forget(uri)
+        self.samples.forget(uri)
         self.worker.release()
         self.protocol.scheduler.drop(uri)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
@@ -229,6 +237,8 @@ class Server(LanguageServer):
                 self.estimates.update(buffer.uri, buffer.document)
             else:
                 self.estimates.forget(buffer.uri)
+        with contained():
+            self.samples.update(buffer)
         self.collector.when_busy()
 
     def _publish(self, buffer: Buffer, found: list[Json]) -> None:

@@ -19,11 +19,15 @@ from mir_analysis.execution.launch import RunLaunch
 from mir_analysis.execution.memory import Memory
 from mir_analysis.execution.stops import LimitReached, RunFault, RunStatus, RunStopped
 from mir_analysis.execution.wave import Call, CallFrame, Jump, Transfer, Wave, WorkGroup
+from mir_analysis.faults import error_and_place
 from mir_analysis.ir.machine import MachineInstr
 
 #: Waves take turns, so that one that spins on a flag lets another set it.
 _STEPS_IN_A_TURN = 5_000
 _DEEPEST_CALLS = 1_000
+#: Code is run unverified. An operand of the wrong kind or size ends in one of these, while its
+#: instruction is decoded or only when it runs.
+_TRIPPED = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 #: Told of an instruction's number, after it has run and before control moves. True pauses the run.
 StepObserver = Callable[[Wave, int], bool | None]
@@ -67,6 +71,9 @@ class Execution:
                 work()
         except RunStopped as stop:
             self._end(stop.status, str(stop))
+        except _TRIPPED as error:
+            why = "the code is malformed, or else this is a bug of mir-ls"
+            self._end(RunStatus.UNSUPPORTED, f"{why}: {error_and_place(error)}")
 
     def _run(self, observer: StepObserver | None, until: int | None) -> None:
         is_paused: bool | None = False

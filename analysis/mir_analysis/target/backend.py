@@ -159,6 +159,9 @@ class Backend:
 
     # Running its code
 
+    #: Whether `semantics` gives any. Asking this does not load NumPy.
+    has_semantics = False
+
     def semantics(self, context: Context) -> Semantics | None:
         """What its instructions do. None if its code cannot be run."""
         return None

@@ -16,6 +16,7 @@ export function registerCommands(server: Server): vscode.Disposable {
       server.execute(name, document.uri.toString(), selection.active.line),
     );
   return vscode.Disposable.from(
+    atCursor("mir-ls.runFunction"),
     atCursor("mir-ls.runPass"),
     atCursor("mir-ls.compareAllocation"),
     atCursor("mir-ls.convertDump"),

@@ -173,6 +173,8 @@ class AmdgpuBackend(Backend):
 
         return llc_listing(pressure, tracker)
 
+    has_semantics = True
+
     def semantics(self, context: Context) -> Semantics | None:
         from mir_analysis.backends.amdgcn.semantics import AmdgpuSemantics
 

@@ -22,7 +22,17 @@ from mir_analysis.words import listed
 
 FORMAT = 1
 
-_KEYS = "format groups group_size dynamic_lds args registers exec seed max_steps".split()
+_KEYS = [
+    "format",
+    "groups",
+    "group_size",
+    "dynamic_lds",
+    "args",
+    "registers",
+    "exec",
+    "seed",
+    "max_steps",
+]
 _TYPES = {name: kind for name, kind in NUMBER_TYPES.items() if kind.width > 1}
 _MOST_WORK_ITEMS = 1024
 _MOST_LANES = 64

@@ -36,12 +36,15 @@ def shown_type(code: FunctionCode, number: int, position: int) -> str:
             return str(own)
         near = list(_same_value(code.function, *at))
         if own == "moved":
-            operands = enumerate(code.function.instructions[at[0]].operands)
-            near += [
-                (at[0], i) for i, op in operands if op.is_register and not op.flags.is_implicit
-            ]
+            near += _moved_operands(code, at[0])
         found += [each for each in near[:_MOST_OPERANDS_ASKED] if each not in found]
     return "int"
+
+
+def _moved_operands(code: FunctionCode, number: int) -> Iterator[_OperandAt]:
+    for position, operand in enumerate(code.function.instructions[number].operands):
+        if operand.is_register and _own_type(code, number, position) == "moved":
+            yield number, position
 
 
 def _own_type(code: FunctionCode, number: int, position: int) -> str | None:
@@ -49,7 +52,7 @@ def _own_type(code: FunctionCode, number: int, position: int) -> str | None:
     operand = instr.operands[position]
     if known := code.decoder.semantics.operand_type(instr, position):
         return known
-    if _MOVES.match(instr.opcode):
+    if _MOVES.match(instr.opcode) and not operand.flags.is_implicit:
         return "moved"
     floats = _FLOAT_RESULTS if operand.flags.is_def else _FLOAT_INPUTS
     if operand.is_virtual and floats.match(instr.opcode):

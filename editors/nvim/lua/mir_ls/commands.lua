@@ -70,6 +70,15 @@ function actions.allocated(client)
   execute(client, 'mir-ls.showAllocation', vim.fn.line('.') - 1)
 end
 
+--- `:MirLs run`, and then `:MirLs run show` or `:MirLs run clear`.
+function actions.run(client, what)
+  local commands = { show = 'mir-ls.showRun', clear = 'mir-ls.clearRun' }
+  if what and not commands[what] then
+    return complain('expected run, run show or run clear')
+  end
+  execute(client, commands[what] or 'mir-ls.runFunction', vim.fn.line('.') - 1)
+end
+
 function actions.pass(client, name)
   execute(client, 'mir-ls.runPass', vim.fn.line('.') - 1, name)
 end

@@ -27,7 +27,8 @@ def operand_type(instr: MachineInstr, position: int, wave_size: int) -> str | No
     if name in _ADDRESSES:
         return "int"
     if _MOVES.match(opcode) or re.match(rf"S_(AND|OR|XOR|ANDN2|ORN2|NOT)_B{wave_size}", opcode):
-        return "moved"
+        has_exec = any(each.name.startswith("$exec") for each in instr.explicit_operands)
+        return "mask" if has_exec else "moved"
     if not opcode.startswith(("V_", "S_")):
         return None
     return _by_suffix(opcode, operand.flags.is_def, name)
