@@ -59,6 +59,7 @@ class FunctionCode:
         instr = self.function.instructions[number]
         block = self.function.block_of[number]
         action = self._meaning(instr, block)
+        action = self.decoder.semantics.in_its_lanes(instr, action, self.decoder)
         if instr.is_terminator and number == self._first_terminator(block):
             action = _in_turn(self.phis.before_terminators(block), action)
         self.actions[number] = action

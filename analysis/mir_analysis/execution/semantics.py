@@ -26,6 +26,9 @@ class Semantics(Protocol):
     def decode(self, instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
         """None for an opcode that means what it does on every target, or that is not modelled."""
 
+    def in_its_lanes(self, instr: MachineInstr, action: WaveAction, decoder: Decoder) -> WaveAction:
+        """`action`, run in other lanes than the active ones if a later pass will arrange that."""
+
     def block_entry(self, block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
         """What an instruction further down does at the top of its block, once it is expanded."""
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from mir_analysis.backends.amdgcn.semantics import address_spaces, control, registers
+from mir_analysis.backends.amdgcn.semantics.wave_modes import WholeWaveMode
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.machine import Execution
@@ -24,8 +25,8 @@ FAMILIES = {
     "calls": r"(G_)?SI_(CALL|TCRETURN|PC_ADD)|S_(GET|SET|SWAP)_?PC|ADJCALLSTACK|GET_GROUPSTATIC",
     "memory": r"(GLOBAL|FLAT|SCRATCH|T?BUFFER|DS)_|S_(BUFFER|LOAD|STORE|ATOMIC|SCRATCH)|SI_SPILL_",
     "matrix": r"V_(S?MFMA|S?WMMA|SMFMAC)",
-    "lanes": r"V_|S_|SI_|DS_|(ENTER|EXIT|STRICT|SOFT)_|WQM|WWM_",
-    "scalar": r"S_|COPY$",
+    "lanes": r"V_|S_|SI_|DS_|(ENTER|EXIT|STRICT|SOFT)_|WQM|WWM_|WAVE_REDUCE_|G_INTRINSIC",
+    "scalar": r"S_|SI_INIT_|COPY$",
     "vector": r"V_|AV_",
     "intrinsics": r"G_",
 }
@@ -36,6 +37,7 @@ class AmdgpuSemantics:
         self.wave_size = registers.wave_size(target)
         self.exec_register = "$exec" if self.wave_size == 64 else "$exec_lo"
         self._storage = registers.VirtualStorage()
+        self._whole_wave_mode = WholeWaveMode()
 
     def decode(self, instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
         for family, opcodes in FAMILIES.items():
@@ -45,6 +47,9 @@ class AmdgpuSemantics:
                 if action:
                     return action
         return None
+
+    def in_its_lanes(self, instr: MachineInstr, action: WaveAction, decoder: Decoder) -> WaveAction:
+        return self._whole_wave_mode.applied(instr, action, decoder)
 
     def block_entry(self, block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
         return control.block_entry(block, decoder)

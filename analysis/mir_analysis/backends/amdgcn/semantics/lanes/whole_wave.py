@@ -1,0 +1,113 @@
+"""Whole-wave and whole-quad mode, and the pseudos that end lanes for good."""
+
+from collections.abc import Callable
+
+from mir_analysis.backends.amdgcn.semantics.wave_modes import SET_INACTIVE, STRICT_WWM, whole_quads
+from mir_analysis.execution import pseudos
+from mir_analysis.execution.decoder import Decoder
+from mir_analysis.execution.stops import NotModelled
+from mir_analysis.execution.undefined import selected
+from mir_analysis.execution.values import constant, lane_mask, merged
+from mir_analysis.execution.wave import Transfer, Wave, WaveAction
+from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.operands import MachineOperand
+
+
+def _copy_last(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    """`wave_modes` has seen to it that the source was computed in all lanes."""
+    result, source = instr.operands[0], instr.explicit_operands[-1]
+    read = pseudos.copied(source, decoder.place(result), decoder)
+    write = decoder.words_writer(result)
+    return lambda wave: write(wave, read(wave))
+
+
+def _copy_in_all_lanes(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    result, read = decoder.place(instr.operands[0]), decoder.words_reader(instr.operands[1])
+    return lambda wave: result.write_words(wave, read(wave), wave.all_lanes)
+
+
+def _copy_in_whole_quads(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    copy = pseudos.copy(instr, decoder)
+
+    def run(wave: Wave) -> None:
+        if whole_quads(wave.exec_mask) != wave.exec_mask:
+            raise NotModelled("helper lanes are not modelled until si-wqm has run")
+        copy(wave)
+
+    return run
+
+
+def _set_inactive(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    """Since LLVM 20, si-wqm runs it with all lanes on, and gives it the former EXEC as `src2`."""
+    result, mask = decoder.place(instr.operands[0]), instr.named("src2")
+    sources = [instr.operands[2], instr.operands[4]] if mask else instr.explicit_operands[-2:]
+    active, inactive = (decoder.words_reader(source, len(result.cells)) for source in sources)
+    was_active = decoder.mask_reader(mask) if mask and _has_value(mask, decoder) else None
+
+    def run(wave: Wave) -> None:
+        pairs = zip(active(wave), inactive(wave))
+        if was_active:
+            result.write_words(wave, [selected(was_active(wave), *pair) for pair in pairs])
+        else:
+            result.write_words(wave, [merged(wave.lanes, *pair) for pair in pairs], wave.all_lanes)
+
+    return run
+
+
+def _has_value(operand: MachineOperand, decoder: Decoder) -> bool:
+    definition = decoder.definition(operand) if operand.is_virtual else None
+    return not operand.flags.is_undef and not (definition and definition.opcode == "IMPLICIT_DEF")
+
+
+def _enter(widened: Callable[[int], int]) -> Callable[[MachineInstr, Decoder], WaveAction]:
+    def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+        save = decoder.writer(instr.operands[0])
+        write_exec = decoder.writer(decoder.physical(decoder.semantics.exec_register))
+        write_scc = decoder.writer(decoder.physical("$scc"))
+
+        def run(wave: Wave) -> None:
+            save(wave, constant(wave.exec_mask, wave.size))
+            write_exec(wave, constant(widened(wave.exec_mask), wave.size))
+            write_scc(wave, constant(wave.exec_mask != 0))
+
+        return run
+
+    return decode
+
+
+def _kill(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    """The second operand says whether the first has the lanes that end, or those that go on."""
+    condition, has_ending = (
+        decoder.mask_reader(instr.operands[0]),
+        decoder.number(instr.operands[1]),
+    )
+    write_exec = decoder.writer(decoder.physical(decoder.semantics.exec_register))
+
+    def run(wave: Wave) -> None:
+        chosen = wave.number(lane_mask(condition(wave), wave.lanes), "the condition")
+        write_exec(wave, constant(wave.exec_mask ^ chosen if has_ending else chosen, wave.size))
+
+    return run
+
+
+def _end_if_no_lane_lives(instr: MachineInstr, decoder: Decoder) -> WaveAction:
+    scc = decoder.reader(decoder.physical("$scc"))
+    return lambda wave: None if wave.number(scc(wave), "SCC") else Transfer.END
+
+
+#: By opcode, or by the name of an intrinsic.
+DECODERS: dict[str, Callable[[MachineInstr, Decoder], WaveAction]] = {
+    **dict.fromkeys(STRICT_WWM, _copy_last),
+    **dict.fromkeys(SET_INACTIVE, _set_inactive),
+    "WWM_COPY": _copy_in_all_lanes,
+    "ENTER_STRICT_WWM": _enter(lambda mask: -1),
+    "ENTER_STRICT_WQM": _enter(whole_quads),
+    "EXIT_STRICT_WWM": pseudos.copy,
+    "EXIT_STRICT_WQM": pseudos.copy,
+    "WQM": pseudos.copy,
+    "SOFT_WQM": pseudos.copy,
+    "STRICT_WQM": _copy_in_whole_quads,
+    "SI_KILL_I1_PSEUDO": _kill,
+    "SI_KILL_I1_TERMINATOR": _kill,
+    "SI_EARLY_TERMINATE_SCC0": _end_if_no_lane_lives,
+}
