@@ -28,7 +28,12 @@ _ORDERINGS: dict[str, _Test] = {
     "GT": np.greater,
     "GE": np.greater_equal,
 }
-_INTEGER_TESTS = _ORDERINGS | {"NE": np.not_equal, "F": _never, "T": _negated(_never)}
+_INTEGER_TESTS: dict[str, _Test] = {
+    **_ORDERINGS,
+    "NE": np.not_equal,
+    "F": _never,
+    "T": _negated(_never),
+}
 _ORDERED_TESTS = _ORDERINGS | {"LG": lambda a, b: (a < b) | (a > b)}
 _FLOAT_TESTS: dict[str, _Test] = {
     **_ORDERED_TESTS,

@@ -226,7 +226,7 @@ def _differences(width: int, shift: int = 0, skips_zeros: bool = False) -> Opera
     def compute(a: Array, b: Array, c: Array) -> Array:
         pairs = zip(_elements(a, width), _elements(b, width))
         distances = (abs(x - y) * (y != 0) if skips_zeros else abs(x - y) for x, y in pairs)
-        return sum((distance << shift for distance in distances), c)
+        return sum((np.left_shift(distance, shift) for distance in distances), c)
 
     return _uniform("u32", 3, compute)
 
@@ -250,7 +250,7 @@ def _shifted_to_bytes(kind: type[np.integer]) -> Operation:
 
 def _for_each_type() -> dict[str, Operation]:
     """Not every type has every one of these opcodes."""
-    table = {}
+    table: dict[str, Operation] = {}
     for kind in ("u16", "i16", "u32", "i32", "u64", "i64"):
         add = _uniform(kind, 2, np.add, upward)
         least, most = _uniform(kind, 2, np.minimum), _uniform(kind, 2, np.maximum)
@@ -382,7 +382,8 @@ def _overflow(base: Operation) -> Operation:
     """Whether the exact result of a 32-bit sum or difference does not fit."""
 
     def compute(first: Array, *others: Array) -> Array:
-        return base.compute(first.astype(np.int64), *others) >> 32 != 0
+        overflows: Array = base.compute(first.astype(np.int64), *others) >> 32 != 0
+        return overflows
 
     return operation(" ".join(kind.name for kind in base.inputs) + " -> bool", compute)
 

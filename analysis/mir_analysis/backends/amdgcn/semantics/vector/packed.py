@@ -23,7 +23,7 @@ from mir_analysis.syntax.nodes import Kind
 _SOURCES = ("src0", "src1", "src2")
 #: For each packed opcode, the opcode for one half.
 _HALVES = {
-    f"V_PK_{name}_{kind}": f"V_{name.removesuffix('_NUM')}_{kind}"
+    f"V_PK_{name}_{kind}": f"V_{name}_{kind}"
     for kinds, names in {
         "U16 I16": "ADD SUB MAD MIN MAX MIN3 MAX3",
         "U16": "MUL_LO",
