@@ -103,7 +103,8 @@ def _change_exec(
 def _with_carry_mask(opcode: str, instr: MachineInstr, decoder: Decoder) -> WaveAction:
     """Until it is expanded to `opcode`, its carries in and out are lane masks."""
     compute, condition, _ = SCALAR_OPERATIONS[opcode]
-    assert compute and condition
+    assert compute
+    assert condition
     result, carry, *sources = instr.explicit_operands
     a, b = decoder.reader(sources[0]), decoder.reader(sources[1])
     carry_in = decoder.reader(sources[2], decoder.wave_size) if sources[2:] else lambda wave: ZERO

@@ -1,4 +1,4 @@
-"""The scalar float instructions of gfx11.5 and gfx12, each by the vector one that means the same."""
+"""The scalar float instructions of gfx11.5 and gfx12, each by its twin in the vector ALU."""
 
 from mir_analysis.backends.amdgcn.semantics.scalar.operations import ScalarOperation
 
