@@ -220,6 +220,20 @@ def dot_product(width: int, is_first_signed: bool, is_second_signed: bool, total
     return operation(f"u32 u32 {total} -> {total}", compute)
 
 
+def _sliding_differences(skips_zeros: bool) -> Operation:
+    """V_QSAD: a V_SAD_U8 from each of the first four bytes of a pair, in 16 bits each."""
+    differences = _differences(8, skips_zeros=skips_zeros).compute
+
+    def compute(a: Array, b: Array, c: Array) -> Array:
+        packed = np.zeros(1, np.uint64)
+        for n in range(4):
+            window, addend = (a >> 8 * n).astype(np.uint32), (c >> 16 * n).astype(np.uint32)
+            packed = packed | (differences(window, b, addend) & 0xFFFF).astype(np.uint64) << 16 * n
+        return packed
+
+    return operation("u64 u32 u64 -> u64", compute)
+
+
 def _differences(width: int, shift: int = 0, skips_zeros: bool = False) -> Operation:
     """V_SAD: the sum of the absolute differences of elements, added to a third input."""
 
@@ -357,6 +371,8 @@ INTEGER_OPERATIONS: dict[str, Operation] = {
     "V_SAD_U8": _differences(8),
     "V_SAD_HI_U8": _differences(8, shift=16),
     "V_MSAD_U8": _differences(8, skips_zeros=True),
+    "V_QSAD_PK_U16_U8": _sliding_differences(skips_zeros=False),
+    "V_MQSAD_PK_U16_U8": _sliding_differences(skips_zeros=True),
     "V_SAD_U16": _differences(16),
     "V_SAD_U32": _differences(32),
     "V_LERP_U8": _uniform("u32", 3, _byte_averages),
