@@ -31,6 +31,10 @@ def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
     return DECODERS[instr.opcode](instr, decoder) if instr.opcode in DECODERS else None
 
 
+def modelled() -> list[str]:
+    return sorted({"PHI", *WITHOUT_EFFECT, *DECODERS})
+
+
 def copied(source: MachineOperand, result: RegisterPlace, decoder: Decoder) -> WordsReader:
     """What a copy gives `result`. A one-bit value changes its form on the way to or from a mask."""
     place = decoder.place(source) if source.is_register and source.name != "$noreg" else None
@@ -93,7 +97,7 @@ def _index(operand: MachineOperand, decoder: Decoder) -> SubRegIndex | None:
 
 def _reg_sequence(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     result, *rest = instr.explicit_operands
-    return _assembled(result, None, list(zip(rest[::2], rest[1::2])), decoder)
+    return _assembled(result, None, list(zip(rest[::2], rest[1::2], strict=True)), decoder)
 
 
 def _insert_subreg(instr: MachineInstr, decoder: Decoder) -> WaveAction:

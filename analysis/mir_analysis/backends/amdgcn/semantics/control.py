@@ -40,6 +40,16 @@ def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
     return decode_it(instr, decoder) if decode_it else None
 
 
+def modelled() -> list[str]:
+    names = [name if name[0].isupper() else f"llvm.amdgcn.{name}" for name in DECODERS]
+    # The patterns' alternatives, but for those inside parentheses.
+    opcodes, intrinsics = (
+        re.split(r"\|(?![^(]*\))", re.sub(r"\\w[*+]", "*", pattern).replace("\\", ""))
+        for pattern in (WITHOUT_EFFECT, INTRINSICS_WITHOUT_EFFECT)
+    )
+    return sorted([*names, *opcodes, *(f"llvm.amdgcn.{name}" for name in intrinsics)])
+
+
 def block_entry(block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
     """A block that ends in an else runs with the lanes of both arms."""
     for instr in block.instructions:
