@@ -31,7 +31,13 @@ def mfma_blocks(size: int, depth: int, per_lane: int) -> int:
 
 @cache
 def mfma_layout(
-    size: int, depth: int, per_lane: int, is_f64: bool, cbsz: int, abid: int, blgp: int
+    size: int,
+    depth: int,
+    per_lane: int,
+    is_f64: bool = False,
+    cbsz: int = 0,
+    abid: int = 0,
+    blgp: int = 0,
 ) -> MatrixLayout:
     """For `size` by `size` results. Each group of `2**cbsz` blocks shares the A of its `abid`."""
     blocks = mfma_blocks(size, depth, per_lane)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mir_analysis.backends.amdgcn.semantics.matrix import product
 from mir_analysis.backends.amdgcn.semantics.matrix.elements import matrix_element
 from mir_analysis.backends.amdgcn.semantics.matrix.layouts import mfma_blocks, mfma_layout
-from mir_analysis.backends.amdgcn.semantics.matrix.product import MatrixOperand
+from mir_analysis.backends.amdgcn.semantics.matrix.product import matrix_operand
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.wave import WaveAction
@@ -53,9 +54,9 @@ def decode_mfma(
     kept = _XF32_BITS if name["a"] == "xf32" else 0xFFFFFFFF
     arithmetic = _arithmetic(name["a"], decoder.target)
     compute = product.product(
-        MatrixOperand(product.registers_reader(a, of_a, count, decoder), of_a, layout.a, kept),
-        MatrixOperand(product.registers_reader(b, of_b, count, decoder), of_b, layout.b, kept),
-        MatrixOperand(product.registers_reader(c, of_c, result_count, decoder), of_c, layout.c),
+        replace(matrix_operand(a, of_a, layout.a, count, decoder), kept=kept),
+        replace(matrix_operand(b, of_b, layout.b, count, decoder), kept=kept),
+        matrix_operand(c, of_c, layout.c, result_count, decoder),
         _negating(arithmetic, negated) if negated else arithmetic,
     )
     return product.writing_all_lanes(result, compute, decoder)

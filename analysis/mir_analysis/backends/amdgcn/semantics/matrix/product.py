@@ -28,6 +28,10 @@ class Matrix(NamedTuple):
     numbers: Array
     is_undefined: Array | None
 
+    @property
+    def transposed(self) -> "Matrix":
+        return Matrix(self.numbers.mT, None if self.is_undefined is None else self.is_undefined.mT)
+
 
 @dataclass(frozen=True)
 class MatrixOperand:
@@ -53,16 +57,16 @@ def register_count(operand: MachineOperand, decoder: Decoder) -> int:
     return len(decoder.place(operand).cells)
 
 
-def registers_reader(
-    operand: MachineOperand, element: MatrixElement, count: int, decoder: Decoder
-) -> WordsReader:
-    """Of an operand that must be `count` registers, or an inline constant."""
+def matrix_operand(
+    operand: MachineOperand, element: MatrixElement, layout: Array, count: int, decoder: Decoder
+) -> MatrixOperand:
+    """For an operand that must be `count` registers, or an inline constant."""
     if not operand.is_register:
         words = element.splat(decoder.number(operand), count)
-        return lambda wave: words
+        return MatrixOperand(lambda wave: words, element, layout)
     if register_count(operand, decoder) != count:
         raise NotModelled(f"{operand.text} is not {32 * count} bits wide")
-    return decoder.words_reader(operand)
+    return MatrixOperand(decoder.words_reader(operand), element, layout)
 
 
 def product(

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from mir_analysis.backends.amdgcn.encoding import ABS, NEG, OP_SEL
 from mir_analysis.backends.amdgcn.semantics.matrix import product
 from mir_analysis.backends.amdgcn.semantics.matrix.elements import matrix_element
 from mir_analysis.backends.amdgcn.semantics.matrix.layouts import (
     replicated_wmma_layout,
     split_wmma_layout,
 )
-from mir_analysis.backends.amdgcn.semantics.matrix.product import MatrixOperand
+from mir_analysis.backends.amdgcn.semantics.matrix.product import MatrixOperand, matrix_operand
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.places import WordsReader
 from mir_analysis.execution.stops import NotModelled
@@ -24,11 +26,10 @@ WMMA_NAME = re.compile(
     r"(?P<a>b?f16|iu8|iu4|fp8|bf8)(_(?P<b>fp8|bf8))?(?P<tied>_tied)?"
 )
 
-# The bits of a source's modifiers. On an integer input NEG means signed, and on C NEG_HI means abs.
-_NEG, _NEG_HI, _OP_SEL = 1, 2, 4
-
 
 class WmmaOperands(NamedTuple):
+    """Among the modifiers of an integer source, NEG means that it is signed."""
+
     result: MachineOperand
     sources: Sequence[MachineOperand]
     modifiers: Sequence[int] = (0, 0, 0)
@@ -49,9 +50,9 @@ def intrinsic_operands(operands: Sequence[MachineOperand], decoder: Decoder) -> 
         case [result, a, b, c]:
             return WmmaOperands(result, (a, b, c))
         case [result, a, b, c, is_high]:
-            return WmmaOperands(result, (a, b, c), (0, 0, decoder.number(is_high) & 1 and _OP_SEL))
+            return WmmaOperands(result, (a, b, c), (0, 0, OP_SEL if decoder.number(is_high) else 0))
         case [result, a_is_signed, a, b_is_signed, b, c, clamps]:
-            signs = [decoder.number(each) & _NEG for each in (a_is_signed, b_is_signed)]
+            signs = [decoder.number(each) & NEG for each in (a_is_signed, b_is_signed)]
             return WmmaOperands(result, (a, b, c), (*signs, 0), bool(decoder.number(clamps)))
     raise NotModelled("it does not have the operands of a WMMA")
 
@@ -59,8 +60,8 @@ def intrinsic_operands(operands: Sequence[MachineOperand], decoder: Decoder) -> 
 def decode_wmma(name: re.Match[str], operands: WmmaOperands, decoder: Decoder) -> WaveAction:
     result, (a, b, c), (a_modifiers, b_modifiers, c_modifiers), clamps = operands
     target, depth, wave_size = decoder.target, int(name["depth"]), decoder.wave_size
-    of_a = matrix_element(name["a"], target, bool(a_modifiers & _NEG))
-    of_b = matrix_element(name["b"] or name["a"], target, bool(b_modifiers & _NEG))
+    of_a = matrix_element(name["a"], target, bool(a_modifiers & NEG))
+    of_b = matrix_element(name["b"] or name["a"], target, bool(b_modifiers & NEG))
     of_c = matrix_element(name["result"], target)
 
     count = product.register_count(a, decoder)
@@ -75,36 +76,38 @@ def decode_wmma(name: re.Match[str], operands: WmmaOperands, decoder: Decoder) -
     else:
         layout = split_wmma_layout(wave_size, depth, per_lane)
 
-    def factor(operand: MachineOperand, modifiers: int) -> tuple[WordsReader, int]:
-        signs = (0x8000 if modifiers & _NEG else 0) | (0x80000000 if modifiers & _NEG_HI else 0)
-        read = product.registers_reader(operand, of_a, count, decoder)
-        return read, signs if of_a.width == 16 else 0
-
-    (read_a, a_signs), (read_b, b_signs) = factor(a, a_modifiers), factor(b, b_modifiers)
-    read_c = product.registers_reader(c, of_c, result_count, decoder)
     is_in_halves = is_replicated and of_c.width == 16
-    shift = 16 if c_modifiers & _OP_SEL else 0
-    c_signs = {"i32": 0, "f32": 0x80000000}.get(name["result"], 0x80008000)
+    shift = 16 if c_modifiers & OP_SEL else 0
+    c_layout = 2 * layout.c + shift // 16 if is_in_halves else layout.c
+    addend = matrix_operand(c, of_c, c_layout, result_count, decoder)
     if name["result"] == "i32":
         arithmetic = product.saturating if clamps else product.wrapping
     else:
-        arithmetic = product.rounded_once
+        arithmetic, addend = product.rounded_once, _signed_addend(addend, c_modifiers)
     compute = product.product(
-        MatrixOperand(read_a, of_a, layout.a, flipped=a_signs),
-        MatrixOperand(read_b, of_b, layout.b, flipped=b_signs),
-        MatrixOperand(
-            read_c,
-            of_c,
-            2 * layout.c + shift // 16 if is_in_halves else layout.c,
-            kept=0xFFFFFFFF ^ (c_signs if c_modifiers & _NEG_HI else 0),
-            flipped=c_signs if c_modifiers & _NEG else 0,
-        ),
+        _signed_factor(matrix_operand(a, of_a, layout.a, count, decoder), a_modifiers),
+        _signed_factor(matrix_operand(b, of_b, layout.b, count, decoder), b_modifiers),
+        addend,
         arithmetic,
     )
     if is_in_halves:
-        others = read_c if name["tied"] else lambda wave: [UNDEFINED] * result_count
+        others = addend.read if name["tied"] else lambda wave: [UNDEFINED] * result_count
         compute = _into_halves(compute, shift, others)
     return product.writing_all_lanes(result, compute, decoder)
+
+
+def _signed_factor(factor: MatrixOperand, modifiers: int) -> MatrixOperand:
+    """Of 16-bit floats, NEG negates the low ones, and the bit of ABS the high ones."""
+    if factor.element.width != 16:
+        return factor
+    low, high = 0x8000 if modifiers & NEG else 0, 0x8000 if modifiers & ABS else 0
+    return replace(factor, flipped=high << 16 | low)
+
+
+def _signed_addend(addend: MatrixOperand, modifiers: int) -> MatrixOperand:
+    signs = 0x80000000 if addend.element.width == 32 else 0x80008000
+    kept = addend.kept ^ signs if modifiers & ABS else addend.kept
+    return replace(addend, kept=kept, flipped=signs if modifiers & NEG else 0)
 
 
 def _into_halves(packed: WordsReader, shift: int, others: WordsReader) -> WordsReader:
