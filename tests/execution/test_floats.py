@@ -12,6 +12,7 @@ from mir_analysis.backends.amdgcn.semantics.vector.float_operations import FLOAT
 from mir_analysis.execution import floats
 from mir_analysis.execution.numbers import FloatMode
 from mir_analysis.execution.values import UNDEFINED, Value, constant
+from running import execute, lanes_of
 
 INF, NAN = math.inf, math.nan
 KEEP = FloatMode()
@@ -180,3 +181,19 @@ def test_every_operation_takes_a_scalar_beside_lanes():
     for opcode, operation in FLOAT_OPERATIONS.items():
         inputs = [[1, 2, 3], *[1] * (len(operation.inputs) - 1)]
         assert apply(opcode, *inputs)[1] == apply(opcode, 2, *inputs[1:])[0], opcode
+
+
+@pytest.mark.parametrize(
+    ("cpu", "line", "expected"),
+    [
+        ("gfx942", "V_CVT_F32_FP8_e32 $vgpr0", 0x3F800000),
+        ("gfx950", "V_CVT_F32_FP8_e32 $vgpr0", 0x40000000),
+        ("gfx942", "V_CVT_F32_FP8_sdwa 0, $vgpr0, 0, 0, 3", 0xC0000000),
+        ("gfx1201", "V_CVT_F32_BF8_OP_SEL_e64 $vgpr0, 3", 0xC1000000),
+        ("gfx950", "V_CVT_PK_FP8_F32_e64 8, $vgpr0, 1, 1065353216, $vgpr1, 0", 0xB8FF5678),
+    ],
+)
+def test_8_bit_floats_have_their_targets_format(cpu, line, expected):
+    source = f"bb.0:\n  $vgpr1 = {line}, implicit $mode, implicit $exec\n  S_ENDPGM 0"
+    execution = execute(source, cpu=cpu, registers={"$vgpr0": 0xC8000040, "$vgpr1": 0x12345678})
+    assert lanes_of(execution, "$vgpr1")[0] == expected

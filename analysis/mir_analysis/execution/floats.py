@@ -22,7 +22,7 @@ def float_bits(x: Array) -> Array:
 
 
 def fraction_width(x: Array) -> int:
-    return int(ml_dtypes.finfo(x.dtype).nmant)
+    return int(ml_dtypes.finfo(x.dtype).nmant)  # type: ignore[no-untyped-call]
 
 
 def biased_exponent(x: Array) -> Array:

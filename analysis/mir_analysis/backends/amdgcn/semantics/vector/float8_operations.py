@@ -50,7 +50,8 @@ def _to_pair(kind: str, vector: VectorInstr) -> _Result:
 def _dot4(first: str, second: str, vector: VectorInstr) -> _Result:
     def elements(words: Array, kind: str) -> Array:
         dtype = float8_type(kind, vector.decoder.target)
-        return np.ascontiguousarray(words).view(dtype).reshape(-1, 4).astype(np.float64)
+        wide: Array = np.ascontiguousarray(words).view(dtype).reshape(-1, 4).astype(np.float64)
+        return wide
 
     dot = operation(
         "u32 u32 f32 -> f32",

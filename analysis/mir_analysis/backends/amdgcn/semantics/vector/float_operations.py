@@ -105,6 +105,10 @@ def _legacy(compute: Callable[..., Array]) -> Callable[..., Array]:
     return with_zero_rule
 
 
+def _first_if(compare: _Binary) -> _Binary:
+    return lambda a, b: np.where(compare(a, b), a, b)
+
+
 def _cube(
     on_x: Callable[..., Array], on_y: Callable[..., Array], on_z: Callable[..., Array]
 ) -> Operation:
@@ -148,8 +152,8 @@ FLOAT_OPERATIONS: dict[str, Operation] = {
     "V_FMA_LEGACY_F32": _FMA_LEGACY,
     "V_FMA_DX9_ZERO_F32": _FMA_LEGACY,
     "V_MAD_LEGACY_F32": flushing_denormals(operation("f32 f32 f32 -> f32", _legacy(_multiply_add))),
-    "V_MIN_LEGACY_F32": operation("f32 f32 -> f32", lambda a, b: np.where(a < b, a, b)),
-    "V_MAX_LEGACY_F32": operation("f32 f32 -> f32", lambda a, b: np.where(a >= b, a, b)),
+    "V_MIN_LEGACY_F32": operation("f32 f32 -> f32", _first_if(np.less)),
+    "V_MAX_LEGACY_F32": operation("f32 f32 -> f32", _first_if(np.greater_equal)),
     "V_CUBEID_F32": _cube(
         lambda x, y, z: np.where(x < 0, 1.0, 0.0),
         lambda x, y, z: np.where(y < 0, 3.0, 2.0),
