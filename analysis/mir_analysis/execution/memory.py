@@ -55,6 +55,8 @@ class Memory:
         self.name = name
         self.seed = seed
         self.regions: list[MemoryRegion] = []
+        #: While a debugger keeps a list here, each store adds its lanes, addresses and size.
+        self.stores: list[tuple[Array, Array, int]] | None = None
         #: What was written outside the regions: by address, a byte and its undefined bits.
         self.scattered: dict[int, tuple[int, int]] = {}
 
@@ -120,6 +122,8 @@ class Memory:
 
     def store(self, lanes: Array, addresses: Array, rows: ByteRows) -> None:
         size = rows.data.shape[1]
+        if self.stores is not None:
+            self.stores.append((lanes, addresses, size))
         found = self._in_one_region(addresses, size)
         if found and found[0].is_writable:
             region, offsets = found
