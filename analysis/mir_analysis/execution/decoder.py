@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mir_analysis.execution.places import (
     RegisterPlace,
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from mir_analysis.execution.code import ExecutableModule
 
 _WIDEST_REGISTER = 1 << 16
+_Shared = TypeVar("_Shared")
 
 
 class Decoder:
@@ -50,6 +51,14 @@ class Decoder:
         self.target = program.target
         self.wave_size = self.semantics.wave_size
         self._places: dict[tuple[str, str], RegisterPlace] = {}
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, make: Callable[[Decoder], _Shared]) -> _Shared:
+        """What `make` works out about the function, once for all of its instructions."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        made: _Shared = self._shared[make]
+        return made
 
     # Operands
 

@@ -28,5 +28,9 @@ class NotModelled(RunStopped):
     status = RunStatus.UNSUPPORTED
 
 
+class UnfitLaunch(NotModelled):
+    """The launch is not one for this function."""
+
+
 class LimitReached(RunStopped):
     status = RunStatus.LIMIT

@@ -76,6 +76,8 @@ class Wave:
         self.virtual = frame.virtual
         self.private_memory = private_memory
         self.mode = mode
+        #: What the wave is given at its start, such as IDs, by the backend's names for them.
+        self.preloaded: dict[str, Value] = {}
         self.barriers_signalled = 0
         self.is_waiting = False
         self.is_finished = False
