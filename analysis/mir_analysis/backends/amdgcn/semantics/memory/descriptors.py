@@ -155,9 +155,8 @@ class BufferLocation:
 def _position(buffer: BufferDescriptor, index: Array, offset: Array) -> Array:
     """A swizzled buffer interleaves the elements of `index_stride` records."""
     element, group = buffer.element_size, buffer.index_stride
-    if not element:
-        position: Array = index * buffer.stride + offset
-        return position
-    row = index // group * buffer.stride + offset // element * element
-    position = row * group + index % group * element + offset % element
+    position: Array = index * buffer.stride + offset
+    if element:
+        row = index // group * buffer.stride + offset // element * element
+        position = row * group + index % group * element + offset % element
     return position
