@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mir_analysis.execution.machine import Execution
     from mir_analysis.execution.operation import Operation
     from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
-    from mir_analysis.execution.values import Value, Words
+    from mir_analysis.execution.values import LaneSet, Value, Words
     from mir_analysis.execution.wave import Wave, WaveAction, WorkGroup
     from mir_analysis.ir.machine import MachineBasicBlock, MachineFunction, MachineInstr
     from mir_analysis.ir.operands import MachineOperand
@@ -48,10 +48,20 @@ class Semantics(Protocol):
     def prepare(self, execution: Execution) -> Callable[[Dimensions], WorkGroup]:
         """Fills the run's memory, and gives the function that starts a work-group's waves."""
 
-    def load(self, wave: Wave, space: int, address: Value, size: int) -> Words:
-        """`size` bytes for each active lane, from one of LLVM's address spaces."""
+    def load(
+        self, wave: Wave, space: int, address: Value, size: int, lanes: LaneSet | None = None
+    ) -> Words:
+        """`size` bytes for each of `lanes`, by default the active ones, from one of LLVM's address spaces."""
 
-    def store(self, wave: Wave, space: int, address: Value, size: int, words: Words) -> None: ...
+    def store(
+        self,
+        wave: Wave,
+        space: int,
+        address: Value,
+        size: int,
+        words: Words,
+        lanes: LaneSet | None = None,
+    ) -> None: ...
 
     def atomic(
         self, wave: Wave, space: int, address: Value, update: Operation, *data: Value

@@ -11,7 +11,7 @@ from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.machine import Execution
 from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
-from mir_analysis.execution.values import Value, Words
+from mir_analysis.execution.values import LaneSet, Value, Words
 from mir_analysis.execution.wave import Wave, WaveAction, WorkGroup
 from mir_analysis.ir.machine import MachineBasicBlock, MachineFunction, MachineInstr
 from mir_analysis.ir.operands import MachineOperand
@@ -76,11 +76,21 @@ class AmdgpuSemantics:
 
         return prepare(execution)
 
-    def load(self, wave: Wave, space: int, address: Value, size: int) -> Words:
-        return address_spaces.load(wave, space, address, size)
+    def load(
+        self, wave: Wave, space: int, address: Value, size: int, lanes: LaneSet | None = None
+    ) -> Words:
+        return address_spaces.load(wave, space, address, size, lanes)
 
-    def store(self, wave: Wave, space: int, address: Value, size: int, words: Words) -> None:
-        address_spaces.store(wave, space, address, size, words)
+    def store(
+        self,
+        wave: Wave,
+        space: int,
+        address: Value,
+        size: int,
+        words: Words,
+        lanes: LaneSet | None = None,
+    ) -> None:
+        address_spaces.store(wave, space, address, size, words, lanes)
 
     def atomic(
         self, wave: Wave, space: int, address: Value, update: Operation, *data: Value
