@@ -76,7 +76,11 @@ def _as_json(name: str, result: RunResult, has_trace: bool) -> dict[str, object]
         "steps": result.steps,
         "args": [argument_json(argument) for argument in result.args],
         "memory": [
-            {"address": hex(each.address), "bytes": hex_text(each.data, each.undefined)}
+            {
+                "address": hex(each.address),
+                "variable": each.variable,
+                "bytes": hex_text(each.data, each.undefined),
+            }
             for each in result.memory
         ],
         "returned": _registers(result.returned),

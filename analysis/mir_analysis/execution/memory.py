@@ -55,6 +55,7 @@ class Memory:
         self.name = name
         self.seed = seed
         self.regions: list[MemoryRegion] = []
+        self.stored_to: set[MemoryRegion] = set()
         #: While a debugger keeps a list here, each store adds its lanes, addresses and size.
         self.stores: list[tuple[Array, Array, int]] | None = None
         #: What was written outside the regions: by address, a byte and its undefined bits.
@@ -127,6 +128,7 @@ class Memory:
         found = self._in_one_region(addresses, size)
         if found and found[0].is_writable:
             region, offsets = found
+            self.stored_to.add(region)
             _windows(region.data, size)[offsets] = rows.data
             _windows(region.undefined, size)[offsets] = rows.undefined
             return
@@ -138,6 +140,7 @@ class Memory:
             if not region.is_writable:
                 lane = lanes[inside.any(axis=1).argmax()]
                 raise RunFault(f"lane {lane} stores to {region.name}, which is read-only")
+            self.stored_to.add(region)
             region.data[offsets] = rows.data[inside]
             region.undefined[offsets] = rows.undefined[inside]
         written = zip(rows.data[outside].tolist(), rows.undefined[outside].tolist())

@@ -73,14 +73,13 @@ def launch_from(given: object, folder: Path | None = None) -> RunLaunch:
     size = _dimensions("group_size", given["group_size"]) if "group_size" in given else None
     if size and size[0] * size[1] * size[2] > _MOST_WORK_ITEMS:
         raise BadLaunch(f"group_size: a work-group has at most {_MOST_WORK_ITEMS:,} work-items")
-    active = optional("exec", -(1 << 63), (1 << 64) - 1)
     return RunLaunch(
         groups=_dimensions("groups", given.get("groups", 1)),
         group_size=size,
         dynamic_lds=optional("dynamic_lds", 0, 1 << 20) or 0,
         args=_arguments(given.get("args", []), folder or Path()),
         registers=_registers(given.get("registers", {})),
-        active_lanes=None if active is None else active % (1 << 64),
+        active_lanes=optional("exec", -(1 << 63), (1 << 64) - 1),
         seed=optional("seed", 0, (1 << 32) - 1),
         max_steps=optional("max_steps", 1, 1 << 40) or RunLaunch.max_steps,
     )

@@ -30,7 +30,8 @@ def result_lines(result: RunResult) -> Iterator[str]:
         if argument:
             yield from _argument_lines(index, argument)
     for written in result.memory[:_MOST_RANGES]:
-        yield from _buffer_lines(f"memory at {written.address:#x}", written.data, written.undefined)
+        name = written.variable or f"memory at {written.address:#x}"
+        yield from _buffer_lines(name, written.data, written.undefined)
     if rest := result.memory[_MOST_RANGES:]:
         yield f"and {counted(len(rest), 'more range')} of memory; --format json has all"
     for operand in result.returned:

@@ -21,6 +21,7 @@ class WrittenBytes:
     address: int
     data: bytes
     undefined: bytes
+    variable: str | None = None
 
 
 @dataclass(frozen=True)

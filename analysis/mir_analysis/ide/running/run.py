@@ -135,11 +135,16 @@ def _arguments_after(launch: RunLaunch, memory: Memory) -> tuple[KernelArgument 
 
 
 def _written_elsewhere(memory: Memory) -> Iterator[WrittenBytes]:
+    """The global variables that were stored to, whole, and then the bytes in no region."""
+    for region in sorted(memory.stored_to, key=lambda each: each.name):
+        if region.argument is None:
+            data, undefined = region.data.tobytes(), region.undefined.tobytes()
+            yield WrittenBytes(region.start, data, undefined, region.name)
     in_order = enumerate(sorted(memory.scattered))
     for _, adjacent in groupby(in_order, lambda entry: entry[1] - entry[0]):
         addresses = [address for _, address in adjacent]
-        data, undefined = zip(*(memory.scattered[address] for address in addresses), strict=True)
-        yield WrittenBytes(addresses[0], bytes(data), bytes(undefined))
+        octets, masks = zip(*(memory.scattered[address] for address in addresses), strict=True)
+        yield WrittenBytes(addresses[0], bytes(octets), bytes(masks))
 
 
 def _values(

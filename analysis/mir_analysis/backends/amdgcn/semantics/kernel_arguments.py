@@ -117,7 +117,8 @@ def _argument_bytes(execution: Execution, position: int, slot: ArgumentSlot) -> 
         return argument.data
     pointer = _pointer(slot.type, position)
     address = int.from_bytes(pointer[:8], "little")
-    execution.memory.add(f"argument {position}", address, argument.data, argument=position)
+    region = execution.memory.add(f"argument {position}", address, argument.data, argument=position)
+    region.undefined[: len(argument.undefined)] = np.frombuffer(argument.undefined, np.uint8)
     return pointer
 
 
