@@ -21,11 +21,12 @@ from mir_analysis.target.tables import Target
 #: The modules here that have a `decode`, and the opcodes for which each is asked, in this order.
 #: A module is imported when it is first needed.
 FAMILIES = {
-    "control": r"S_|SI_|G_BRCOND|G_INTRINSIC|WAVE_BARRIER|SCHED_|IGLP_|ATOMIC_FENCE|V_NOP",
+    "control": r"S_|SI_|G_BRCOND|G_INTRINSIC|WAVE_BARRIER|SCHED_|IGLP_|ATOMIC_FENCE|V_NOP"
+    r"|(WAIT_)?ASYNCMARK",
     "calls": r"(G_)?SI_(CALL|TCRETURN|PC_ADD)|S_(GET|SET|SWAP)PC|ADJCALLSTACK|GET_GROUPSTATIC"
     r"|G_(DYN_)?STACK|G_AMDGPU_WAVE_ADDRESS",
     "memory": r"(GLOBAL|FLAT|SCRATCH|T?BUFFER|DS)_|S_(BUFFER|LOAD|STORE|ATOMIC|SCRATCH)|SI_SPILL_",
-    "matrix": r"V_(S?MFMA|S?WMMA|SMFMAC)",
+    "matrix": r"V_(S?MFMA|WMMA)|G_INTRINSIC",
     "lanes": r"V_|S_|SI_|DS_|(ENTER|EXIT|STRICT|SOFT)_|WQM|WWM_|WAVE_REDUCE_|G_INTRINSIC",
     "scalar": r"S_|SI_INIT_|COPY$",
     "vector": r"V_|AV_",

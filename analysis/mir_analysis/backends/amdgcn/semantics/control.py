@@ -24,10 +24,11 @@ WITHOUT_EFFECT = (
     r"|S_INST_PREFETCH|S_SET_INST_PREFETCH_DISTANCE|S_PREFETCH_\w+|S_BUFFER_PREFETCH_DATA"
     r"|S_[ID]CACHE_(INV|WB)\w*|S_GL1_INV|S_(INC|DEC)PERFLEVEL|S_TTRACEDATA\w*|S_SENDMSG|S_VERSION"
     r"|WAVE_BARRIER|SCHED_(GROUP_)?BARRIER|IGLP_OPT|ATOMIC_FENCE|SI_MASKED_UNREACHABLE"
+    r"|(WAIT_)?ASYNCMARK"
 )
 INTRINSICS_WITHOUT_EFFECT = (
     r"s\.(waitcnt|wait\.\w+|nop|sleep|setprio)|wave\.barrier|sched\.(group\.)?barrier|iglp\.opt"
-    r"|unreachable"
+    r"|(wait\.)?asyncmark|unreachable"
 )
 _WORK_GROUP_BARRIER = -1
 
