@@ -108,7 +108,7 @@ def _relative_read(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     write = decoder.words_writer(result)
 
     def run(wave: Wave) -> None:
-        index = position(wave)
+        index = position(wave).in_lane(0)
         words = whole.read_words(wave)[int(index.bits[0]) :] if index.undefined is None else []
         write(wave, words or [UNDEFINED])
 
