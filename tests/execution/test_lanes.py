@@ -127,13 +127,20 @@ SHIFT_IN_WHOLE_WAVE = [
         ],
         [
             "%0:sreg_64 = ENTER_STRICT_WWM -1",
-            "%1:vgpr_32 = V_SET_INACTIVE_B32 0, $vgpr0, 0, 55, %0",
+            "%1:vgpr_32 = V_SET_INACTIVE_B32 0, $vgpr0, 0, 55, undef %0",
             *SHIFT_IN_WHOLE_WAVE,
             "$exec = EXIT_STRICT_WWM %0",
             "$vgpr2 = COPY %3",
         ],
+        [
+            "$vcc = S_OR_SAVEEXEC_B64 -1",
+            "%1:vgpr_32 = V_CNDMASK_B32_e64 0, 55, 0, $vgpr0, undef $vcc",
+            *SHIFT_IN_WHOLE_WAVE,
+            "$exec = S_MOV_B64 $vcc",
+            "$vgpr2 = COPY %3",
+        ],
     ],
-    ids=["before si-wqm", "after si-wqm"],
+    ids=["before si-wqm", "after si-wqm", "expanded"],
 )
 def test_whole_wave_mode(lines):
     assert lanes_of(run(*lines, active=0b1101), "$vgpr2")[:5] == [0, OLD, 55, 102, OLD]

@@ -42,7 +42,8 @@ def _set_inactive(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     result, mask = decoder.place(instr.operands[0]), instr.named("src2")
     sources = [instr.operands[2], instr.operands[4]] if mask else instr.explicit_operands[-2:]
     active, inactive = (decoder.words_reader(source, len(result.cells)) for source in sources)
-    was_active = decoder.mask_reader(mask) if mask and _has_value(mask, decoder) else None
+    mask = mask and _former_exec(instr, mask, decoder)
+    was_active = decoder.mask_reader(mask) if mask else None
 
     def run(wave: Wave) -> None:
         pairs = zip(active(wave), inactive(wave))
@@ -54,9 +55,32 @@ def _set_inactive(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     return run
 
 
-def _has_value(operand: MachineOperand, decoder: Decoder) -> bool:
-    definition = decoder.definition(operand) if operand.is_virtual else None
-    return not operand.flags.is_undef and not (definition and definition.opcode == "IMPLICIT_DEF")
+def _expanded_set_inactive(instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
+    """A V_CNDMASK_B32 that has kept the `undef` flag on its mask. Any other is a plain select."""
+    mask = instr.named("src2")
+    former = _former_exec(instr, mask, decoder) if mask and mask.flags.is_undef else None
+    if mask is None or former is None:
+        return None
+    unflagged = instr.with_operands({instr.operands.index(mask): former})
+    return decoder.semantics.decode(unflagged, decoder)
+
+
+def _former_exec(
+    instr: MachineInstr, mask: MachineOperand, decoder: Decoder
+) -> MachineOperand | None:
+    """The mask, if it has a value. si-wqm puts the saved EXEC there without clearing `undef`."""
+    if not mask.flags.is_undef:
+        definition = decoder.definition(mask)
+        return None if definition and definition.opcode == "IMPLICIT_DEF" else mask
+    function = decoder.function
+    number = function.number_of[instr]
+    start = function.in_block[function.block_of[number]].start
+    for earlier in reversed(function.instructions[start:number]):
+        written = [op.name for op in earlier.operands if op.flags.is_def]
+        if mask.name in written:
+            saves_exec = earlier.opcode.startswith(("ENTER_STRICT_WWM", "S_OR_SAVEEXEC"))
+            return decoder.physical(mask.name) if saves_exec else None
+    return None
 
 
 def _enter(widened: Callable[[int], int]) -> Callable[[MachineInstr, Decoder], WaveAction]:
@@ -96,9 +120,10 @@ def _end_if_no_lane_lives(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 
 #: By opcode, or by the name of an intrinsic.
-DECODERS: dict[str, Callable[[MachineInstr, Decoder], WaveAction]] = {
+DECODERS: dict[str, Callable[[MachineInstr, Decoder], WaveAction | None]] = {
     **dict.fromkeys(STRICT_WWM, _copy_last),
     **dict.fromkeys(SET_INACTIVE, _set_inactive),
+    "V_CNDMASK_B32": _expanded_set_inactive,
     "WWM_COPY": _copy_in_all_lanes,
     "ENTER_STRICT_WWM": _enter(lambda mask: -1),
     "ENTER_STRICT_WQM": _enter(whole_quads),
