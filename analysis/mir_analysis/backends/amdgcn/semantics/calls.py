@@ -55,10 +55,7 @@ def _call(instr: MachineInstr, decoder: Decoder) -> WaveAction:
         if write_return_address:
             write_return_address(wave, _PC)
         frame = CallFrame(callee, stack_base=stack.top(wave))
-        callee_stack = callee.decoder.shared(StackFrame)
-        if not callee_stack.is_lowered:
-            frame.on_return = _epilogue(wave, is_preserved, callee_stack)
-        callee_stack.enter(wave, frame.stack_base)
+        _enter(wave, frame, is_preserved)
         return Call(frame)
 
     return call
@@ -66,15 +63,22 @@ def _call(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 def _tail_call(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     find_callee, stack = _callee_finder(instr, decoder), decoder.shared(StackFrame)
+    is_preserved = _preserved_cells(instr, decoder)
 
     def call(wave: Wave) -> Call:
-        callee = find_callee(wave)
         base = stack.top(wave) if stack.is_lowered else wave.frame.stack_base
-        callee.decoder.shared(StackFrame).enter(wave, base)
-        frame = CallFrame(callee, stack_base=base, on_return=wave.frame.on_return)
+        frame = CallFrame(find_callee(wave), stack_base=base, on_return=wave.frame.on_return)
+        _enter(wave, frame, is_preserved)
         return Call(frame, is_tail=True)
 
     return call
+
+
+def _enter(wave: Wave, frame: CallFrame, is_preserved: Callable[[str], bool]) -> None:
+    stack = frame.code.decoder.shared(StackFrame)
+    if not stack.is_lowered and frame.on_return is None:
+        frame.on_return = _epilogue(wave, is_preserved, stack)
+    stack.enter(wave, frame.stack_base)
 
 
 def _callee_finder(instr: MachineInstr, decoder: Decoder) -> Callable[[Wave], FunctionCode]:

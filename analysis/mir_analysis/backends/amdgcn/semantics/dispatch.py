@@ -24,9 +24,9 @@ from mir_analysis.backends.amdgcn.semantics.registers import follow_exec
 from mir_analysis.execution.code import ExecutableModule
 from mir_analysis.execution.launch import Dimensions, RunLaunch
 from mir_analysis.execution.machine import Execution
-from mir_analysis.execution.memory import MOST_PRIVATE_BYTES, ByteRows, LaneMemory, Memory
+from mir_analysis.execution.memory import MOST_PRIVATE_BYTES, LaneMemory, Memory
 from mir_analysis.execution.numbers import FloatMode
-from mir_analysis.execution.seeds import seeded_bytes
+from mir_analysis.execution.open_private import OpenLaneMemory
 from mir_analysis.execution.stops import LimitReached, UnfitLaunch
 from mir_analysis.execution.values import ZERO, Value, constant, constant_words, ones
 from mir_analysis.execution.wave import CallFrame, Wave, WorkGroup
@@ -123,15 +123,13 @@ class _Dispatch:
         return ids
 
     def _private_memory(self, base: int) -> LaneMemory:
-        """With made-up inputs, the arguments on the stack are made up too."""
-        memory, seed = LaneMemory(self._wave_size), self._execution.launch.seed
-        size = self._stack.argument_bytes
-        if seed is not None and 0 < size < MOST_PRIVATE_BYTES - base:
-            lanes = np.arange(self._wave_size)
-            data = seeded_bytes(seed, "stack", lanes[:, None] << 32 | np.arange(size))
-            addresses = np.full(len(lanes), base, np.uint64)
-            memory.store(lanes, addresses, ByteRows(data, np.zeros_like(data)))
-        return memory
+        seed, arguments = (
+            self._execution.launch.seed,
+            range(base, base + self._stack.argument_bytes),
+        )
+        if seed is None:
+            return LaneMemory(self._wave_size)
+        return OpenLaneMemory(self._wave_size, seed, arguments)
 
 
 def _check_limits(launch: RunLaunch, size: Dimensions, lds_size: int, wave_size: int) -> None:

@@ -13,6 +13,7 @@ from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import constant, constant_words, ones
 from mir_analysis.execution.wave import CallFrame, Wave
 from mir_analysis.ir.operands import MachineOperand
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.tables import Target
 
 #: Base 0, no bounds, and ADD_TID_ENABLE, which gives each lane addresses of its own.
@@ -42,14 +43,20 @@ class StackFrame:
 
     @cached_property
     def is_lowered(self) -> bool:
-        """Whether the prologue and the epilogue are there."""
-        info = self._header.frame_info
-        if info.get("isCalleeSavedInfoValid").boolean:
-            return True
+        """Whether the prologue and the epilogue are there. No property of a function says so."""
         function = self._decoder.function
-        if any(instr.opcode == "S_SETPC_B64_return" for instr in function.instructions):
+        opcodes = {instr.opcode for instr in function.instructions}
+        if "ADJCALLSTACKUP" in opcodes:
+            return False
+        if (
+            "S_SETPC_B64_return" not in opcodes
+            and not self._header.frame_info.get("stackSize").integer
+        ):
+            return False
+        if not (self._header.stack or self._header.fixed_stack):
             return True
-        return bool(info.get("stackSize").integer) and not function.definition
+        code = (instr for instr in function.instructions if not instr.is_debug)
+        return all(op.kind is not Kind.FRAME_INDEX for instr in code for op in instr.operands)
 
     def enter(self, wave: Wave, base: int) -> None:
         """Sets the registers as a call leaves them and, if there is no prologue, as it would."""
