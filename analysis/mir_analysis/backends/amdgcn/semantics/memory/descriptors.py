@@ -67,7 +67,7 @@ def uniform(wave: Wave, value: Value, what: str) -> int:
     if value.undefined is None and len(value.bits) == 1:
         return int(value.bits[0])
     number = wave.number(value, what)
-    if (wave.defined(value, what) != number).any(where=wave.lanes):
+    if ((wave.defined(value, what) != number) & wave.lanes).any():
         raise NotModelled(f"{what} differs between lanes")
     return number
 
