@@ -95,9 +95,9 @@ def test_memory_has_the_global_variables_that_were_stored_to(run):
         @written = addrspace(1) global [2 x i32] [i32 1, i32 2]
         define void @f() { ret void }
     """
-    assert run("run", "-", stdin=wrap(body, ir=ir))[1].endswith(
-        "from seed 0.\n@written: 2 x i32\n  [0…1]      5, 2\n"
-    )
+    _, out, _ = run("run", "-", stdin=wrap(body, ir=ir))
+    assert "@written: 2 x i32\n  [0…1]      5, 2\n" in out
+    assert "@read" not in out
 
 
 def test_with_no_launch_the_inputs_are_made_up_alike_each_time(run):

@@ -27,7 +27,9 @@ def result_lines(result: RunResult) -> Iterator[str]:
     if result.seed is not None and result.steps:
         yield f"Inputs that no launch gives are made up, from seed {result.seed}."
     for index, argument in enumerate(result.args):
-        if argument:
+        if argument and argument.is_buffer and index not in result.stored_to:
+            yield f"argument {index}: {counted(len(argument.data), 'byte')}, not written"
+        elif argument:
             yield from _argument_lines(index, argument)
     for written in result.memory[:_MOST_RANGES]:
         name = written.variable or f"memory at {written.address:#x}"

@@ -39,8 +39,9 @@ class TracedStep:
 class RunResult:
     """`line` is where the run stopped, from 0, and is None if it is done.
 
-    `args` are the launch's, after the run, and `memory` is what was written elsewhere. `returned`
-    is what the last wave's last instruction reads. `trace` may have only the first of the `steps`.
+    `args` are the launch's, after the run, and `stored_to` has the positions of those that it
+    wrote. `memory` is what was written elsewhere. `returned` is what the last wave's last
+    instruction reads. `trace` may have only the first of the `steps`.
     """
 
     function: str
@@ -51,6 +52,7 @@ class RunResult:
     steps: int = 0
     wave_size: int = 0
     args: tuple[KernelArgument | None, ...] = ()
+    stored_to: frozenset[int] = frozenset()
     memory: tuple[WrittenBytes, ...] = ()
     returned: tuple[OperandValue, ...] = ()
     trace: tuple[TracedStep, ...] = ()
@@ -70,4 +72,5 @@ class SampledInstr:
 @dataclass(frozen=True)
 class SampleRun:
     result: RunResult
+    has_launch_file: bool
     instructions: tuple[SampledInstr, ...] = ()

@@ -90,7 +90,7 @@ def sample_run(document: Document, unit: Unit, launch: RunLaunch) -> SampleRun:
 
     result = _run(document, unit, launch, drive)
     instructions = (replace(sampled[n], times=times[n] or 1) for n in sorted(sampled))
-    return SampleRun(result, tuple(instructions))
+    return SampleRun(result, launch is not MADE_UP_LAUNCH, tuple(instructions))
 
 
 def _run(
@@ -119,6 +119,9 @@ def _run(
         execution.steps,
         program.semantics.wave_size,
         _arguments_after(launch, execution.memory),
+        frozenset(
+            each.argument for each in execution.memory.stored_to if each.argument is not None
+        ),
         tuple(_written_elsewhere(execution.memory)),
         returned,
     )

@@ -23,7 +23,7 @@ def is_runnable(unit: Unit) -> bool:
 
 def sample_title(sample: SampleRun) -> str:
     result = sample.result
-    inputs = "the launch file" if result.seed is None else "made-up inputs"
+    inputs = "the launch file" if sample.has_launch_file else "made-up inputs"
     where = "" if result.line is None else f", line {result.line + 1}"
     return _cut(f"Sample run on {inputs}{where}: {outcome_text(result)}", _LENS_CHARACTERS)
 
