@@ -159,6 +159,15 @@ def test_a_signaling_nan_wins_only_in_ieee_mode():
     assert apply("V_MIN_F32", signaling, 2, mode=FloatMode(is_ieee=False)) == 2
 
 
+def test_arithmetic_gives_no_signaling_nan():
+    for opcode, operation in FLOAT_OPERATIONS.items():
+        only_selects = opcode.startswith(("V_CUBE", "V_MIN_LEGACY", "V_MAX_LEGACY"))
+        if operation.result.is_float and not only_selects:
+            inputs = [constant(kind.exponent_mask | 1, kind.width) for kind in operation.inputs]
+            result = operation.result.numbers(operation(KEEP, inputs).bits, KEEP)
+            assert not floats.is_signaling(result), opcode
+
+
 def test_the_mode_flushes_only_its_own_type():
     assert apply("V_ADD_F32", 2.0**-130, 0) == 2.0**-130
     assert apply("V_ADD_F32", 2.0**-130, 0, mode=FLUSH_F32) == 0

@@ -95,7 +95,7 @@ def round_half_away(x: Array) -> Array:
 
 def through_float64(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
     """For a function such as `np.exp2`, whose narrow forms differ from one host to another."""
-    return lambda x: rounded(function(x.astype(np.float64)), x.dtype)
+    return lambda x: rounded(quieted(function(x.astype(np.float64))), x.dtype)
 
 
 def saturated_integer(x: Array, width: int, is_signed: bool) -> Array:
@@ -148,7 +148,7 @@ def _fused_exactly(a: float, b: float, c: float, scale: int) -> float:
 def ldexp(x: Array, exponent: Array) -> Array:
     """`exponent` is of a signed type."""
     bounded = exponent.astype(np.int64).clip(-_EXPONENT_LIMIT, _EXPONENT_LIMIT).astype(np.int32)
-    return rounded(np.ldexp(x.astype(np.float64), bounded), x.dtype)
+    return rounded(np.ldexp(quieted(x).astype(np.float64), bounded), x.dtype)
 
 
 def frexp_mantissa(x: Array) -> Array:

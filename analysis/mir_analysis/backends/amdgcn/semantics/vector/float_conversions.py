@@ -13,7 +13,9 @@ from mir_analysis.execution.values import Array, Value, bit_field
 
 
 def _nearest(source: str, result: str) -> Operation:
-    return operation(f"{source} -> {result}", lambda x: x)
+    # NumPy would leave a signaling NaN as it is, to or from a float16.
+    prepare = floats.quieted if NUMBER_TYPES[source].is_float else np.asarray
+    return operation(f"{source} -> {result}", prepare)
 
 
 def _to_integer(
@@ -70,7 +72,9 @@ def _undefined_around_byte(inputs: Sequence[Value]) -> Array:
     return spoilt
 
 
-_TOWARD_ZERO = operation("f32 -> f16", lambda x: floats.rounded_toward_zero(x, np.float16))
+_TOWARD_ZERO = operation(
+    "f32 -> f16", lambda x: floats.rounded_toward_zero(floats.quieted(x), np.float16)
+)
 
 CONVERSIONS: dict[str, Operation] = {
     **{
@@ -103,6 +107,6 @@ CONVERSIONS: dict[str, Operation] = {
     "V_CVT_PKRTZ_F16_F32": _pair(_TOWARD_ZERO),
     "V_CVT_PK_F16_F32": _pair(_nearest("f32", "f16")),
     "V_CVT_PK_BF16_F32": _pair(keeping_denormals(_nearest("f32", "bf16"))),
-    "V_PACK_B32_F16": _pair(_nearest("f16", "f16")),
+    "V_PACK_B32_F16": _pair(operation("f16 -> f16", np.asarray)),
     "V_CVT_PK_U8_F32": operation("f32 u32 u32 -> u32", _into_byte, _undefined_around_byte),
 }

@@ -34,15 +34,20 @@ def _arithmetic(kind: str) -> _Named:
     yield "MUL", operation(binary, np.multiply)
     yield "FMA", operation(f"{kind} {binary}", floats.fused_multiply_add)
     yield "MAD", flushing_denormals(operation(f"{kind} {binary}", _multiply_add))
-    yield "FLOOR", operation(unary, np.floor)
-    yield "CEIL", operation(unary, np.ceil)
-    yield "TRUNC", operation(unary, np.trunc)
-    yield "RNDNE", operation(unary, np.rint)
+    yield "FLOOR", operation(unary, _quieting(np.floor))
+    yield "CEIL", operation(unary, _quieting(np.ceil))
+    yield "TRUNC", operation(unary, _quieting(np.trunc))
+    yield "RNDNE", operation(unary, _quieting(np.rint))
     yield "FRACT", operation(unary, _fract)
     exponent = "i16" if NUMBER_TYPES[kind].width == 16 else "i32"
     yield "LDEXP", operation(f"{kind} {exponent} -> {kind}", floats.ldexp)
-    yield "FREXP_MANT", operation(unary, floats.frexp_mantissa)
+    yield "FREXP_MANT", operation(unary, _quieting(floats.frexp_mantissa))
     yield f"FREXP_EXP_{exponent.upper()}", operation(f"{kind} -> {exponent}", floats.frexp_exponent)
+
+
+def _quieting(compute: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """For a function that lets a signaling NaN through on some hosts."""
+    return lambda x: floats.quieted(compute(x))
 
 
 def _multiply_add(a: Array, b: Array, c: Array) -> Array:
