@@ -142,7 +142,7 @@ def _aligned(high: Array, low: Array, amount: Array) -> Array:
 def _permuted(high: Array, low: Array, selectors: Array, filler: int = 0xFF) -> Array:
     """Selectors 0 to 7 take a byte, 8 to 11 the sign of a half, 12 zero and the rest `filler`."""
     source = high.astype(np.uint64) << 32 | low
-    result = np.zeros(1, np.uint64)
+    result: Array = np.zeros(1, np.uint64)
     for position in range(0, 32, 8):
         selector = selectors >> position & 0xFF
         byte = source >> 8 * (selector & 7) & 0xFF
@@ -225,7 +225,7 @@ def _sliding_differences(skips_zeros: bool) -> Operation:
     differences = _differences(8, skips_zeros=skips_zeros).compute
 
     def compute(a: Array, b: Array, c: Array) -> Array:
-        packed = np.zeros(1, np.uint64)
+        packed: Array = np.zeros(1, np.uint64)
         for n in range(4):
             window, addend = (a >> 8 * n).astype(np.uint32), (c >> 16 * n).astype(np.uint32)
             packed = packed | (differences(window, b, addend) & 0xFFFF).astype(np.uint64) << 16 * n
