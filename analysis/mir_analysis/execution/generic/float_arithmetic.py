@@ -37,7 +37,7 @@ FloatFunction = Callable[..., Array]
 
 _UNARY: dict[str, FloatFunction] = {
     "G_FCANONICALIZE": floats.quieted,
-    "G_FPEXT": lambda x: x,
+    "G_FPEXT": floats.quieted,
     "G_FFLOOR": np.floor,
     "G_FCEIL": np.ceil,
     "G_FRINT": np.rint,
@@ -150,7 +150,7 @@ def _fmad(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 def _fptrunc(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     dtype = float_type(instr.operands[0], decoder).dtype
-    return _plain(lambda x: floats.rounded(x, dtype), 1)(instr, decoder)
+    return _plain(lambda x: floats.rounded(floats.quieted(x), dtype), 1)(instr, decoder)
 
 
 def _fcmp(instr: MachineInstr, decoder: Decoder) -> WaveAction:
