@@ -206,3 +206,10 @@ def test_8_bit_floats_have_their_targets_format(cpu, line, expected):
     source = f"bb.0:\n  $vgpr1 = {line}, implicit $mode, implicit $exec\n  S_ENDPGM 0"
     execution = execute(source, cpu=cpu, registers={"$vgpr0": 0xC8000040, "$vgpr1": 0x12345678})
     assert lanes_of(execution, "$vgpr1")[0] == expected
+
+
+@pytest.mark.parametrize(("cpu", "expected"), [("gfx1100", 0x7FC00001), ("gfx1201", 0)])
+def test_gfx12_has_no_ieee_mode_in_which_a_signaling_nan_wins(cpu, expected):
+    source = "bb.0:\n  $vgpr1 = V_MAX_F32_e32 0, $vgpr0\n  S_ENDPGM 0"
+    execution = execute(source, cpu=cpu, registers={"$vgpr0": 0x7F800001})
+    assert lanes_of(execution, "$vgpr1")[0] == expected

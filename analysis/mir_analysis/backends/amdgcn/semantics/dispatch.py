@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 
 from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS, KERNELS
+from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.backends.amdgcn.semantics.frames import StackFrame
 from mir_analysis.backends.amdgcn.semantics.globals import symbols_of
 from mir_analysis.backends.amdgcn.semantics.initial_registers import InitialRegisters
@@ -181,9 +182,10 @@ def _float_mode(context: Context) -> FloatMode:
 
     denormals = attributes.get("denormal-fp-math", "")
     ieee = attributes.get("amdgpu-ieee", "false" if is_shader else "true")
+    lacks_ieee_bit = context.target is not None and generation(context.target) >= 12
     return FloatMode(
         *flushes("fp32", attributes.get("denormal-fp-math-f32", denormals)),
         *flushes("fp64-fp16", denormals),
-        is_ieee=is_on("ieee", ieee == "true"),
+        is_ieee=is_on("ieee", ieee == "true") and not lacks_ieee_bit,
         clamps_nan_to_zero=is_on("dx10-clamp", attributes.get("amdgpu-dx10-clamp") != "false"),
     )
