@@ -102,7 +102,8 @@ class Debugger:
 
     @property
     def frame(self):
-        return self.ask("stackTrace", threadId=1)["stackFrames"][0]
+        thread = (self.stop or {}).get("threadId", 1)
+        return self.ask("stackTrace", threadId=thread)["stackFrames"][0]
 
     @property
     def path(self):

@@ -1,4 +1,4 @@
-"""The breakpoints that the editor has set. Those set before the launch wait for its timeline.
+"""The breakpoints that the editor has set. Those set before the launch wait for it.
 
 Guarded by tests/dap/test_breakpoints.py.
 """
@@ -6,24 +6,28 @@ Guarded by tests/dap/test_breakpoints.py.
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mir_analysis.ide.debugging.timeline.breakpoints import BadBreakpoint, Breakpoint, Hit
+from mir_analysis.ide.debugging.timeline.conditions import BadCondition
 from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import DapJson
 from mir_ls.dap.protocol import Connection
 from mir_ls.llvm.process import Failure
+
+#: A breakpoint of the kind that the launch's mode makes and tests, and what the editor shows of it.
+BoundBreakpoint = tuple[Any, DapJson]
 
 
 class BreakpointRequest(NamedTuple):
     """A breakpoint that the editor has asked for.
 
     `reason` is the reason that its stops give. `bind` makes the breakpoint for the current
-    timeline, and gives the details that the editor shows of it.
+    launch.
     """
 
     reason: str
-    bind: Callable[[], tuple[Breakpoint, DapJson]]
+    bind: Callable[[], BoundBreakpoint]
 
 
 class Breakpoints:
@@ -32,7 +36,7 @@ class Breakpoints:
         self._numbers = count(1)
         self._groups: dict[Hashable, list[int]] = {}
         self._requests: dict[int, BreakpointRequest] = {}
-        self._bound: dict[int, Breakpoint] = {}
+        self._bound: dict[int, Any] = {}
         self._is_launched = False
 
     def replace(self, group: Hashable, requests: Iterable[BreakpointRequest]) -> DapJson:
@@ -45,12 +49,16 @@ class Breakpoints:
         return {"breakpoints": [self._bind(number) for number in numbered]}
 
     def launched(self) -> None:
-        """Binds every breakpoint to the first timeline, or to that of a restart."""
+        """Binds every breakpoint to the first launch, or to a restart."""
         self._is_launched, self._bound = True, {}
         for number in self._requests:
             self._connection.event("breakpoint", reason="changed", breakpoint=self._bind(number))
 
+    def bound(self) -> dict[int, Any]:
+        return dict(self._bound)
+
     def active(self) -> dict[int, Breakpoint]:
+        """Those of a timeline."""
         return {number: partial(self._hit, number) for number in self._bound}
 
     def reason(self, number: int) -> str:
@@ -61,7 +69,7 @@ class Breakpoints:
             return {"id": number, "verified": False, "reason": "pending"}
         try:
             self._bound[number], details = self._requests[number].bind()
-        except (BadBreakpoint, Unreadable) as error:
+        except (BadBreakpoint, BadCondition, Unreadable) as error:
             return _failed(number, error)
         return {"id": number, "verified": True, **details}
 

@@ -1,4 +1,4 @@
-"""From the arguments of `launch` to a timeline.
+"""From the arguments of `launch` to a timeline, and to a file's text and options.
 
 Guarded by tests/dap/test_launch.py.
 """
@@ -25,6 +25,20 @@ def program_of(arguments: DapJson) -> Path:
     return Path(required(arguments, "program", str)).absolute()
 
 
+def input_of(arguments: DapJson) -> Path | DapJson | None:
+    """A run's launch, or its file. The default is the file beside the program, if any."""
+    given, program = arguments.get("input"), program_of(arguments)
+    if given in (None, ""):
+        beside = program.with_name(f"{program.name}.launch.json")
+        return beside if beside.exists() else None
+    # Neovim sends [] for an empty table.
+    if isinstance(given, dict) or given == []:
+        return given or {}
+    if not isinstance(given, str):
+        raise BadRequest("`input` must be the path of a launch file, or the launch as an object")
+    return program.parent / given
+
+
 def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
     path, llc = program_of(arguments), arguments.get("llc")
     if not isinstance(llc, str | bool | None):
@@ -34,7 +48,7 @@ def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
         raise BadRequest("`timeLimit` must be a number of seconds above 0")
     words, function = each(arguments, "args", str), optional(arguments, "function", str)
     return timeline_of(
-        read_program(path.name, _text(path), function or None, _options(arguments)),
+        read_program(path.name, text_of(path), function or None, options_of(arguments)),
         True if llc is None else llc,
         words,
         seconds or LLC_SECONDS,
@@ -42,7 +56,7 @@ def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
     )
 
 
-def _options(arguments: DapJson) -> Options:
+def options_of(arguments: DapJson) -> Options:
     llc = arguments.get("llc")
     run = optional(arguments, "run", int)
     if run is not None and run < 1:
@@ -80,7 +94,7 @@ def _release(given: object) -> int | None:
     raise BadRequest(f"`llvmRelease` must be {EXPECTED_RELEASE}")
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         return read_file(path)
     except Unreadable as why:

@@ -105,7 +105,7 @@ def _properties(unit: Unit) -> list[str]:
     return [name for name, on in written.items() if (derived.get(name) if on is None else on)]
 
 
-def _live_before(unit: Unit, line: int) -> Lanes:
+def live_before(unit: Unit, line: int) -> Lanes:
     """The lanes live before the first instruction from this line on, or before its bundle."""
     for index in unit.chunks_between(line, line):
         row = line - unit.chunk_line(index)
@@ -120,7 +120,7 @@ def _live_before(unit: Unit, line: int) -> Lanes:
 
 
 def _live(unit: Unit, line: int) -> list[Variable]:
-    live = _live_before(unit, line)
+    live = live_before(unit, line)
     names = sorted(live.keys() - {PHYSICAL}, key=lambda name: (len(name), name))
     found = [Variable(name, _live_register(unit, name, live[name])) for name in names]
     physical = physical_registers(unit.liveness, live.get(PHYSICAL, 0))
@@ -176,7 +176,7 @@ def _register(timeline: Timeline, index: int, line: int, name: str) -> str:
     where = f"{'First named' if is_use else 'Defined'} on line {unit.chunk_line(number) + row + 1}"
     parts = [markdown.plain(title), f"{where}: {statement.line.strip()}", markdown.plain(lanes)]
     if operand.is_virtual:
-        mask = _live_before(unit, line).get(name)
+        mask = live_before(unit, line).get(name)
         here = f"live: {_live_register(unit, name, mask)}" if mask else "not live"
         parts.append(f"Before line {line + 1} it is {here}")
         parts.append(markdown.plain(describe_value(unit, name, lambda _, text: text)))
