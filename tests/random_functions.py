@@ -1,8 +1,9 @@
-"""Seeded, valid gfx90a bodies for `evaluator.py` to run. Each `S_NOP` shows some values."""
+"""Seeded, valid gfx90a bodies to run in `LANES` lanes. Each `S_NOP` shows some values."""
 
 import random
 
-from evaluator import ALL, LANES
+LANES = 4
+ALL = (1 << LANES) - 1
 
 _CLASSES = {
     "s": {1: "sreg_32", 2: "sreg_64", 4: "sgpr_128"},
@@ -20,9 +21,9 @@ def arguments(seed):
     """`$vgpr1` is the number of times that each lane goes round a loop."""
     dice = random.Random(seed)
     return {
-        "$sgpr0": [dice.getrandbits(32)] * LANES,
-        "$vgpr0": [dice.getrandbits(32) for _ in range(LANES)],
-        "$vgpr1": dice.sample(range(1, LANES + 1), LANES),
+        "$sgpr0": (dice.getrandbits(32),),
+        "$vgpr0": tuple(dice.getrandbits(32) for _ in range(64)),
+        "$vgpr1": tuple(dice.sample(range(1, LANES + 1), LANES)) * (64 // LANES),
     }
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mir_analysis.backends.amdgcn.semantics.dpp import dpp8_lanes
 from running import execute, lanes_of
 
 LANES = range(64)
@@ -180,3 +181,10 @@ def test_an_indexed_write():
 
     assert [lanes_of(written(2), f"$vgpr{n}")[1] for n in range(4, 8)] == [10, 11, 101, 13]
     assert written(4).ending.status == "fault"
+
+
+@pytest.mark.parametrize(("fi", "expected"), [(0, [0, 106]), (1, [107, 106])])
+def test_dpp8_from_an_inactive_lane(fi, expected):
+    wave = run(active=0x7F).wave
+    value, written = dpp8_lanes(0o01234567, 64, fi)(wave, wave.physical["vgpr0"])
+    assert (value.bits[:2].tolist(), written.sum()) == (expected, 7)
