@@ -7,6 +7,7 @@ NODE_MODULES := $(VSCODE)/node_modules/.installed
 
 demo: install
 	$(BIN)/mir-ls pressure examples/dot-product.mir
+	$(BIN)/mir-ls run examples/prefix-sum.mir
 
 install: .venv/installed
 
@@ -26,6 +27,7 @@ vsix: $(BIN)/pip $(NODE_MODULES)
 
 docs: .venv/installed-test
 	$(BIN)/python tests/codes.py
+	$(BIN)/python tests/modelled.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mir-ls needs Python 3.11 or later: make PYTHON=python3.11")'

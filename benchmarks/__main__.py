@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import commands, editing, kernels, scaling
+from benchmarks import commands, editing, kernels, running, scaling
 from benchmarks.figures import Figure, report
 from conformance import corpus
 
@@ -19,8 +19,11 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
     parser.add_argument("--corpus", type=Path, help="adds `largest` and `corpus`, on these tests")
     parser.add_argument("--kernel", type=Path, help="adds `recording`, on this .ll file")
+    parser.add_argument("--program", type=Path, help="adds `program`, which runs this MIR")
     options = parser.parse_args()
     benchmarks = _benchmarks(options.corpus, options.kernel)
+    if options.program:
+        benchmarks["program"] = partial(running.on_file, options.program)
     if unknown := [name for name in options.names if name not in benchmarks]:
         parser.error(f"no benchmark {unknown[0]}; there are {', '.join(benchmarks)}")
     # An installed mir-ls has its bytecode.
@@ -31,6 +34,7 @@ def main() -> int:
 def _benchmarks(tests: Path | None, kernel: Path | None) -> dict[str, _Benchmark]:
     found: dict[str, _Benchmark] = {n: partial(editing.on_kernel, n) for n in kernels.SHAPES}
     found["small"] = commands.small_file
+    found["running"] = running.generated
     found |= {f"{shape}-scaling": partial(scaling.on_shape, shape) for shape in ("flow", "flat")}
     if tests:
         found["largest"] = lambda: editing.on_largest_test(corpus.collect([tests]))
