@@ -52,11 +52,20 @@ def modelled() -> list[str]:
 
 
 def block_entry(block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None:
-    """A block that ends in an else runs with the lanes of both arms."""
+    """A block that ends in an else runs with the lanes of both arms.
+
+    Lanes that join again do so at the top of the block too, unless it defines their mask.
+    """
     for instr in block.instructions:
         if instr.opcode == "SI_ELSE" or intrinsic_name(instr) == "else":
             saved = next(op for op in instr.operands if op.is_register and not op.flags.is_def)
             return _else_entry(_reader_at_top(saved, block, decoder), decoder)
+    defined: set[str] = set()
+    for instr in block.instructions:
+        is_join = instr.opcode == "SI_END_CF" or intrinsic_name(instr) == "end.cf"
+        if is_join and instr.inputs and defined.isdisjoint(instr.inputs):
+            return _end_cf(instr, decoder)
+        defined.update(instr.results)
     return None
 
 
