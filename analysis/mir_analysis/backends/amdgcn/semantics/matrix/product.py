@@ -1,4 +1,4 @@
-"""D = A * B + C over a whole wave. Matrix instructions ignore EXEC.
+"""D = A * B + C over a whole wave. MatrixValue instructions ignore EXEC.
 
 The ISA does not say how products of narrow floats are summed. Here the sum is made in float64 and
 rounded once. An undefined element spoils just the row or column that it takes part in.
@@ -22,15 +22,17 @@ from mir_analysis.ir.operands import MachineOperand
 Arithmetic = Callable[[Array, Array, Array], Array]
 
 
-class Matrix(NamedTuple):
+class MatrixValue(NamedTuple):
     """Both are indexed by block, row and column."""
 
     numbers: Array
     is_undefined: Array | None
 
     @property
-    def transposed(self) -> "Matrix":
-        return Matrix(self.numbers.mT, None if self.is_undefined is None else self.is_undefined.mT)
+    def transposed(self) -> "MatrixValue":
+        return MatrixValue(
+            self.numbers.mT, None if self.is_undefined is None else self.is_undefined.mT
+        )
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,14 @@ class MatrixOperand:
     kept: int = 0xFFFFFFFF
     flipped: int = 0
 
-    def __call__(self, wave: Wave) -> Matrix:
+    def __call__(self, wave: Wave) -> MatrixValue:
         words = self.read(wave)
         registers = stacked([word.bits for word in words], wave.size) & self.kept ^ self.flipped
         numbers = self.element.bits(registers)[self.layout].view(self.element.dtype)
         if all(word.undefined is None for word in words):
-            return Matrix(numbers, None)
+            return MatrixValue(numbers, None)
         undefined = stacked([word.undefined_bits for word in words], wave.size)
-        return Matrix(numbers, self.element.bits(undefined)[self.layout] != 0)
+        return MatrixValue(numbers, self.element.bits(undefined)[self.layout] != 0)
 
 
 def register_count(operand: MachineOperand, decoder: Decoder) -> int:
@@ -70,8 +72,8 @@ def matrix_operand(
 
 
 def product(
-    a: Callable[[Wave], Matrix],
-    b: Callable[[Wave], Matrix],
+    a: Callable[[Wave], MatrixValue],
+    b: Callable[[Wave], MatrixValue],
     c: MatrixOperand,
     arithmetic: Arithmetic,
 ) -> WordsReader:
@@ -96,7 +98,7 @@ def writing_all_lanes(result: MachineOperand, compute: WordsReader, decoder: Dec
     return lambda wave: place.write_words(wave, compute(wave), wave.all_lanes)
 
 
-def _undefined_results(a: Matrix, b: Matrix, c: Matrix) -> Array | None:
+def _undefined_results(a: MatrixValue, b: MatrixValue, c: MatrixValue) -> Array | None:
     spoilt = np.zeros(c.numbers.shape, np.bool_)
     if a.is_undefined is not None:
         spoilt |= a.is_undefined.any(axis=2, keepdims=True)

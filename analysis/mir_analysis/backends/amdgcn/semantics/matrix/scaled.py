@@ -11,8 +11,8 @@ from mir_analysis.backends.amdgcn.semantics.matrix import product
 from mir_analysis.backends.amdgcn.semantics.matrix.elements import MatrixElement
 from mir_analysis.backends.amdgcn.semantics.matrix.layouts import mfma_layout
 from mir_analysis.backends.amdgcn.semantics.matrix.product import (
-    Matrix,
     MatrixOperand,
+    MatrixValue,
     matrix_operand,
 )
 from mir_analysis.execution.decoder import Decoder
@@ -81,7 +81,7 @@ def _is_constant_zero(operand: MachineOperand, decoder: Decoder) -> bool:
 
 def _factor(
     operand: MachineOperand, code: int, scale: MatrixScale | None, size: int, decoder: Decoder
-) -> Callable[[Wave], Matrix]:
+) -> Callable[[Wave], MatrixValue]:
     """Reads A, or B transposed."""
     element = _FORMATS.get(code)
     if element is None or product.register_count(operand, decoder) < element.width:
@@ -102,10 +102,10 @@ def _factor(
     scale_layout = runs_of_32 // _PER_LANE * 4 + scale.byte
     read_scale = matrix_operand(scale.operand, _SCALE, scale_layout, 1, decoder)
 
-    def read_scaled(wave: Wave) -> Matrix:
+    def read_scaled(wave: Wave) -> MatrixValue:
         plain, factors = read(wave), read_scale(wave)
         masks = [each.is_undefined for each in (plain, factors) if each.is_undefined is not None]
         numbers = plain.numbers.astype(np.float64) * factors.numbers.astype(np.float64)
-        return Matrix(numbers, np.logical_or.reduce(masks) if masks else None)
+        return MatrixValue(numbers, np.logical_or.reduce(masks) if masks else None)
 
     return read_scaled

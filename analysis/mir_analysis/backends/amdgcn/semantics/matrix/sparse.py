@@ -8,7 +8,7 @@ import numpy as np
 from mir_analysis.backends.amdgcn.semantics.matrix import product
 from mir_analysis.backends.amdgcn.semantics.matrix.elements import MatrixElement, matrix_element
 from mir_analysis.backends.amdgcn.semantics.matrix.layouts import mfma_layout
-from mir_analysis.backends.amdgcn.semantics.matrix.product import Matrix, matrix_operand
+from mir_analysis.backends.amdgcn.semantics.matrix.product import MatrixValue, matrix_operand
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.wave import Wave, WaveAction
@@ -44,13 +44,13 @@ def decode_sparse(
     read_b = matrix_operand(b, of_b, dense.b[0], 4, decoder)
     first_of_four = np.arange(depth // 2) // 2 * 4
 
-    def picked_rows(wave: Wave) -> Matrix:
+    def picked_rows(wave: Wave) -> MatrixValue:
         index, whole = read_indices(wave), read_b(wave)
         rows = first_of_four + index.numbers[:, :, 0]
         if whole.is_undefined is None:
-            return Matrix(whole.numbers[rows], index.is_undefined)
+            return MatrixValue(whole.numbers[rows], index.is_undefined)
         is_unknown = False if index.is_undefined is None else index.is_undefined
-        return Matrix(whole.numbers[rows], whole.is_undefined[rows] | is_unknown)
+        return MatrixValue(whole.numbers[rows], whole.is_undefined[rows] | is_unknown)
 
     compute = product.product(
         matrix_operand(a, of_a, kept, 2, decoder),

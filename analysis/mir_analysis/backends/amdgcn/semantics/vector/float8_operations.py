@@ -16,7 +16,7 @@ from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Array, joined, with_bit_field
 
 #: What computes a result, and its width.
-_Result = tuple[ValueReader, int]
+_Float8Result = tuple[ValueReader, int]
 _KINDS = ("fp8", "bf8")
 
 
@@ -26,18 +26,18 @@ def _widened(kind: str, vector: VectorInstr, read: ValueReader, byte: int) -> Va
     return _applied(vector, widen, field_reader(read, 8 * byte, 8))
 
 
-def _from_byte(kind: str, vector: VectorInstr) -> _Result:
+def _from_byte(kind: str, vector: VectorInstr) -> _Float8Result:
     read = source_reader(vector, "src0", NUMBER_TYPES["u32"])
     return _widened(kind, vector, read, vector.field("byte_sel") & 3), 32
 
 
-def _from_pair(kind: str, vector: VectorInstr) -> _Result:
+def _from_pair(kind: str, vector: VectorInstr) -> _Float8Result:
     read = source_reader(vector, "src0", NUMBER_TYPES["u16"])
     low, high = (_widened(kind, vector, read, byte) for byte in (0, 1))
     return lambda wave: joined(low(wave), high(wave)), 64
 
 
-def _to_pair(kind: str, vector: VectorInstr) -> _Result:
+def _to_pair(kind: str, vector: VectorInstr) -> _Float8Result:
     dtype = float8_type(kind, vector.decoder.target)
     narrow = operation("f32 -> u8", lambda x: x.astype(dtype).view(np.uint8))
     low, high = (
@@ -47,7 +47,7 @@ def _to_pair(kind: str, vector: VectorInstr) -> _Result:
     return lambda wave: with_bit_field(low(wave), 8, 8, high(wave)), 16
 
 
-def _dot4(first: str, second: str, vector: VectorInstr) -> _Result:
+def _dot4(first: str, second: str, vector: VectorInstr) -> _Float8Result:
     def elements(words: Array, kind: str) -> Array:
         dtype = float8_type(kind, vector.decoder.target)
         wide: Array = np.ascontiguousarray(words).view(dtype).reshape(-1, 4).astype(np.float64)
@@ -67,7 +67,7 @@ def _applied(vector: VectorInstr, base: Operation, *readers: ValueReader) -> Val
     return lambda wave: base(wave.mode, [read(wave) for read in readers])
 
 
-FLOAT8_COMPUTATIONS: dict[str, Callable[[VectorInstr], _Result]] = {
+FLOAT8_COMPUTATIONS: dict[str, Callable[[VectorInstr], _Float8Result]] = {
     **{
         opcode.format(kind.upper()): partial(decode, kind)
         for kind in _KINDS
