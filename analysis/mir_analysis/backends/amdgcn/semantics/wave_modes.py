@@ -24,7 +24,8 @@ _Mask = TypeVar("_Mask", int, Array)
 
 def whole_quads(mask: _Mask) -> _Mask:
     """All four lanes of each quad of which a 64-bit mask has any."""
-    return ((mask | mask >> 1 | mask >> 2 | mask >> 3) & _FIRST_OF_EACH_QUAD) * 15
+    widened: _Mask = ((mask | mask >> 1 | mask >> 2 | mask >> 3) & _FIRST_OF_EACH_QUAD) * 15
+    return widened
 
 
 class WholeWaveMode:

@@ -47,9 +47,9 @@ def permute(wave: Wave, address: Value, data: Value) -> Value:
     targets, used = _addressed_lanes(wave, address)
     senders = np.full(wave.size, -1)
     np.maximum.at(senders, targets[wave.lanes], np.flatnonzero(wave.lanes))
-    is_doubtful = (used.undefined_bits * wave.lanes).any(keepdims=True)
+    is_doubtful = (used.undefined_bits * wave.lanes).any()
     received = merged(senders >= 0, data.from_lanes(senders), ZERO)
-    return spoilt_by(received, Value(ZERO.bits, is_doubtful.astype(np.uint32)))
+    return spoilt_by(received, Value(ZERO.bits, np.array([is_doubtful])))
 
 
 def swizzle(wave: Wave, value: Value, pattern: int) -> Value:

@@ -129,7 +129,7 @@ DECODERS: dict[str, Callable[[MachineInstr, Decoder], WaveAction | None]] = {
     "ENTER_STRICT_WQM": _enter(whole_quads),
     "EXIT_STRICT_WWM": pseudos.copy,
     "EXIT_STRICT_WQM": pseudos.copy,
-    "WQM": pseudos.copy,
+    "WQM": _copy_in_whole_quads,
     "SOFT_WQM": pseudos.copy,
     "STRICT_WQM": _copy_in_whole_quads,
     "SI_KILL_I1_PSEUDO": _kill,

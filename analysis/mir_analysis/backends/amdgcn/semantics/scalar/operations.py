@@ -52,9 +52,13 @@ def _shift_and_add(count: int) -> ScalarOperation:
     )
 
 
+def _chosen(if_set: Array, if_clear: Array, condition: Array) -> Array:
+    return np.where(condition, if_set, if_clear)
+
+
 def _extreme(kind: str, first_wins: Callable[[Array, Array], Array]) -> ScalarOperation:
     return ScalarOperation(
-        operation(f"{kind} {kind} -> {kind}", lambda a, b: np.where(first_wins(a, b), a, b)),
+        operation(f"{kind} {kind} -> {kind}", lambda a, b: _chosen(a, b, first_wins(a, b))),
         operation(f"{kind} {kind} -> bool", first_wins),
     )
 
@@ -151,11 +155,11 @@ def _of_width(width: int) -> Iterator[tuple[str, ScalarOperation]]:
         f"BCNT1_I32_{b}": operation(f"{u} -> u32", np.bitwise_count),
         f"WQM_{b}": moving_bits(f"{u} -> {u}", lambda a: whole_quads(a.astype(np.uint64)), 0),
         f"QUADMASK_{b}": moving_bits(
-            f"{u} -> {u}", lambda a: _from_bits(_bits_of(a).reshape(len(a), -1, 4).any(2)), 0
+            f"{u} -> {u}", lambda a: _from_bits(_bits_of(a).reshape(len(a), -1, 4).max(2)), 0
         ),
     }
     one = np.ones(1, f"uint{width}")
-    select = operation(f"{u} {u} bool -> {u}", lambda a, b, scc: np.where(scc, a, b), _of_select)
+    select = operation(f"{u} {u} bool -> {u}", _chosen, _of_select)
     plain = {
         f"CSELECT_{b}": select,
         f"CMOV_{b}": select,
@@ -216,7 +220,7 @@ _LEAVING_SCC = {
     "S_MUL_U64_U32_PSEUDO": operation("u64 u64 -> u64", operator.mul, upward),
     "S_MUL_I64_I32_PSEUDO": operation("u64 u64 -> u64", operator.mul, upward),
     "S_MOVK_I32": moving_bits("i16 -> i32", operator.pos, 0),
-    "S_CMOVK_I32": operation("i16 i32 bool -> i32", lambda k, old, scc: np.where(scc, k, old)),
+    "S_CMOVK_I32": operation("i16 i32 bool -> i32", _chosen),
     "S_SEXT_I32_I8": moving_bits("i8 -> i32", operator.pos, 0),
     "S_SEXT_I32_I16": moving_bits("i16 -> i32", operator.pos, 0),
     "S_PACK_LL_B32_B16": _pack(0, 0),
