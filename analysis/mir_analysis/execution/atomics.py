@@ -16,6 +16,11 @@ from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.undefined import everywhere, in_place, of_and, of_or, upward
 from mir_analysis.execution.values import Array, Value, bit_field, storage_type
 
+
+def _swapped_if_equal(old: Array, expected: Array, new: Array) -> Array:
+    return np.where(old == expected, new, old)
+
+
 #: What is stored, given what was there and the data. The names are those of `atomicrmw`, where it
 #: has one. The letter says whether the numbers are unsigned, signed or floats.
 ATOMICS: dict[str, tuple[str, Callable[..., Array]]] = {
@@ -41,8 +46,8 @@ ATOMICS: dict[str, tuple[str, Callable[..., Array]]] = {
     "fmin": ("f", floats.minimum_number),
     "fmaximum": ("f", floats.maximum),
     "fminimum": ("f", floats.minimum),
-    "cmpxchg": ("u", lambda old, expected, new: np.where(old == expected, new, old)),
-    "fcmpxchg": ("f", lambda old, expected, new: np.where(old == expected, new, old)),
+    "cmpxchg": ("u", _swapped_if_equal),
+    "fcmpxchg": ("f", _swapped_if_equal),
     "mskor": ("u", lambda old, mask, data: old & ~mask | data),
 }
 _WITH_TWO_INPUTS = ("cmpxchg", "fcmpxchg", "mskor")
