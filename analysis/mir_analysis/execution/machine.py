@@ -194,8 +194,10 @@ def _return(wave: Wave) -> None:
     if not wave.callers:
         wave.is_finished = True
         return
-    if wave.frame.on_return:
-        wave.frame.on_return(wave)
+    another = wave.frame.on_return(wave) if wave.frame.on_return else None
     wave.frame = wave.callers.pop()
     wave.virtual = wave.frame.virtual
-    _advance(wave)
+    if another:
+        _call(wave, another)
+    else:
+        _advance(wave)

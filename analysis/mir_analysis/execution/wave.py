@@ -44,7 +44,8 @@ class CallFrame:
     number: int = 0
     virtual: RegisterCells = field(default_factory=RegisterCells)
     stack_base: int = 0
-    on_return: Callable[[Wave], None] | None = None
+    #: It may give another call, which the same instruction makes for other lanes.
+    on_return: Callable[[Wave], Call | None] | None = None
 
 
 @dataclass(eq=False)

@@ -82,4 +82,5 @@ DECODERS: dict[str, InstrDecoder] = {
     "G_IMPLICIT_DEF": _implicit_def,
     "G_FRAME_INDEX": _address,
     "G_GLOBAL_VALUE": _address,
+    "G_CONSTANT_POOL": _address,
 }

@@ -5,6 +5,7 @@ Guarded by tests/execution/test_calls.py.
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from mir_analysis.execution.code import FunctionCode
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.ir_data import aligned
 from mir_analysis.execution.stops import NotModelled, RunFault
-from mir_analysis.execution.values import Value, constant, merged
+from mir_analysis.execution.values import LaneSet, Value, constant, lane_mask, merged
 from mir_analysis.execution.wave import (
     Call,
     CallFrame,
@@ -35,6 +36,11 @@ _SYMBOLS = (Kind.GLOBAL, Kind.EXTERNAL, Kind.CONSTANT)
 _PC = constant(PROGRAM_COUNTER, 64)
 
 
+class _Callee(NamedTuple):
+    code: FunctionCode
+    lanes: LaneSet
+
+
 def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction | None:
     decode_it = DECODERS.get(instr.opcode)
     return decode_it(instr, decoder) if decode_it else None
@@ -47,27 +53,53 @@ def modelled() -> list[str]:
 def _call(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     first = instr.operands[0]
     write_return_address = decoder.writer(first) if first.flags.is_def else None
-    find_callee, stack = _callee_finder(instr, decoder), decoder.shared(StackFrame)
+    find_callees, stack = _callee_finder(instr, decoder), decoder.shared(StackFrame)
     is_preserved = _preserved_cells(instr, decoder)
+    write_exec = decoder.writer(decoder.physical(decoder.semantics.exec_register))
 
-    def call(wave: Wave) -> Call:
-        callee = find_callee(wave)
+    def call_one(wave: Wave, callee: FunctionCode) -> Call:
         if write_return_address:
             write_return_address(wave, _PC)
         frame = CallFrame(callee, stack_base=stack.top(wave))
         _enter(wave, frame, is_preserved)
         return Call(frame)
 
+    def call_in_turn(wave: Wave, callees: list[_Callee]) -> Call:
+        """Does what the waterfall loop will, which generic code does not have yet."""
+        before = constant(wave.exec_mask, wave.size)
+        scalars = {cell: old for cell, old in wave.physical.items() if not is_vector_cell(cell)}
+        write_exec(wave, lane_mask(constant(1), callees[0].lanes))
+        started = call_one(wave, callees[0].code)
+        epilogue = started.frame.on_return or do_nothing
+
+        def go_on(wave: Wave) -> Call | None:
+            epilogue(wave)
+            write_exec(wave, before)
+            if len(callees) == 1:
+                return None
+            wave.physical.update(scalars)
+            return call_in_turn(wave, callees[1:])
+
+        started.frame.on_return = go_on
+        return started
+
+    def call(wave: Wave) -> Call:
+        callees = find_callees(wave)
+        return call_in_turn(wave, callees) if callees[1:] else call_one(wave, callees[0].code)
+
     return call
 
 
 def _tail_call(instr: MachineInstr, decoder: Decoder) -> WaveAction:
-    find_callee, stack = _callee_finder(instr, decoder), decoder.shared(StackFrame)
+    find_callees, stack = _callee_finder(instr, decoder), decoder.shared(StackFrame)
     is_preserved = _preserved_cells(instr, decoder)
 
     def call(wave: Wave) -> Call:
         base = stack.top(wave) if stack.is_lowered else wave.frame.stack_base
-        frame = CallFrame(find_callee(wave), stack_base=base, on_return=wave.frame.on_return)
+        callee, *others = find_callees(wave)
+        if others:
+            raise NotModelled("its lanes go to different functions")
+        frame = CallFrame(callee.code, stack_base=base, on_return=wave.frame.on_return)
         _enter(wave, frame, is_preserved)
         return Call(frame, is_tail=True)
 
@@ -81,7 +113,7 @@ def _enter(wave: Wave, frame: CallFrame, is_preserved: Callable[[str], bool]) ->
     stack.enter(wave, frame.stack_base)
 
 
-def _callee_finder(instr: MachineInstr, decoder: Decoder) -> Callable[[Wave], FunctionCode]:
+def _callee_finder(instr: MachineInstr, decoder: Decoder) -> Callable[[Wave], list[_Callee]]:
     """The address decides. The callee's name counts where the address is that of no function."""
     inputs = [op for op in instr.explicit_operands if not op.flags.is_def]
     if not inputs:
@@ -89,13 +121,15 @@ def _callee_finder(instr: MachineInstr, decoder: Decoder) -> Callable[[Wave], Fu
     named = next((str(key_of(op.name[1:])) for op in inputs if op.kind in _SYMBOLS), None)
     read, symbols = decoder.reader(inputs[0], 64), symbols_of(decoder)
 
-    def find(wave: Wave) -> FunctionCode:
+    def find(wave: Wave) -> list[_Callee]:
         address = read(wave)
         if named is None:
-            wave.number(address, "the callee's address")
-        number = int(address.in_lane(wave.first_lane).bits[0])
-        if ((address.bits != number) & wave.lanes).any():
-            raise NotModelled("its lanes call different functions")
+            wave.defined(address, "the callee's address")
+        bits = np.broadcast_to(address.bits, wave.size)
+        numbers = dict.fromkeys(bits[wave.lanes].tolist() or [int(bits[0])])
+        return [_Callee(code_at(wave, each), wave.lanes & (bits == each)) for each in numbers]
+
+    def code_at(wave: Wave, number: int) -> FunctionCode:
         name = symbols.function_at(number) or named
         if name is None and wave.execution.launch.seed is None:
             raise RunFault(f"there is no function at {number:#x}")

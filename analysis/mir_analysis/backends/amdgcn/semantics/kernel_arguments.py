@@ -70,9 +70,6 @@ def add_arguments(execution: Execution, group_size: Dimensions, lds_size: int) -
             undefined[slot.offset : slot.offset + slot.size] = b"\xff" * slot.size
         else:
             explicit[slot.offset : slot.offset + len(data)] = data
-    for slot, given in zip(slots, launch.args):
-        if given and not given.is_buffer:
-            undefined[slot.offset : slot.offset + len(given.undefined)] = given.undefined
     # With no signature and no arguments, the segment is made up like any other memory.
     if context.ir or slots:
         content = header + explicit + _hidden_arguments(context, launch, group_size)
