@@ -245,7 +245,7 @@ def _g_brcond(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 def _branch_if(register: str, is_set: bool) -> Callable[[MachineInstr, Decoder], WaveAction]:
     def decode_branch(instr: MachineInstr, decoder: Decoder) -> WaveAction:
-        jump = decoder.jump(instr.operands[0])
+        jump = decoder.jump(instr.explicit_operands[0])
         width = 1 if register == "$scc" else decoder.wave_size
         read = decoder.reader(decoder.physical(register), width)
 

@@ -12,7 +12,7 @@ from mir_analysis.backends.amdgcn.semantics.address_spaces import (
 )
 from mir_analysis.backends.amdgcn.semantics.registers import intrinsic_name
 from mir_analysis.execution.decoder import Decoder
-from mir_analysis.execution.generic.elements import InstrDecoder, elementwise, moved, operands_of
+from mir_analysis.execution.generic.elements import InstrDecoder, elementwise, operands_of
 from mir_analysis.execution.generic.integers import INTEGER_PREDICATES
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.undefined import selected
@@ -75,20 +75,9 @@ def _is_in(space: int) -> InstrDecoder:
     return decode_test
 
 
-def _wave_address(instr: MachineInstr, decoder: Decoder) -> WaveAction:
-    """A stack register counts the bytes of the whole wave, and a pointer those of one lane."""
-    result, source = operands_of(instr, 2)
-
-    def of_one_lane(wave: Wave, offset: Value) -> Value:
-        return moved(offset, lambda bits: bits >> wave.size.bit_length() - 1)
-
-    return elementwise(result, [source], of_one_lane, decoder)
-
-
 _DECODERS: dict[str, InstrDecoder] = {
     "G_ADDRSPACE_CAST": _cast,
     "addrspacecast.nonnull": _cast,
     "is.shared": _is_in(LOCAL),
     "is.private": _is_in(PRIVATE),
-    "G_AMDGPU_WAVE_ADDRESS": _wave_address,
 }
