@@ -14,13 +14,13 @@ from mir_analysis.text import Unreadable
 from mir_ls.reading import read_file
 
 
-class NumpyMissing(Exception):
+class NumpyMissing(Unreadable):
     """The VS Code extension bundles neither NumPy nor ml_dtypes."""
 
 
 @contextmanager
 def needing_numpy() -> Iterator[None]:
-    """Goes around the first import of the interpreter."""
+    """Goes around the interpreter's first import, and around a run, which may load ml_dtypes."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -16,17 +17,20 @@ from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import as_text, complaint
 from mir_ls.cli.sources import source
-from mir_ls.launches import NumpyMissing, launch_beside, needing_numpy, parsed_launch
+from mir_ls.launches import launch_beside, needing_numpy, parsed_launch
 
 
 def run(options: argparse.Namespace) -> int:
+    # A wave's arrays are too small for threads, and each core may have a worker already.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options.launch = None
     try:
         with needing_numpy():
             import mir_analysis.ide.running.run  # noqa: F401
-        if options.input is not None:
-            options.launch = parsed_launch(Path(options.input), source(options.input).read)
-    except (NumpyMissing, Unreadable) as error:
+
+            if options.input is not None:
+                options.launch = parsed_launch(Path(options.input), source(options.input).read)
+    except Unreadable as error:
         print(as_text([f"mir-ls: {error}"]), end="", file=sys.stderr)
         return UNREADABLE
     # Code that the verifier refuses can still be run, and is often why one runs it.
@@ -42,8 +46,9 @@ def _report(
     if unit is None:
         wanted = "to run" if options.function is None else f"named {options.function}"
         return Output(stderr=complaint(name, f"no machine function {wanted}"), counts=("failed",))
-    launch = options.launch or launch_beside(None if name == "-" else Path(name))
-    result = run_function(document, unit, launch, trace=options.trace)
+    with needing_numpy():
+        launch = options.launch or launch_beside(None if name == "-" else Path(name))
+        result = run_function(document, unit, launch, trace=options.trace)
     counts = () if result.line is None else (Severity.ERROR,)
     if options.format == "json":
         return Output(json.dumps(_as_json(name, result, options.trace)) + "\n", counts=counts)

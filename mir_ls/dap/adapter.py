@@ -13,6 +13,7 @@ from mir_ls.dap.mode import DebugClient, DebugMode
 from mir_ls.dap.passes import PassMode
 from mir_ls.dap.protocol import Connection, Handler
 from mir_ls.dap.session import THREAD
+from mir_ls.launches import NumpyMissing, needing_numpy
 
 _FILTERS = {SPILL: "First spill", VERIFIER: "Verifier error"}
 _CAPABILITIES = {
@@ -118,9 +119,10 @@ class Adapter:
         if mode != "values":
             raise BadRequest('`mode` must be "passes" or "values"')
         try:
-            from mir_ls.dap.values import ValueMode
-        except ModuleNotFoundError as error:
-            raise BadRequest(f"debugging values needs the Python package {error.name}") from None
+            with needing_numpy():
+                from mir_ls.dap.values import ValueMode
+        except NumpyMissing as error:
+            raise BadRequest(str(error)) from None
         return ValueMode(self._client, arguments)
 
     def _configuration_done(self, _: DapJson) -> None:

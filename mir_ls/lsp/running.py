@@ -77,7 +77,7 @@ def _first_outcome(server: Server, buffer: Buffer, unit: Unit, outcome: SampleOu
             again = {"command": RUN, "arguments": [buffer.uri, unit.section.name_line]}
             server.protocol.send_notification(NEEDS_NUMPY, again)
             return
-    if isinstance(outcome, NumpyMissing | Unreadable):
+    if isinstance(outcome, Unreadable):
         server.tell(types.MessageType.Error, f"mir-ls: {outcome}")
     elif isinstance(outcome, SampleRun) and outcome.result.line is not None:
         server.tell(types.MessageType.Warning, sample_view.sample_text(outcome).partition("\n")[0])

@@ -18,7 +18,7 @@ from mir_analysis.ide.running.results import SampleRun
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
-from mir_ls.launches import NumpyMissing, launch_beside, needing_numpy
+from mir_ls.launches import launch_beside, needing_numpy
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.scheduler import Scheduler
 from mir_ls.worker import Job, JobFailed, Worker
@@ -27,7 +27,7 @@ from mir_ls.worker import Job, JobFailed, Worker
 _SECONDS_TO_SETTLE = 0.3
 
 #: A run, or why there is none.
-SampleOutcome = SampleRun | Unreadable | NumpyMissing | JobFailed
+SampleOutcome = SampleRun | Unreadable | JobFailed
 
 
 @dataclass(eq=False)
@@ -113,6 +113,7 @@ def _sample(index: int, path: Path | None, document: Document) -> SampleOutcome:
     try:
         with needing_numpy():
             from mir_analysis.ide.running.run import sample_run
-        return sample_run(document, document.units[index], launch_beside(path))
-    except (NumpyMissing, Unreadable) as error:
+
+            return sample_run(document, document.units[index], launch_beside(path))
+    except Unreadable as error:
         return error

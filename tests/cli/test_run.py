@@ -154,3 +154,15 @@ def test_without_numpy_there_is_one_message():
     assert done.returncode == 2
     assert done.stderr.startswith("mir-ls: running MIR needs NumPy")
     assert done.stderr.count("\n") == 1
+
+
+def test_ml_dtypes_is_loaded_only_for_its_types():
+    done = python(
+        "import importlib, sys, mir_ls.cli\n"
+        "from mir_analysis.backends.amdgcn import semantics\n"
+        f"mir_ls.cli.main(['run', {str(EXAMPLE)!r}])\n"
+        "for family in semantics.FAMILIES:\n"
+        "    importlib.import_module(f'{semantics.__name__}.{family}')\n"
+        "print('ml_dtypes' in sys.modules)"
+    )
+    assert done.stdout.endswith("False\n")

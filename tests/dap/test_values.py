@@ -245,7 +245,7 @@ def test_passes_need_no_numpy_and_hand_a_step_over(debugger, mir_ls, tmp_path):
         passes.launch(program, llc=False, input=LANES, stopOnEntry=True).go()
         passes.go("next")
         launch = passes.ask("mir-ls/runStep")
-        with pytest.raises(Refused, match="needs the Python package numpy"):
+        with pytest.raises(Refused, match="needs NumPy"):
             passes.ask("restart", arguments=launch)
         debugger.launch(**launch).go()
         assert debugger.path == passes.path

@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from mir_analysis.execution.values import Array
 
 #: An exponent beyond this overflows or underflows every float.
 _EXPONENT_LIMIT = 4096
+_BFLOAT16_FRACTION = 7
 
 
 def float_bits(x: Array) -> Array:
@@ -22,7 +22,8 @@ def float_bits(x: Array) -> Array:
 
 
 def fraction_width(x: Array) -> int:
-    return int(ml_dtypes.finfo(x.dtype).nmant)  # type: ignore[no-untyped-call]
+    # To NumPy, bfloat16 is no float.
+    return np.finfo(x.dtype).nmant if issubclass(x.dtype.type, np.floating) else _BFLOAT16_FRACTION
 
 
 def biased_exponent(x: Array) -> Array:

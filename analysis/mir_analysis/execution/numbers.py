@@ -1,9 +1,10 @@
 """The types of number that operations take, and how each is held in a register's bits."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from mir_analysis.execution.values import Array, ones, storage_type
@@ -27,9 +28,13 @@ class NumberType:
 
     name: str
     width: int
-    dtype: type[Any]
+    dtype_name: str
     #: For a float, the bits of its exponent.
     exponent_mask: int = 0
+
+    @cached_property
+    def dtype(self) -> type[Any]:
+        return dtype_named(self.dtype_name)
 
     @property
     def is_float(self) -> bool:
@@ -62,23 +67,32 @@ class NumberType:
         return np.where(bits & self.exponent_mask, bits, bits & 1 << self.width - 1)
 
 
+def dtype_named(name: str) -> type[Any]:
+    """One of NumPy's types or of ml_dtypes', such as `bfloat16`.
+
+    Importing ml_dtypes 0.7 takes 0.7 s, more than the rest of a usual run, so it waits for this.
+    """
+    dtype: type[Any] = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name)
+    return dtype
+
+
 _UNSIGNED: dict[int, type[Any]] = {8: np.uint8, 16: np.uint16, 32: np.uint32, 64: np.uint64}
 
 NUMBER_TYPES = {
     each.name: each
     for each in (
-        NumberType("bool", 1, np.bool_),
-        NumberType("u8", 8, np.uint8),
-        NumberType("i8", 8, np.int8),
-        NumberType("u16", 16, np.uint16),
-        NumberType("i16", 16, np.int16),
-        NumberType("u32", 32, np.uint32),
-        NumberType("i32", 32, np.int32),
-        NumberType("u64", 64, np.uint64),
-        NumberType("i64", 64, np.int64),
-        NumberType("f16", 16, np.float16, ones(5) << 10),
-        NumberType("bf16", 16, ml_dtypes.bfloat16, ones(8) << 7),
-        NumberType("f32", 32, np.float32, ones(8) << 23),
-        NumberType("f64", 64, np.float64, ones(11) << 52),
+        NumberType("bool", 1, "bool_"),
+        NumberType("u8", 8, "uint8"),
+        NumberType("i8", 8, "int8"),
+        NumberType("u16", 16, "uint16"),
+        NumberType("i16", 16, "int16"),
+        NumberType("u32", 32, "uint32"),
+        NumberType("i32", 32, "int32"),
+        NumberType("u64", 64, "uint64"),
+        NumberType("i64", 64, "int64"),
+        NumberType("f16", 16, "float16", ones(5) << 10),
+        NumberType("bf16", 16, "bfloat16", ones(8) << 7),
+        NumberType("f32", 32, "float32", ones(8) << 23),
+        NumberType("f64", 64, "float64", ones(11) << 52),
     )
 }

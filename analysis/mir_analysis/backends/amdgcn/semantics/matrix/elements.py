@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from mir_analysis.backends.amdgcn.semantics.float8 import float8_type
-from mir_analysis.execution.numbers import NUMBER_TYPES
+from mir_analysis.execution.numbers import NUMBER_TYPES, dtype_named
 from mir_analysis.execution.values import Array, Value, Words, ones
 from mir_analysis.target.tables import Target
 
@@ -38,7 +37,7 @@ def matrix_element(name: str, target: Target, is_signed: bool = True) -> MatrixE
     if name == "iu8":
         return MatrixElement(8, np.int8 if is_signed else np.uint8)
     if name == "iu4":
-        return MatrixElement(4, ml_dtypes.int4 if is_signed else ml_dtypes.uint4)
+        return MatrixElement(4, dtype_named("int4") if is_signed else dtype_named("uint4"))
     kind = NUMBER_TYPES["f32" if name == "xf32" else name]
     return MatrixElement(kind.width, kind.dtype)
 

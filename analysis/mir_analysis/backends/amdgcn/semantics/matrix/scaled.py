@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from mir_analysis.backends.amdgcn.semantics.matrix import product
@@ -16,21 +15,21 @@ from mir_analysis.backends.amdgcn.semantics.matrix.product import (
     matrix_operand,
 )
 from mir_analysis.execution.decoder import Decoder
+from mir_analysis.execution.numbers import dtype_named
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.wave import Wave, WaveAction
 from mir_analysis.ir.operands import MachineOperand
 
 SCALED_NAME = re.compile(r"mfma_(scale_)?f32_(?P<size>16(?=x16x128)|32(?=x32x64))x\w+?_f8f6f4")
 
-#: By the value of `cbsz` for A, and of `blgp` for B.
+#: The width and the type, by the value of `cbsz` for A, and of `blgp` for B.
 _FORMATS = {
-    0: MatrixElement(8, ml_dtypes.float8_e4m3fn),
-    1: MatrixElement(8, ml_dtypes.float8_e5m2),
-    2: MatrixElement(6, ml_dtypes.float6_e2m3fn),
-    3: MatrixElement(6, ml_dtypes.float6_e3m2fn),
-    4: MatrixElement(4, ml_dtypes.float4_e2m1fn),
+    0: (8, "float8_e4m3fn"),
+    1: (8, "float8_e5m2"),
+    2: (6, "float6_e2m3fn"),
+    3: (6, "float6_e3m2fn"),
+    4: (4, "float4_e2m1fn"),
 }
-_SCALE = MatrixElement(8, ml_dtypes.float8_e8m0fnu)
 _PER_LANE = 32
 
 
@@ -83,7 +82,8 @@ def _factor(
     operand: MachineOperand, code: int, scale: MatrixScale | None, size: int, decoder: Decoder
 ) -> Callable[[Wave], MatrixValue]:
     """Reads A, or B transposed."""
-    element = _FORMATS.get(code)
+    known = _FORMATS.get(code)
+    element = MatrixElement(known[0], dtype_named(known[1])) if known else None
     if element is None or product.register_count(operand, decoder) < element.width:
         raise NotModelled(f"{operand.text} cannot hold a matrix in format {code}")
     depth = 64 * _PER_LANE // size
@@ -100,7 +100,8 @@ def _factor(
     if not scale.operand.is_register:
         raise NotModelled("an inline constant as a scale is not modelled")
     scale_layout = runs_of_32 // _PER_LANE * 4 + scale.byte
-    read_scale = matrix_operand(scale.operand, _SCALE, scale_layout, 1, decoder)
+    power_of_two = MatrixElement(8, dtype_named("float8_e8m0fnu"))
+    read_scale = matrix_operand(scale.operand, power_of_two, scale_layout, 1, decoder)
 
     def read_scaled(wave: Wave) -> MatrixValue:
         plain, factors = read(wave), read_scale(wave)

@@ -128,10 +128,10 @@ def _cube(
 
 def _dot2(element: str, result: str) -> Operation:
     """The ISA does not say how the sum is rounded. Here it is made in float64."""
-    dtype = NUMBER_TYPES[element].dtype
+    kind = NUMBER_TYPES[element]
 
     def compute(a: Array, b: Array, c: Array) -> Array:
-        a, b = (np.ascontiguousarray(x).view(dtype).reshape(-1, 2) for x in (a, b))
+        a, b = (np.ascontiguousarray(x).view(kind.dtype).reshape(-1, 2) for x in (a, b))
         products = a.astype(np.float64) * b.astype(np.float64)
         return floats.rounded(products[:, 0] + products[:, 1] + c.astype(np.float64), c.dtype)
 
