@@ -15,13 +15,13 @@ from mir_analysis.execution.values import ZERO, Array, Value, merged
 from mir_analysis.execution.wave import Wave, WaveAction
 from mir_analysis.ir.machine import MachineInstr
 
-InstrDecoder = Callable[[MachineInstr, Decoder], WaveAction]
+CrossingDecoder = Callable[[MachineInstr, Decoder], WaveAction]
 
 #: The bit of a source's modifiers in which a permlane keeps `fi` or `bound_ctrl`.
 _OP_SEL = 4
 
 
-def _applying(move: Callable[..., Value], source_count: int) -> InstrDecoder:
+def _applying(move: Callable[..., Value], source_count: int) -> CrossingDecoder:
     """For an instruction whose operands are its result and then the arguments of `move`."""
 
     def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction:
@@ -46,7 +46,7 @@ def _writelane(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     return run
 
 
-def _ds_permute(move: Callable[[Wave, Value, Value], Value]) -> InstrDecoder:
+def _ds_permute(move: Callable[[Wave, Value, Value], Value]) -> CrossingDecoder:
     def decode(instr: MachineInstr, decoder: Decoder) -> WaveAction:
         offset = decoder.immediate(instr, "offset") & 0xFFFF
 
@@ -149,7 +149,7 @@ _REDUCTIONS: dict[str, tuple[Callable[[Array], Array], str]] = {
     "XOR": (np.bitwise_xor.reduce, "B32 B64"),
 }
 
-DECODERS: dict[str, InstrDecoder] = {
+DECODERS: dict[str, CrossingDecoder] = {
     "V_READFIRSTLANE_B32": _applying(moves.readfirstlane, 1),
     "V_READLANE_B32": _applying(moves.readlane, 2),
     "SI_RESTORE_S32_FROM_VGPR": _applying(moves.readlane, 2),
