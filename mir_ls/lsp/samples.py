@@ -39,7 +39,7 @@ class _WantedSample:
     cancelled: Event = field(default_factory=Event)
 
 
-class Samples:
+class SampleRuns:
     def __init__(
         self,
         scheduler: Scheduler,

@@ -29,7 +29,7 @@ from mir_ls.lsp.llc_release import LlcRelease
 from mir_ls.lsp.memory import Collector
 from mir_ls.lsp.protocol import Json, Protocol
 from mir_ls.lsp.pygls_internals import get_capability
-from mir_ls.lsp.samples import Samples
+from mir_ls.lsp.samples import SampleRuns
 from mir_ls.settings import SECTION, Settings, read_settings
 from mir_ls.worker import Worker
 
@@ -49,7 +49,9 @@ class Server(LanguageServer):
         self.estimates = Estimates(
             self.protocol.scheduler, self.worker, self._estimates_came, self.report
         )
-        self.samples = Samples(self.protocol.scheduler, self.worker, self._sample_came, self.report)
+        self.samples = SampleRuns(
+            self.protocol.scheduler, self.worker, self._sample_came, self.report
+        )
         self.until_shutdown = ExitStack()
         self.llc_release = LlcRelease(self.protocol.scheduler, self._llc_release_came)
         self.until_shutdown.callback(self.llc_release.stop)

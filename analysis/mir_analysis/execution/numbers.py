@@ -49,7 +49,8 @@ class NumberType:
             mode.flushes_f32_inputs if self.width == 32 else mode.flushes_other_inputs
         ):
             narrow = self.flushed(narrow)
-        return narrow.view(self.dtype)
+        numbers: Array = narrow.view(self.dtype)
+        return numbers
 
     def bits(self, numbers: Array, mode: FloatMode) -> Array:
         """An integer of any type wraps, and a float of any type is rounded to the nearest."""
