@@ -1,9 +1,12 @@
 """The plugin's part in debugging, dumps and running llc. A stand-in takes nvim-dap's place."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from debugging import Debugger
 
 FIXTURES = Path(__file__).parents[2] / "editors" / "vscode" / "test"
 SCALE = (FIXTURES / "scale.mir").read_text("utf-8").partition("---\nname: mistyped")[0]
@@ -53,7 +56,7 @@ def llc_settings(table):
 @pytest.mark.parametrize("is_lazy", [False, True])
 def test_the_adapter_is_registered(edit, dap, is_lazy):
     before, after = ("", dap) if is_lazy else (dap, "")
-    passes, model = edit(
+    passes, model, _ = edit(
         SCALE,
         after + LAUNCH + "report(vim.tbl_map(launch, require('dap').configurations.mir))",
         before + llc_settings("{ path = 'llc-21' }")
@@ -81,6 +84,24 @@ def test_a_launch_has_the_editors_target_and_never_a_steps_file(edit, dap):
     assert (as_set.get("target"), as_set.get("run")) == ({"cpu": "gfx950"}, None)
     assert (switched.get("target"), switched.get("run")) == (None, 2)
     assert from_a_step == switched
+
+
+def test_values_are_debugged_in_the_file_or_in_a_step(edit, dap, mir_ls):
+    script = """
+        local dap = require('dap')
+        local values = launch(dap.configurations.mir[3])
+        launch(dap.configurations.mir[1])
+        local step = { mode = 'values', program = '/mir-ls-steps-1/000-input.mir', target = { cpu = 'gfx942' } }
+        local function request(_, command, _, use) use(command ~= 'mir-ls/runStep' or nil, step) end
+        dap.session = function() return { config = { type = 'mir-ls' }, request = request } end
+        dap.run = function(configuration) report({ values, launch(configuration) }) end
+        vim.cmd('MirLs runstep')
+    """
+    values, of_step = edit(SCALE, LAUNCH + script, dap)
+    assert of_step["program"] == "/mir-ls-steps-1/000-input.mir"
+    with closing(Debugger(mir_ls)) as debugger:
+        assert debugger.launch(**values).go() == "scale_in_range"
+        assert debugger.evaluate("exec") == "lanes {0…63}"
 
 
 def test_the_users_own_set_up_stays(edit, dap):

@@ -3,11 +3,13 @@
 import * as vscode from "vscode";
 import { irFunctionAt, machineFunctionAt } from "./functions";
 import { isIr, LANGUAGE, linesOf } from "./languages";
-import { bundledCommand } from "./server";
+import { bundledCommand, canRun } from "./server";
 import { fromFolder, pathSetting, SECTION } from "./settings";
 
 export const DEBUG_TYPE = "mir-ls";
 
+const VALUES = "values";
+const DEBUGS_VALUES = "mir-ls.debugsValues";
 const ACTIVE_FILE = /\$\{(?:file|relativeFile|fileBasename)\}/;
 const STEP_FILE = /[\\/]mir-ls-steps-[^\\/]+[\\/][^\\/]+$/;
 
@@ -26,13 +28,16 @@ export function registerDebugger(context: vscode.ExtensionContext): vscode.Dispo
       async createDebugAdapterDescriptor() {
         if (!vscode.workspace.isTrusted) throw new Error("Debugging needs a trusted workspace.");
         const { command, args, options } = await bundledCommand(context, "dap");
-        return new vscode.DebugAdapterExecutable(command, args, options);
+        return new vscode.DebugAdapterExecutable(command, args, options as vscode.DebugAdapterExecutableOptions);
       },
     }),
     vscode.debug.registerDebugConfigurationProvider(DEBUG_TYPE, {
       resolveDebugConfiguration: (_, given) =>
         given.program ? withCursor(given) : forActiveFile(given),
       async resolveDebugConfigurationWithSubstitutedVariables(folder, given) {
+        if (given.mode === VALUES) {
+          return (await canRun(context)) ? withTarget(withSettings(folder, given)) : undefined;
+        }
         // Starting from a step's file means the function that it is a step of.
         const meant =
           last && isStepFile(String(given.program))
@@ -42,19 +47,52 @@ export function registerDebugger(context: vscode.ExtensionContext): vscode.Dispo
         return last;
       },
     }),
-    vscode.commands.registerCommand("mir-ls.debug", async () => {
-      const configuration = forActiveFile({});
-      if (!configuration) return;
-      const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(configuration.program));
-      await vscode.debug.startDebugging(folder, configuration);
-    }),
+    vscode.commands.registerCommand("mir-ls.debug", () => debugActiveFile({})),
+    vscode.commands.registerCommand("mir-ls.debugValues", () =>
+      debugActiveFile({ name: "Step through values", mode: VALUES }),
+    ),
+    vscode.commands.registerCommand("mir-ls.runStep", runStep),
+    vscode.commands.registerCommand("mir-ls.showOrigin", showOrigin),
+    vscode.debug.onDidChangeActiveDebugSession((session) =>
+      vscode.commands.executeCommand("setContext", DEBUGS_VALUES, debugsValues(session)),
+    ),
   );
+}
+
+export function debugsValues(session: vscode.DebugSession | undefined): boolean {
+  return session?.type === DEBUG_TYPE && session.configuration.mode === VALUES;
+}
+
+async function debugActiveFile(given: Partial<Configuration>): Promise<void> {
+  const configuration = forActiveFile(given);
+  if (!configuration) return;
+  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(configuration.program));
+  await vscode.debug.startDebugging(folder, configuration);
+}
+
+/** Debugs the values of the function as the current pass left it, in a session beside this one. */
+async function runStep(): Promise<void> {
+  const session = vscode.debug.activeDebugSession;
+  if (session?.type !== DEBUG_TYPE) return;
+  const launch = { type: DEBUG_TYPE, request: "launch", ...(await session.customRequest("mir-ls/runStep")) };
+  await vscode.debug.startDebugging(session.workspaceFolder, launch, session);
+}
+
+/** The Variables view passes the variable that was clicked. */
+async function showOrigin(clicked?: { variable?: { evaluateName?: string } }): Promise<void> {
+  const session = vscode.debug.activeDebugSession;
+  const prompt = "A register, a lane or an address, such as %5[3] or lds[16]";
+  const expression = clicked?.variable?.evaluateName ?? (await vscode.window.showInputBox({ prompt }));
+  if (!session || !expression) return;
+  const frame = vscode.debug.activeStackItem;
+  const frameId = frame instanceof vscode.DebugStackFrame ? frame.frameId : undefined;
+  await session.customRequest("mir-ls/origin", { expression, frameId });
 }
 
 function forActiveFile(given: Partial<Configuration>): Configuration | undefined {
   const document = vscode.window.activeTextEditor?.document;
   if (document?.uri.scheme !== "file" || !(isIr(document) || document.languageId === LANGUAGE)) {
-    void vscode.window.showErrorMessage("To step through passes, open a saved .mir or .ll file.");
+    void vscode.window.showErrorMessage("To debug, open a saved .mir or .ll file.");
     return undefined;
   }
   return {
@@ -115,6 +153,7 @@ function withSettings(folder: Folder, given: Configuration): Configuration {
     llvmRelease: given.llvmRelease ?? vscode.workspace.getConfiguration(SECTION).get("llvmRelease"),
     tables: typeof tables === "string" && tables ? fromFolder(root, tables) : tables,
     program: typeof given.program === "string" ? fromFolder(root, given.program) : given.program,
+    input: typeof given.input === "string" && given.input ? fromFolder(root, given.input) : given.input,
     llc: typeof llc === "string" && /[\\/]/.test(llc) ? fromFolder(root, llc) : llc,
   };
 }

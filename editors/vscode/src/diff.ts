@@ -1,8 +1,9 @@
 // The diff between the debugger's step and the one before. While it is open, it follows the steps.
 // When a session ends, the diff and the steps' files are closed, because the adapter removes them.
 
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { DEBUG_TYPE, isStepFile } from "./debug";
+import { DEBUG_TYPE, debugsValues, isStepFile } from "./debug";
 import { Refresher } from "./refresher";
 
 interface Diff {
@@ -18,6 +19,8 @@ export function registerDiff(): vscode.Disposable {
   const view = new DiffView();
   // It does not wait for a diff to open, so that a slow one holds up no later stop.
   const refresher = new Refresher(50, async () => view.follow());
+  const sessions = new Set<string>();
+  let program: string | undefined;
   return vscode.Disposable.from(
     refresher,
     vscode.commands.registerCommand("mir-ls.showStepDiff", () => view.show()),
@@ -27,15 +30,28 @@ export function registerDiff(): vscode.Disposable {
     vscode.debug.onDidChangeActiveStackItem((item) => {
       if (item instanceof vscode.DebugStackFrame) refresher.request();
     }),
-    vscode.debug.onDidTerminateDebugSession(async ({ type, configuration }) => {
-      if (type !== DEBUG_TYPE) return;
+    vscode.debug.onDidStartDebugSession((session) => {
+      if (session.type === DEBUG_TYPE) sessions.add(session.id);
+    }),
+    vscode.debug.onDidTerminateDebugSession(async (session) => {
+      if (!sessions.delete(session.id)) return;
+      if (!isStepFile(session.configuration.program)) program = session.configuration.program;
       // Another session's steps are still in use.
-      if (vscode.debug.activeDebugSession?.type !== DEBUG_TYPE) await leaveSteps(configuration.program);
+      if (sessions.size === 0) await leaveSteps(program);
+    }),
+    // VS Code may open the file of a session's last stop after the session has ended.
+    vscode.window.tabGroups.onDidChangeTabs(async ({ opened, changed }) => {
+      const isOver = program !== undefined && sessions.size === 0 && !vscode.debug.activeDebugSession;
+      if (isOver && [...opened, ...changed].some(isGoneStep)) await leaveSteps(program);
     }),
   );
 }
 
-async function leaveSteps(program: string): Promise<void> {
+function isGoneStep({ input }: vscode.Tab): boolean {
+  return input instanceof vscode.TabInputText && isStepFile(input.uri.path) && !existsSync(input.uri.fsPath);
+}
+
+async function leaveSteps(program: string | undefined): Promise<void> {
   const inSteps = vscode.debug.breakpoints.filter(
     (point) => point instanceof vscode.SourceBreakpoint && isStepFile(point.location.uri.path),
   );
@@ -46,7 +62,7 @@ async function leaveSteps(program: string): Promise<void> {
   steps.push(...diffTabs());
   const wasInStep = steps.some((tab) => tab.isActive && tab.group.isActive);
   await vscode.window.tabGroups.close(steps, true);
-  if (wasInStep) await vscode.window.showTextDocument(vscode.Uri.file(program));
+  if (wasInStep && program) await vscode.window.showTextDocument(vscode.Uri.file(program));
 }
 
 function diffTabs(): vscode.Tab[] {
@@ -70,7 +86,7 @@ class DiffView {
 
   async show(): Promise<void> {
     const session = vscode.debug.activeDebugSession;
-    if (session?.type !== DEBUG_TYPE) return;
+    if (session?.type !== DEBUG_TYPE || debugsValues(session)) return;
     const call = ++this.calls;
     const diff: Diff = await session.customRequest("mir-ls/diff");
     if (call !== this.calls || vscode.debug.activeDebugSession !== session) return;

@@ -3,17 +3,19 @@
 import * as vscode from "vscode";
 import { LanguageClient, type Middleware, type StaticFeature } from "vscode-languageclient/node";
 import { SERVED } from "./languages";
+import { ensurePackages, packagesFolder } from "./packages";
 import { PICK_PASS, pickPass } from "./picker";
 import { findPython, ISOLATED } from "./python";
 import { SHOW_TEXT, showResult } from "./results";
 import { pathSetting, SECTION, serverSettings } from "./settings";
 
 export const SELECT_RUN = "mir-ls.selectRun";
+const NEEDS_NUMPY = "mir-ls/needsNumpy";
 
 /** Tells the server which of its extensions of the protocol this client takes. */
 const EXTENSIONS: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { [SHOW_TEXT]: true, [PICK_PASS]: true };
+    capabilities.experimental = { [SHOW_TEXT]: true, [PICK_PASS]: true, [NEEDS_NUMPY]: true };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -29,6 +31,7 @@ export class Server {
   private turn = Promise.resolve();
   private hasFailed = false;
   private isWanted = false;
+  private hasPackages = false;
   /** By document, the arguments of its last switch of target, which each new server is told. */
   private readonly switches = new Map<string, unknown[]>();
 
@@ -57,7 +60,7 @@ export class Server {
     this.isWanted = true;
     this.turn = this.turn.then(async () => {
       await this.stop();
-      this.hasFailed = false;
+      this.hasFailed = this.hasPackages = false;
       await this.start().catch((error: unknown) => void this.reportFailure(error));
       this.changes.fire();
     });
@@ -102,8 +105,18 @@ export class Server {
     this.client.registerFeature(EXTENSIONS);
     this.client.onNotification(SHOW_TEXT, showResult);
     this.client.onRequest(PICK_PASS, pickPass);
+    this.client.onNotification(NEEDS_NUMPY, (again: vscode.Command) => this.installThen(again));
     this.client.onDidChangeState(() => this.changes.fire());
     await this.client.start();
+  }
+
+  /** A second failure would only repeat the first, so the command is tried again just once. */
+  private async installThen(again: vscode.Command): Promise<void> {
+    if (this.hasPackages) {
+      void vscode.window.showErrorMessage("NumPy is installed for mir-ls, but does not load.");
+    } else if ((this.hasPackages = await canRun(this.context))) {
+      await this.execute(again.command, ...(again.arguments ?? []));
+    }
   }
 
   private middleware(): Middleware {
@@ -152,14 +165,23 @@ export class Server {
 
 /** How to run one of the bundled mir-ls's commands. */
 export async function bundledCommand(context: vscode.ExtensionContext, name: "serve" | "dap") {
+  const command = await pythonOf(context);
+  const args = [...ISOLATED, context.asAbsolutePath("server/run.py"), name];
+  const env = { ...process.env, MIR_LS_PACKAGES: await packagesFolder(context, command) };
+  return { command, args, options: { cwd: context.extensionPath, env } };
+}
+
+/** Whether the bundled mir-ls has what running a function needs. The user may be asked. */
+export async function canRun(context: vscode.ExtensionContext): Promise<boolean> {
+  return ensurePackages(context, await pythonOf(context));
+}
+
+function pythonOf(context: vscode.ExtensionContext): Promise<string> {
   const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
-  const cwd = context.extensionPath;
-  const command = await findPython({
+  return findPython({
     setting: pathSetting("python"),
     root: folders[0],
     untrusted: vscode.workspace.isTrusted ? [] : folders,
-    cwd,
+    cwd: context.extensionPath,
   });
-  const args = [...ISOLATED, context.asAbsolutePath("server/run.py"), name];
-  return { command, args, options: { cwd } };
 }

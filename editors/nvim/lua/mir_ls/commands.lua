@@ -119,7 +119,7 @@ function actions.restart(client)
 end
 
 function M.names()
-  local names = vim.list_extend(vim.tbl_keys(actions), { 'log', 'mir' })
+  local names = vim.list_extend(vim.tbl_keys(actions), { 'log', 'mir', 'runstep' })
   table.sort(names)
   return names
 end
@@ -132,6 +132,8 @@ function M.run(name, ...)
     vim.cmd('split ' .. vim.fn.fnameescape(vim.lsp.log.get_filename()))
   elseif name == 'mir' then
     show_mir(argument)
+  elseif name == 'runstep' then
+    require('mir_ls.dap').run_step(complain)
   elseif not actions[name] then
     complain('expected one of ' .. table.concat(M.names(), ', '))
   elseif not client then

@@ -26,14 +26,15 @@ local function enrich_config(given, use)
     return use(launch)
   end
   -- Starting from a step's file means the function that it is a step of.
-  if last_launch and launch.program:match(STEP_FILE) then
+  local is_of_passes = launch.mode ~= 'values'
+  if is_of_passes and last_launch and launch.program:match(STEP_FILE) then
     launch.program, launch['function'] = last_launch.program, last_launch['function']
   end
   if launch.target == nil and launch.run == nil then
     launch.run = chosen_run(launch.program)
     launch.target = not launch.run and require('mir_ls.config').setting('target') or nil
   end
-  last_launch = launch
+  last_launch = is_of_passes and launch or last_launch
   use(launch)
 end
 
@@ -87,7 +88,22 @@ function M.register()
   dap.adapters[TYPE] = dap.adapters[TYPE] or adapter
   local passes = configuration('Step through passes', require('mir_ls.config').llc)
   offer(dap, 'llvm', { passes })
-  offer(dap, 'mir', { passes, configuration("Step through mir-ls's model", false) })
+  local values = vim.tbl_extend('error', configuration('Step through values'), { mode = 'values' })
+  offer(dap, 'mir', { passes, configuration("Step through mir-ls's model", false), values })
+end
+
+--- Debugs the values of the function as the current pass left it, in a session of its own.
+function M.run_step(complain)
+  local session = package.loaded.dap and require('dap').session()
+  if not session or session.config.type ~= TYPE then
+    return complain('no session is stepping through passes')
+  end
+  session:request('mir-ls/runStep', vim.empty_dict(), function(failure, launch)
+    if failure then
+      return complain(failure.message)
+    end
+    require('dap').run(vim.tbl_extend('keep', launch, { type = TYPE, request = 'launch' }), { new = true })
+  end)
 end
 
 return M

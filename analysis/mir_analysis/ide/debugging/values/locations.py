@@ -128,6 +128,7 @@ class MemoryLocation:
         stores.clear()
 
         def was_written() -> str | None:
+            memory.stores = None
             writers = [
                 lane
                 for lanes, addresses, size in stores
