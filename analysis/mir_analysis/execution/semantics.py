@@ -51,7 +51,7 @@ class Semantics(Protocol):
     def load(
         self, wave: Wave, space: int, address: Value, size: int, lanes: LaneSet | None = None
     ) -> Words:
-        """`size` bytes for each of `lanes`, by default the active ones, from one of LLVM's address spaces."""
+        """`size` bytes for each of `lanes`, or each active one. `space` is as LLVM numbers it."""
 
     def store(
         self,

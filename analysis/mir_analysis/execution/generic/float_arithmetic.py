@@ -214,7 +214,7 @@ def _to_integer(
 
 
 def _as_double(number: int, is_final: bool) -> float:
-    """Unless it is the final result, it is rounded to odd, so that a second rounding is harmless."""
+    """Unless it is final, it is rounded to odd, which makes a second rounding harmless."""
     lost = max(0, abs(number).bit_length() - 53)
     if lost and not is_final:
         number = (number >> lost | (number & ones(lost) != 0)) << lost

@@ -111,7 +111,7 @@ class VirtualStorage:
         if info.class_name == "vcc":
             return Storage.LANE_MASK
         if info.class_name == "sgpr":
-            return Storage.SCALAR
+            return Storage.VECTOR if _is_divergent_phi(name, function) else Storage.SCALAR
         if info.register_class and kind_of(info.register_class) == "sgpr":
             return Storage.LANE_MASK if is_one_bit else Storage.SCALAR
         if info.class_name == "_":
@@ -120,6 +120,21 @@ class VirtualStorage:
             if name in self._control_masks[function]:
                 return Storage.SCALAR
         return Storage.VECTOR
+
+
+def _is_divergent_phi(name: str, function: MachineFunction) -> bool:
+    """RegBankSelect makes a G_PHI of scalars a scalar, even where lanes join from different edges.
+
+    Until it is selected, it still gives each lane the value of that lane's edge.
+    """
+    number = function.definition.get(name)
+    if number is None or function.instructions[number].opcode != "G_PHI":
+        return False
+    block = function.blocks[function.block_of[number]]
+    return len(set(function.instructions[number].inputs)) > 1 and any(
+        instr.opcode == "SI_ELSE" or intrinsic_name(instr) == "end.cf"
+        for instr in block.instructions
+    )
 
 
 def _control_masks(function: MachineFunction) -> set[str]:
