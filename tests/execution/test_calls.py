@@ -115,13 +115,62 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
     ],
 )
 def test_recursion_stack_arguments_and_tail_calls_from_llc(llc, cpu, stage, callee):
-    command = [llc, *flags_for(cpu).split(), *stage.split(), "-o", "-"]
-    program = PROGRAM.replace("CALLEE", callee)
+    called = [2 * n if n % 2 == 0 and callee == "%callee" else sum(range(n + 1)) for n in range(6)]
+    expected = [2 * each + (200 if n % 2 else 100) for n, each in enumerate(called)]
+    assert stored_by_six_lanes(llc, cpu, stage, PROGRAM.replace("CALLEE", callee)) == expected
+
+
+SHARING = """
+@first = internal addrspace(3) global [8 x i32] poison
+@second = internal addrspace(3) global [8 x i32] poison
+define internal void @keep(i32 %n) noinline {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %room = alloca i32, i32 %n, addrspace(5)
+  store volatile i32 %n, ptr addrspace(5) %room
+  %again = load volatile i32, ptr addrspace(5) %room
+  %a = getelementptr i32, ptr addrspace(3) @first, i32 %id
+  %b = getelementptr i32, ptr addrspace(3) @second, i32 %id
+  store i32 %id, ptr addrspace(3) %a
+  store i32 %again, ptr addrspace(3) %b
+  ret void
+}
+define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %groups = load i32, ptr addrspace(4) %hidden
+  %n = add i32 %groups, 6
+  call void @keep(i32 %n)
+  %a = getelementptr i32, ptr addrspace(3) @first, i32 %id
+  %b = getelementptr i32, ptr addrspace(3) @second, i32 %id
+  %x = load i32, ptr addrspace(3) %a
+  %y = load i32, ptr addrspace(3) %b
+  %r = mul i32 %x, %y
+  %own = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %own
+  ret void
+}
+"""
+
+
+@pytest.mark.parametrize("cpu", ["gfx900", "gfx942"])
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "-global-isel -stop-after=irtranslator",
+        "-stop-after=finalize-isel",
+        "-stop-after=branch-relaxation",
+    ],
+)
+def test_a_callee_with_ids_a_dynamic_alloca_and_a_table_of_lds_offsets(llc, cpu, stage):
+    options = f"{stage} -amdgpu-lower-module-lds-strategy=table"
+    assert stored_by_six_lanes(llc, cpu, options, SHARING) == [7 * lane for lane in range(6)]
+
+
+def stored_by_six_lanes(llc, cpu, options, program):
+    command = [llc, *flags_for(cpu).split(), *options.split(), "-o", "-"]
     mir = subprocess.run(command, input=program, capture_output=True, text=True, check=True).stdout
     execution = execute(mir, cpu=cpu, args=(KernelArgument(True, bytes(24)),), group_size=(6, 1, 1))
     assert execution.ending.status == "done", execution.ending.message
-    called = [2 * n if n % 2 == 0 and callee == "%callee" else sum(range(n + 1)) for n in range(6)]
     out = next(region for region in execution.memory.regions if region.argument == 0)
     assert not out.undefined.any()
-    expected = [2 * each + (200 if n % 2 else 100) for n, each in enumerate(called)]
-    assert list(struct.unpack("<6I", out.data.tobytes())) == expected
+    return list(struct.unpack("<6I", out.data.tobytes()))

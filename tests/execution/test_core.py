@@ -169,3 +169,10 @@ def test_only_vector_registers_follow_exec():
     source = "bb.0:\n  $sgpr4 = S_MOV_B32 3\n  $vgpr0 = COPY $sgpr4"
     assert result(source, "$vgpr0", active_lanes=0b10) == [0, 3, *range(2, 64)]
     assert result(source, "$sgpr4", active_lanes=0) == [3] * 64
+
+
+@pytest.mark.parametrize("line", ["= 1", "S_NOP 0" + ", 0" * 100_000], ids=["broken", "too long"])
+def test_a_line_that_cannot_be_read_is_not_passed_over(line):
+    ending = execute(f"bb.0:\n  {line}\n  S_ENDPGM 0").ending
+    assert ending.status == "unsupported"
+    assert "does not parse" in ending.message

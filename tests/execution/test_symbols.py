@@ -61,6 +61,10 @@ def taking_address(definition):
         ("{ i8, i16 } { i8 -1, i16 258 }", [255, None, 2, 1]),
         ("<{ i8, i16 }> <{ i8 1, i16 poison }>", [1, None, None]),
         ("[2 x float] [float -1.5e+00, float 0x3FE0000000000000]", struct.pack("<2f", -1.5, 0.5)),
+        (
+            "ptr getelementptr ({ i8, [4 x i16] }, ptr inttoptr (i8 8 to ptr), i8 1, i32 1, i8 2)",
+            [24] + [0] * 7,
+        ),
         ("<2 x half> splat (half 0xH3C00)", [0, 0x3C] * 2),
         ("[2 x [1 x i8]] [[1 x i8] zeroinitializer,\n   [1 x i8] [i8 4]], align 4", [0, 4]),
     ],
@@ -73,9 +77,9 @@ def test_initializers(initializer, expected):
 
 
 def test_a_constant_expression_is_not_guessed():
-    ending = taking_address("@t = addrspace(1) global i64 ptrtoint (ptr @f to i64)").ending
+    ending = taking_address("@t = addrspace(1) global i64 xor (i64 1, i64 2)").ending
     assert ending.status == "unsupported"
-    assert "ptrtoint" in ending.message
+    assert "xor" in ending.message
 
 
 def test_the_constant_pool():

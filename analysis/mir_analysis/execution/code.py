@@ -68,12 +68,22 @@ class FunctionCode:
     def edge(self, source: int | None, target: int) -> list[WaveAction]:
         """What is done between two blocks. `source` is None on entering the function."""
         if (source, target) not in self._edges:
+            self._check_readable(target)
             actions = [] if source is None else self.phis.on_edge(source, target)
             if source is not None and self._first_terminator(source) is None:
                 actions = self.phis.before_terminators(source) + actions
             entry = self.decoder.semantics.block_entry(self.function.blocks[target], self.decoder)
             self._edges[source, target] = [*actions, entry] if entry else actions
         return self._edges[source, target]
+
+    def _check_readable(self, block: int) -> None:
+        """A line from which no instruction could be read must not be passed over."""
+        source = self.function.source
+        for chunk in (source.chunks[index] for index in source.blocks[block].chunks):
+            for shape in chunk.shapes:
+                if shape.mistake and not shape.sketchers:
+                    name = source.blocks[block].name
+                    raise NotModelled(f"a line of {name} does not parse: {shape.mistake.message}")
 
     def _first_terminator(self, block: int) -> int | None:
         instructions = self.function.instructions

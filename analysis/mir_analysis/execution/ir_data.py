@@ -114,8 +114,38 @@ class DataReader:
         elif of.is_float and word not in ("undef", "poison"):
             yield start, self._float(word, of)
         elif word not in ("undef", "poison"):
-            number = address_of(word) if word.startswith("@") else self._integer(word)
+            number = self._number(word, address_of)
             yield start, (number & ones(8 * of.size)).to_bytes(of.size, "little")
+
+    def _number(self, word: str, address_of: Callable[[str], int]) -> int:
+        """An integer or a pointer that starts with `word`. Tables of LDS offsets need these."""
+        if word not in ("ptrtoint", "inttoptr", "getelementptr"):
+            return address_of(word) if word.startswith("@") else self._integer(word)
+        while self._take() != "(":
+            pass
+        if word == "getelementptr":
+            return self._element_address(address_of)
+        source = self.type()
+        number = self._number(self._take(), address_of) & ones(8 * source.size)
+        _to, _result, _closer = self._take(), self.type(), self._take()
+        return number
+
+    def _element_address(self, address_of: Callable[[str], int]) -> int:
+        pointee, numbers = self.type(), []
+        while self._take() == ",":
+            self.type()
+            numbers.append(self._number(self._take(), address_of))
+        if not numbers:
+            raise self._unreadable()
+        address = numbers[0] + sum(numbers[1:2]) * pointee.stride
+        for index in numbers[2:]:
+            is_struct = pointee.name.startswith("{")
+            field = index if is_struct else 0
+            if not 0 <= field < len(pointee.members):
+                raise self._unreadable()
+            offset, pointee = pointee.members[field]
+            address += offset if is_struct else index * pointee.stride
+        return address
 
     def _scalar(self, word: str) -> DataType:
         if word in _FLOATS:

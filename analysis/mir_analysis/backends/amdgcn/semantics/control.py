@@ -28,7 +28,7 @@ WITHOUT_EFFECT = (
 )
 INTRINSICS_WITHOUT_EFFECT = (
     r"s\.(waitcnt|wait\.\w+|nop|sleep|setprio)|wave\.barrier|sched\.(group\.)?barrier|iglp\.opt"
-    r"|(wait\.)?asyncmark|unreachable"
+    r"|(wait\.)?asyncmark|unreachable|llvm\.(donothing|sideeffect)"
 )
 _WORK_GROUP_BARRIER = -1
 

@@ -154,7 +154,7 @@ class InitialRegisters:
         }
 
     def _given_cells(self) -> dict[str, Value]:
-        cells = {}
+        cells: dict[str, Value] = {}
         for name, numbers in self._execution.launch.registers.items():
             try:
                 place = self._decoder.place(self._decoder.physical(name))
