@@ -15,7 +15,7 @@ from mir_analysis.text import BOM, split_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import printed_mir
-from mir_ls.llvm.inputs import Call, alone, compilable, compile_flags, text_for
+from mir_ls.llvm.inputs import LlcCall, alone, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, target_flags, triple_flag
 from mir_ls.llvm.pipeline import STOPS, Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure
@@ -44,7 +44,7 @@ class LlcView(NamedTuple):
     `target` goes on the result's RUN line. `triple` is the flag for a triple that the text names.
     """
 
-    call: Call
+    call: LlcCall
     side: str
     passes: str
     target: list[str]
@@ -76,7 +76,7 @@ class LlcView(NamedTuple):
         is_alone = any(option_of(each) == "run-pass" for each in self.call.arguments)
         stop = "-run-pass=none" if is_alone else f"-stop-{side}={passes}"
         arguments = [*without(self.call.arguments, ("run-pass", *STOPS)), stop]
-        earlier = self._replace(call=Call(arguments, self.call.text), side=side, passes=passes)
+        earlier = self._replace(call=LlcCall(arguments, self.call.text), side=side, passes=passes)
         try:
             return earlier.text(llc, seconds)
         except Failure:
@@ -127,7 +127,7 @@ def pass_choices(document: Document, unit: Unit) -> PassChoices:
 def after_pass(document: Document, unit: Unit, passes: str) -> LlcView:
     document, unit = compilable(document, unit)
     arguments = [*compile_flags(document), "-x=mir", f"-run-pass={_checked(passes)}", "-o=-"]
-    call, target = Call(arguments, text_for(document, unit)), target_flags(document)
+    call, target = LlcCall(arguments, text_for(document, unit)), target_flags(document)
     return LlcView(
         call, "after", passes, target, triple_flag(document), document.release, ("before", passes)
     )
@@ -141,7 +141,7 @@ def at_stage(ir: str, stage: str, options: Options) -> LlcView:
     # The triple and the release show in these lines, and the whole module may be large.
     telling = (line for line in lines if "RUN:" in line or line.lstrip().startswith("target "))
     module = embedding("\n".join(telling), "f", options)
-    call = Call([*compile_flags(header), f"-stop-{side}={name}", "-o=-"], "\n".join(lines))
+    call = LlcCall([*compile_flags(header), f"-stop-{side}={name}", "-o=-"], "\n".join(lines))
     return LlcView(
         call,
         side,

@@ -29,7 +29,7 @@ _NOT_TUNING = re.compile(
 )
 
 
-class Call(NamedTuple):
+class LlcCall(NamedTuple):
     """llc's arguments, and the text for its standard input."""
 
     arguments: list[str]

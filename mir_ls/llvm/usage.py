@@ -16,7 +16,7 @@ from mir_analysis.target.backend import backend_of
 from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import output_of, unexpected
-from mir_ls.llvm.inputs import Call, compilable, compile_flags, text_for
+from mir_ls.llvm.inputs import LlcCall, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, triple_flag
 from mir_ls.llvm.pipeline import Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure, Finished
@@ -30,7 +30,7 @@ _DUMP = re.compile(r"^# \*\*\* IR Dump Before .* \(([\w-]+)\) \*\*\*:?$", re.MUL
 class Comparison(NamedTuple):
     """A prepared run of llc. `spilled` counts the spill instructions already in the source."""
 
-    call: Call
+    call: LlcCall
     function: str
     start: Start
     spilled: Counter[str | None]
@@ -107,7 +107,7 @@ def comparison(document: Document, unit: Unit) -> Comparison:
         for match in opcodes.finditer(code)
     )
     return Comparison(
-        Call(arguments, text), name, start, spilled, triple_flag(document), usage_format
+        LlcCall(arguments, text), name, start, spilled, triple_flag(document), usage_format
     )
 
 

@@ -13,7 +13,7 @@ from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
 from mir_ls.llvm.errors import CODE, complaints, printed_mir
-from mir_ls.llvm.inputs import Call, separate_files, whole_text
+from mir_ls.llvm.inputs import LlcCall, separate_files, whole_text
 from mir_ls.llvm.llc import Llc, target_flags
 from mir_ls.llvm.overruling import Overruling, overruling
 from mir_ls.llvm.process import Finished
@@ -27,12 +27,12 @@ class LlcVerdict(NamedTuple):
     overruled: Overruling
 
 
-def verdict_calls(document: Document) -> list[Call]:
+def verdict_calls(document: Document) -> list[LlcCall]:
     """A call of llc for each part of the text that is meant for llc."""
     if not document.is_mir or document.is_dump:
         return []
     return [
-        Call([*target_flags(file), "-x=mir", "-run-pass=none", "-o=-"], whole_text(file))
+        LlcCall([*target_flags(file), "-x=mir", "-run-pass=none", "-o=-"], whole_text(file))
         for file in separate_files(document)
     ]
 

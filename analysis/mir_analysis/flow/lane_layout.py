@@ -12,13 +12,13 @@ from itertools import count
 from mir_analysis.flow.scales import Load, Scale
 from mir_analysis.ir.operands import LaneMask
 
-LaneSet = int
+LiveLaneBits = int
 
 _SET = re.compile(rb"[^\0]")
 
 
 class LaneLayout:
-    """The place of each register's lanes in a `LaneSet`."""
+    """The place of each register's lanes in a `LiveLaneBits`."""
 
     def __init__(self, scales: Iterable[tuple[str, Scale]]) -> None:
         alike: dict[Scale, list[str]] = {}
@@ -40,7 +40,7 @@ class LaneLayout:
             self.size += width * len(names)
         self.scale = Scale(lanes, tops, rest)
 
-    def pack(self, masks: Mapping[str, LaneMask]) -> LaneSet:
+    def pack(self, masks: Mapping[str, LaneMask]) -> LiveLaneBits:
         """The masks as one set. Registers that the layout lacks are left out."""
         fields, packed = self.by_name, bytearray(self.size if masks else 0)
         for name in filter(fields.__contains__, masks):
@@ -48,7 +48,7 @@ class LaneLayout:
             packed[place] = (masks[name] & scale.lanes).to_bytes(scale.width, "little")
         return int.from_bytes(packed, "little")
 
-    def frozen(self, lanes: LaneSet) -> bytes:
+    def frozen(self, lanes: LiveLaneBits) -> bytes:
         """The set as bytes, which is the form that `unpack` reads."""
         return lanes.to_bytes((lanes.bit_length() + 7) // 8, "little")
 

@@ -29,7 +29,7 @@ _ENTRY, _ANCHOR, _LOOP = _MAKERS = (
 )
 
 
-class _Operation(NamedTuple):
+class _ConvergentUse(NamedTuple):
     """An instruction that is convergent, or that makes or uses a token."""
 
     place: Place
@@ -60,7 +60,7 @@ def _result(instruction: Instruction) -> str | None:
 
 
 @per_chunk
-def _operations(chunk: Chunk, target: Target, tokens: frozenset[str]) -> list[_Operation]:
+def _operations(chunk: Chunk, target: Target, tokens: frozenset[str]) -> list[_ConvergentUse]:
     found = []
     for position, (_, node) in enumerate(chunk.instructions):
         opcode = target.opcode(node.opcode)
@@ -74,13 +74,15 @@ def _operations(chunk: Chunk, target: Target, tokens: frozenset[str]) -> list[_O
         used = [op.name for op in node.operands if op.name in tokens and not op.flags.is_def]
         made = _result(node) if node.opcode in _MAKERS else None
         if is_convergent or used or made:
-            found.append(_Operation(Place(chunk, position), node.opcode, is_convergent, used, made))
+            found.append(
+                _ConvergentUse(Place(chunk, position), node.opcode, is_convergent, used, made)
+            )
     return found
 
 
 def _local_faults(
-    operations: Sequence[Sequence[_Operation]], tokens: frozenset[str]
-) -> Iterator[tuple[_Operation, str]]:
+    operations: Sequence[Sequence[_ConvergentUse]], tokens: frozenset[str]
+) -> Iterator[tuple[_ConvergentUse, str]]:
     # While a token is in doubt, so is whether an operation has one.
     for each in (each for block in operations for each in block):
         if each.made and each.made not in tokens:
@@ -93,7 +95,7 @@ def _local_faults(
                 yield each, message
 
 
-def _local_fault(each: _Operation, is_in_entry: bool, is_first: bool) -> str | None:
+def _local_fault(each: _ConvergentUse, is_in_entry: bool, is_first: bool) -> str | None:
     name = f"`{each.opcode}`"
     has_implicit_result = each.made and any(
         op.flags.is_def and op.flags.is_implicit for op in each.place.instruction.operands
@@ -118,8 +120,8 @@ def _local_fault(each: _Operation, is_in_entry: bool, is_first: bool) -> str | N
 
 
 def _flow_faults(
-    function: Function, operations: Sequence[Sequence[_Operation]]
-) -> Iterator[tuple[_Operation, str]]:
+    function: Function, operations: Sequence[Sequence[_ConvergentUse]]
+) -> Iterator[tuple[_ConvergentUse, str]]:
     """A token's use ends the regions of all the tokens that were made after it."""
     blocks = function.blocks
     homes = {each.made: index for index, block in enumerate(operations) for each in block}
@@ -139,7 +141,7 @@ def _flow_faults(
             entering[successor] = [t for t in entering.get(successor, stack) if t in stack]
 
 
-def _cycle_fault(function: Function, each: _Operation, index: int, home: int) -> str | None:
+def _cycle_fault(function: Function, each: _ConvergentUse, index: int, home: int) -> str | None:
     known = _known_entries(function.chunks[0], function.blocks)
     if (index, home) not in known:
         known[index, home] = _cycle_entries(function.blocks, index, home)

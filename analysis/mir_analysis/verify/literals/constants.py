@@ -13,7 +13,7 @@ from mir_analysis.spelling import nearest
 from mir_analysis.syntax.llvm_ir_text import key_of
 from mir_analysis.verify.file_names import UNDEFINED_IN_IR
 from mir_analysis.verify.literals.releases import OTHER_RELEASE
-from mir_analysis.verify.literals.words import Rule, Word, Words, with_role
+from mir_analysis.verify.literals.words import PhraseWords, Rule, Word, with_role
 from mir_analysis.verify.suggestions import complaint
 
 BAD_CONSTANT = Code(
@@ -50,7 +50,7 @@ _LATER_SPELLING = re.compile(r"f0x[0-9A-Fa-f]+|[-+](?:inf|qnan|s?nan\(\w+\))")
 _DECIMAL = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")
 
 
-def check_scalar(context: Context, words: Words) -> Iterator[Problem]:
+def check_scalar(context: Context, words: PhraseWords) -> Iterator[Problem]:
     """The last two words are a type and a value. What is not plainly a number is let pass."""
     type_name, value = words[-2:]
     if type_name.text in _FORMATS:
@@ -129,7 +129,7 @@ def _rounded(double: int, form: _Format) -> int | None:
     return _bits_of(math.copysign(math.ldexp(significand, -scale), value))
 
 
-def _check_block_address(context: Context, words: Words) -> Iterator[Problem]:
+def _check_block_address(context: Context, words: PhraseWords) -> Iterator[Problem]:
     owner, block = with_role(words, "GLOBAL", "FOREIGN_BLOCK")
     key, module = key_of(owner.text[1:]), context.module
     if module is None or module.global_(key) is None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Problem
 from mir_analysis.spelling import nearest
-from mir_analysis.verify.literals.words import Rule, Word, Words, with_role
+from mir_analysis.verify.literals.words import PhraseWords, Rule, Word, with_role
 from mir_analysis.verify.suggestions import complaint
 
 BAD_METADATA = Code(
@@ -58,14 +58,14 @@ def metadata_kind(context: Context, number: int) -> str | None:
     return "MDTuple" if number in context.header.machine_metadata else None
 
 
-def check_expression(_: Context, words: Words) -> Iterator[Problem]:
+def check_expression(_: Context, words: PhraseWords) -> Iterator[Problem]:
     for word in with_role(words, "DWARF_NAME"):
         if word.text not in _DWARF_NAMES:
             message = f"DWARF has no operation or encoding `{word.text}`"
             yield complaint(BAD_METADATA, message, nearest(word.text, _DWARF_NAMES))(word.span)
 
 
-def _check_location(context: Context, words: Words) -> Iterator[Problem]:
+def _check_location(context: Context, words: PhraseWords) -> Iterator[Problem]:
     for keyword, value in pairwise(words):
         if keyword.role in ("DEBUG_LOCATION", "DI_FIELD"):
             need, pattern = _VALUES[keyword.text]

@@ -7,7 +7,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Problem
 from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.spelling import nearest
-from mir_analysis.verify.literals.words import Rule, Words, with_role
+from mir_analysis.verify.literals.words import PhraseWords, Rule, with_role
 from mir_analysis.verify.suggestions import complaint
 
 BAD_OPERAND = Code(
@@ -42,7 +42,7 @@ _MARKS = (
 )
 
 
-def _check_predicate(_: Context, words: Words) -> Iterator[Problem]:
+def _check_predicate(_: Context, words: PhraseWords) -> Iterator[Problem]:
     keyword, name = words[-2:]
     known = PREDICATES[keyword.text].split()
     if name.text not in known:
@@ -50,13 +50,13 @@ def _check_predicate(_: Context, words: Words) -> Iterator[Problem]:
         yield complaint(BAD_OPERAND, message, nearest(name.text, known))(name.span)
 
 
-def _check_shuffle_mask(context: Context, words: Words) -> Iterator[Problem]:
+def _check_shuffle_mask(context: Context, words: PhraseWords) -> Iterator[Problem]:
     is_single = len(with_role(words, "INTEGER", "UNDEF")) == 1
     if is_single and VerifierRule.SHUFFLES_NEED_VECTORS.holds_in(context.release):
         yield BAD_OPERAND.at(words[-1].span, "a shuffle mask needs at least two elements")
 
 
-def _check_target_flags(context: Context, words: Words) -> Iterator[Problem]:
+def _check_target_flags(context: Context, words: PhraseWords) -> Iterator[Problem]:
     target = context.target
     for flag in with_role(words, "TARGET_FLAG")[1:]:
         if target and flag.text in target.direct_flags and flag.text not in target.bitmask_flags:
@@ -64,7 +64,7 @@ def _check_target_flags(context: Context, words: Words) -> Iterator[Problem]:
             yield BAD_OPERAND.at(flag.span, message)
 
 
-def _check_cfi_registers(context: Context, words: Words) -> Iterator[Problem]:
+def _check_cfi_registers(context: Context, words: PhraseWords) -> Iterator[Problem]:
     target = context.target
     # The numbering depends on the mode and the wave size.
     if target is None or context.choice.is_guess:
@@ -76,7 +76,7 @@ def _check_cfi_registers(context: Context, words: Words) -> Iterator[Problem]:
             yield BAD_OPERAND.at(word.span, message)
 
 
-def _check_mark_order(_: Context, words: Words) -> Iterator[Problem]:
+def _check_mark_order(_: Context, words: PhraseWords) -> Iterator[Problem]:
     for before, mark in pairwise(with_role(words, *_MARK_ROLES)):
         if mark.text == before.text:
             yield MARK_ORDER.at(mark.span, f"an instruction has at most one `{mark.text}`")

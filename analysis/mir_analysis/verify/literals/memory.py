@@ -8,7 +8,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.problems import Code, Edit, Fix, Problem, change_to
 from mir_analysis.syntax.llvm_ir_text import key_of
 from mir_analysis.verify.literals.numbers import BAD_ALIGNMENT
-from mir_analysis.verify.literals.words import Rule, Word, Words, with_role
+from mir_analysis.verify.literals.words import PhraseWords, Rule, Word, with_role
 from mir_analysis.verify.suggestions import complaint
 
 BAD_MEMORY_OPERAND = Code(
@@ -21,7 +21,7 @@ _PREPOSITIONS = {"load": "from", "store": "into", "load store": "on"}
 _NUMBER_CONSTANT = re.compile(r"`\s*(i[0-9]+|half|float|double) +[-0-9]")
 
 
-def _check_flags(_: Context, words: Words) -> Iterator[Problem]:
+def _check_flags(_: Context, words: PhraseWords) -> Iterator[Problem]:
     seen = set()
     for before, word in pairwise([words[0], *words]):
         if word.role in ("MEMORY_FLAG", "TARGET_MEMORY_FLAG") and word.text in seen:
@@ -31,7 +31,7 @@ def _check_flags(_: Context, words: Words) -> Iterator[Problem]:
         seen.add(word.text)
 
 
-def _check_place(context: Context, words: Words) -> Iterator[Problem]:
+def _check_place(context: Context, words: PhraseWords) -> Iterator[Problem]:
     access = " ".join(word.text for word in with_role(words, "LOAD", "STORE"))
     preposition, pointer = next(pair for pair in pairwise(words) if pair[0].role == "PREPOSITION")
     if preposition.text != (meant := _PREPOSITIONS[access]):
@@ -48,7 +48,7 @@ def _is_no_pointer(context: Context, word: Word) -> bool:
     return word.role == "IR_CONSTANT" and _NUMBER_CONSTANT.match(word.text) is not None
 
 
-def _check_offset(words: Words) -> Iterator[Problem]:
+def _check_offset(words: PhraseWords) -> Iterator[Problem]:
     offset = 0
     for keyword, word in pairwise(words):
         if keyword.role == "SIGN":

@@ -8,7 +8,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.syntax.nodes import Token
-from mir_analysis.verify.literals.words import Rule, Word, Words
+from mir_analysis.verify.literals.words import PhraseWords, Rule, Word
 from mir_analysis.words import listed
 
 NUMBER_RANGE = Code(
@@ -71,7 +71,7 @@ def may_be_too_large(token: Token) -> bool:
     return token.end - token.start >= _DIGITS_OF_32_BITS and token.role in (*_NUMBERS, *_NUMBERED)
 
 
-def check_numbers(_: Context, words: Words) -> Iterator[Problem]:
+def check_numbers(_: Context, words: PhraseWords) -> Iterator[Problem]:
     keyword = ""
     for word in words:
         if word.role in _LIMITS:
@@ -100,7 +100,7 @@ def _power_of_two(word: Word) -> Iterator[Problem]:
         yield BAD_ALIGNMENT.at(word.span, "an alignment must be a power of two", fixes=[fix])
 
 
-def check_type(_: Context, words: Words) -> Iterator[Problem]:
+def check_type(_: Context, words: PhraseWords) -> Iterator[Problem]:
     [word] = words
     found = parse_type(word.text)
     is_vector = word.text.startswith("<")

@@ -7,7 +7,7 @@ from mir_analysis.ir.context import Context
 from mir_analysis.ir.types import parse_type
 from mir_analysis.problems import Code, Problem, change_to
 from mir_analysis.releases import ALL, syntax
-from mir_analysis.verify.literals.words import Word, Words
+from mir_analysis.verify.literals.words import PhraseWords, Word
 
 OTHER_RELEASE = Code(
     "other-release-syntax",
@@ -22,7 +22,7 @@ KEYWORD_ROLES = (
 )
 
 
-def check_keyword(context: Context, words: Words) -> Iterator[Problem]:
+def check_keyword(context: Context, words: PhraseWords) -> Iterator[Problem]:
     [word] = words
     releases = syntax.KEYWORDS.get(word.text, ALL)
     if context.release not in releases:
@@ -30,7 +30,7 @@ def check_keyword(context: Context, words: Words) -> Iterator[Problem]:
         yield OTHER_RELEASE.at(word.span, message)
 
 
-def check_type(context: Context, words: Words) -> Iterator[Problem]:
+def check_type(context: Context, words: PhraseWords) -> Iterator[Problem]:
     [word] = words
     found, release = parse_type(word.text), context.release
     if found.is_extended and release not in syntax.EXTENDED_TYPES:

@@ -23,9 +23,9 @@ class Word(NamedTuple):
         return parse_number(self.text)
 
 
-Words = Sequence[Word]
+PhraseWords = Sequence[Word]
 #: Its verdict depends only on the context and on the text of the phrase.
-Rule = Callable[[Context, Words], Iterable[Problem]]
+Rule = Callable[[Context, PhraseWords], Iterable[Problem]]
 
 
 def words_in(node: YamlNode, pattern: str, role: str = "") -> list[Word]:
@@ -39,5 +39,5 @@ def words_in(node: YamlNode, pattern: str, role: str = "") -> list[Word]:
     ]
 
 
-def with_role(words: Words, *roles: str) -> list[Word]:
+def with_role(words: PhraseWords, *roles: str) -> list[Word]:
     return [word for word in words if word.role in roles]

@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from mir_analysis.backends.amdgcn.allocation.checker.constraints import Constraints
 from mir_analysis.backends.amdgcn.allocation.checker.effects import PairEffects
 from mir_analysis.backends.amdgcn.allocation.checker.pairing import Mismatch, pair_up
-from mir_analysis.backends.amdgcn.allocation.checker.state import State, Transfer
+from mir_analysis.backends.amdgcn.allocation.checker.state import State, StateChange
 from mir_analysis.backends.amdgcn.allocation.checker.symbols import Symbols
 from mir_analysis.ir.function import Function
 from mir_analysis.target.records import Register
@@ -43,7 +43,7 @@ def check_allocation(
     return list(dict.fromkeys(objections + _run(before, steps, effects.entry())))
 
 
-def _run(function: Function, steps: list[list[Transfer]], entry: State) -> list[str]:
+def _run(function: Function, steps: list[list[StateChange]], entry: State) -> list[str]:
     """What each block objects to on its last visit, when all paths into it have been met."""
     if not steps:
         return []

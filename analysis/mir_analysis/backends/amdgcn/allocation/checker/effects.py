@@ -18,7 +18,12 @@ from mir_analysis.backends.amdgcn.allocation.checker.pairing import (
     is_register,
     spelling,
 )
-from mir_analysis.backends.amdgcn.allocation.checker.state import Cell, State, Transfer, ValueName
+from mir_analysis.backends.amdgcn.allocation.checker.state import (
+    Cell,
+    State,
+    StateChange,
+    ValueName,
+)
 from mir_analysis.backends.amdgcn.allocation.checker.symbols import (
     Symbols,
     is_spill,
@@ -60,7 +65,7 @@ class PairEffects:
                 state.define(computation.names, computation.cells)
         return state
 
-    def steps(self, pair: Pair) -> Iterator[Transfer]:
+    def steps(self, pair: Pair) -> Iterator[StateChange]:
         old, new = pair.old, pair.new
         if old and new:
             yield from self._reads(pair, old, new)
@@ -74,7 +79,7 @@ class PairEffects:
                 if now.flags.is_dead and not (old and old.operands[position].flags.is_dead):
                     yield partial(State.clobber, cells=self._symbols.cells(now))
 
-    def _reads(self, pair: Pair, old: Instruction, new: Instruction) -> Iterator[Transfer]:
+    def _reads(self, pair: Pair, old: Instruction, new: Instruction) -> Iterator[StateChange]:
         symbols = self._symbols
         self._check_early_clobbers(pair, old, new)
         for was, now in zip(old.operands, new.operands, strict=True):
@@ -114,7 +119,7 @@ class PairEffects:
             or (position < len(expected) and expected[position].early_clobber)
         ]
 
-    def _calls(self, old: Instruction) -> Iterator[Transfer]:
+    def _calls(self, old: Instruction) -> Iterator[StateChange]:
         for mask in (op for op in old.operands if op.kind is Kind.REGISTER_MASK):
             # No mask lists $mode, but a callee must leave it as it was.
             mode = self._symbols.target.register("mode")
@@ -125,7 +130,7 @@ class PairEffects:
             yield partial(State.define, names=names, cells=cells)
             yield from self._recomputed(names)
 
-    def _writes(self, old: Instruction, new: Instruction | None) -> Iterator[Transfer]:
+    def _writes(self, old: Instruction, new: Instruction | None) -> Iterator[StateChange]:
         symbols = self._symbols
         written = [
             (was, symbols.names(was), symbols.cells(new.operands[position]) if new else [])
@@ -156,12 +161,12 @@ class PairEffects:
             yield partial(State.undefine, names=discarded)
         yield from self._recomputed(changed | discarded)
 
-    def _recomputed(self, changed: Iterable[ValueName]) -> Iterator[Transfer]:
+    def _recomputed(self, changed: Iterable[ValueName]) -> Iterator[StateChange]:
         stale = {id(each): each for name in changed for each in self._readers.get(name, ())}
         for computation in stale.values():
             yield partial(State.define, names=computation.names, cells=computation.cells)
 
-    def _inserted(self, pair: Pair, new: Instruction) -> Iterator[Transfer]:
+    def _inserted(self, pair: Pair, new: Instruction) -> Iterator[StateChange]:
         symbols = self._symbols
         written = [symbols.cells(op) for op in results(new)]
         if symbols.is_copy(new):
@@ -226,7 +231,7 @@ def _is_of_undef(copy: Instruction) -> bool:
     return copy.operands[1].flags.is_undef
 
 
-def _move(cells: list[Cell], source: list[Cell]) -> Transfer:
+def _move(cells: list[Cell], source: list[Cell]) -> StateChange:
     return lambda state: state.move(cells, source)
 
 

@@ -12,7 +12,7 @@ ValueName = NewType("ValueName", int)
 Cell = NewType("Cell", int)
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-Transfer = Callable[["State"], str | None]
+StateChange = Callable[["State"], str | None]
 """Changes the state, or gives an objection."""
 
 
