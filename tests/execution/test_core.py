@@ -2,6 +2,7 @@
 
 import pytest
 
+from mir_analysis.execution.stops import NotModelled
 from running import execute, lanes_of
 
 LANE = {"$vgpr0": range(64)}
@@ -176,3 +177,25 @@ def test_a_line_that_cannot_be_read_is_not_passed_over(line):
     ending = execute(f"bb.0:\n  {line}\n  S_ENDPGM 0").ending
     assert ending.status == "unsupported"
     assert "does not parse" in ending.message
+
+
+def test_a_copy_from_a_16_bit_register_leaves_the_high_half_undefined():
+    source = """
+        bb.0:
+          %0:vgpr_16 = COPY $vgpr0_hi16
+          $vgpr1 = COPY %0
+          S_ENDPGM 0
+    """
+    execution = execute(source, cpu="gfx1100", registers={"$vgpr0": 0x12345678, "$vgpr1": 0})
+    assert lanes_of(execution, "$vgpr1_lo16")[0] == 0x1234
+    assert lanes_of(execution, "$vgpr1_hi16")[0] is None
+
+
+def test_a_function_whose_selection_failed_is_refused():
+    with pytest.raises(NotModelled, match="selection failed for f"):
+        execute("bb.0:\n", header="failedISel: true\n")
+
+
+def test_an_intrinsic_that_is_not_modelled_is_named():
+    ending = execute("bb.0:\n  %0:_(p0) = G_INTRINSIC intrinsic(@llvm.returnaddress), 0\n").ending
+    assert ending.message == "G_INTRINSIC: intrinsic(@llvm.returnaddress) is not modelled"

@@ -153,6 +153,13 @@ def test_each_dword_past_a_descriptors_end_reads_zero(cpu, flags):
     assert lanes_of(done, "$vgpr3")[:5] == [102, 0, 0, 0, 101]
 
 
+@pytest.mark.parametrize(("cpu", "flags"), [("gfx900", 0), ("gfx1100", RAW_GFX10)])
+def test_the_scalar_offset_counts_in_a_raw_buffers_range(cpu, flags):
+    body = f"$vgpr2 = BUFFER_LOAD_DWORD_OFFEN $vgpr1, {RESOURCE}, 8, 0, 0, 0"
+    offsets = [0, 4] + [0] * (62 if flags == 0 else 30)
+    assert lanes_of(run(body, cpu=cpu, v1=offsets, s2=12, s3=flags), "$vgpr2")[:2] == [102, 0]
+
+
 def test_a_store_past_a_descriptors_end_writes_nothing():
     body = f"BUFFER_STORE_DWORDX2_OFFEN_exact $vgpr2_vgpr3, $vgpr1, {RESOURCE}, 0, 0, 0, 0"
     done = run(body, v1=every(8), v2=1, v3=2, s2=12, s3=0)

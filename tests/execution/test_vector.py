@@ -213,6 +213,19 @@ def test_omod_acts_only_outside_ieee_mode_with_denormals_flushed():
     assert result(line, f32(1)) == f32(2)
 
 
+def test_omod_of_a_transcendental_is_not_guessed_where_denormals_are_kept():
+    line = "$vgpr0 = V_RCP_F32_e64 0, $vgpr1, 0, 2"
+    header = "machineFunctionInfo:\n  mode:\n    ieee: false\n"
+    assert run(line, f32(1), cpu="gfx1030", header=header).ending.status == "unsupported"
+
+
+@pytest.mark.parametrize("cpu", ["gfx90a", "gfx1100"])
+def test_a_packed_fmac_adds_to_both_halves_of_its_destination(cpu):
+    line = "$vgpr3 = V_PK_FMAC_F16_e32 $vgpr1, $vgpr2"
+    execution = run(line, halves(2, 3), halves(5, -7), halves(1, 0.5), cpu=cpu)
+    assert lanes_of(execution, "$vgpr3")[0] == halves(11, -20.5)
+
+
 def test_packed_32_bit_halves():
     line = "$vgpr4_vgpr5 = V_PK_MUL_F32 4, $vgpr2_vgpr3, 2, 1073741824, 0, 0, 0, 0, 0"
     move = "$vgpr6_vgpr7 = V_PK_MOV_B32 12, $vgpr2_vgpr3, 8, $vgpr2_vgpr3, 0, 0, 0, 0, 0"

@@ -12,6 +12,7 @@ from mir_analysis.execution.phis import PhiCopies
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.wave import Call, Jump, Transfer, Wave, WaveAction
 from mir_analysis.ir.machine import MachineFunction, MachineInstr
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.backend import backend_of
 
 
@@ -30,6 +31,7 @@ class ExecutableModule:
         self.target = target
         self.semantics = semantics
         self.entry = FunctionCode(entry, self)
+        self.entry.check_selection()
         self._find = find
         self._functions: dict[str | None, FunctionCode | None] = {self.entry.name: self.entry}
 
@@ -54,6 +56,14 @@ class FunctionCode:
     @cached_property
     def phis(self) -> PhiCopies:
         return PhiCopies(self.decoder)
+
+    def check_selection(self) -> None:
+        """Where GlobalISel gives up, it leaves a body that is empty or half translated."""
+        if self.function.context.header.flag("failedISel"):
+            raise NotModelled(
+                f"instruction selection failed for {self.name} (failedISel: true),"
+                " so its body may be incomplete"
+            )
 
     def decode(self, number: int) -> WaveAction:
         instr = self.function.instructions[number]
@@ -106,7 +116,8 @@ class FunctionCode:
 
             action = generic.decode(instr, self.decoder)
         if action is None:
-            raise NotModelled("this opcode is not modelled")
+            names = (op.text for op in instr.operands if op.kind is Kind.INTRINSIC)
+            raise NotModelled(f"{next(names, 'this opcode')} is not modelled")
         return action
 
 

@@ -184,6 +184,7 @@ def _enter(wave: Wave, source: int | None, target: int | None) -> None:
 def _call(wave: Wave, call: Call) -> None:
     if len(wave.callers) >= _DEEPEST_CALLS:
         raise LimitReached(f"calls are nested {_DEEPEST_CALLS:,} deep")
+    call.frame.code.check_selection()
     if not call.is_tail:
         wave.callers.append(wave.frame)
     wave.frame, wave.virtual = call.frame, call.frame.virtual

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.places import RegisterPlace, WordsReader
 from mir_analysis.execution.stops import NotModelled
-from mir_analysis.execution.values import UNDEFINED, lane_mask, words_of
+from mir_analysis.execution.values import UNDEFINED, lane_mask, with_bit_field, words_of
 from mir_analysis.execution.wave import Wave, WaveAction, do_nothing
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.opcodes import DEBUG, inserted_position
@@ -47,7 +47,17 @@ def copied(source: MachineOperand, result: RegisterPlace, decoder: Decoder) -> W
     if place and place.is_lane_mask and holds_flags:
         mask = decoder.mask_reader(source)
         return lambda wave: [mask(wave)]
-    return decoder.words_reader(source, len(result.cells))
+    return _widened(source, result, decoder)
+
+
+def _widened(source: MachineOperand, result: RegisterPlace, decoder: Decoder) -> WordsReader:
+    """The bits of `result` that a narrower register does not fill are undefined."""
+    read = decoder.words_reader(source, len(result.cells))
+    width = decoder.place(source).width if source.is_register and source.name != "$noreg" else 32
+    # A one-bit register, such as AMDGPU's SCC, is copied as 0 or 1.
+    if not 1 < width < min(32, result.width):
+        return read
+    return lambda wave: [with_bit_field(UNDEFINED, 0, width, read(wave)[0])]
 
 
 def copy(instr: MachineInstr, decoder: Decoder) -> WaveAction:
@@ -77,7 +87,7 @@ def _assembled(
     """`result` is `base`, or undefined, with each of `parts` put at its subregister index."""
     whole = decoder.place(result)
     places = [decoder.part(whole, _index(index, decoder)) for _, index in parts]
-    readers = [decoder.words_reader(part, len(p.cells)) for (part, _), p in zip(parts, places)]
+    readers = [_widened(part, place, decoder) for (part, _), place in zip(parts, places)]
     is_covered = sum(place.width for place in places) >= whole.width
     read_base = decoder.words_reader(base) if base else lambda wave: [UNDEFINED]
 

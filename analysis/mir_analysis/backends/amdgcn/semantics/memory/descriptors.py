@@ -142,7 +142,7 @@ class BufferLocation:
         if check is None:
             if buffer.adds_lane and self.index is None:
                 return np.ones(1, np.bool_)
-            return index < records if self.index and buffer.stride else end <= records
+            return index < records if self.index and buffer.stride else end + skipped <= records
         if check == _ONLY_IF_EMPTY:
             return np.array([records != 0])
         if check == _INDEX_ONLY:

@@ -17,6 +17,8 @@ _OMOD_FACTORS = {1: 2.0, 2: 4.0, 3: 0.5}
 _SATURATES = re.compile(
     r"V_(PK_)?((ADDC?|SUBB?(REV)?|MAD)(_CO|_NC)?_[UI]\d|M?SAD_|DOT\dC?_[UI]32|MUL_[UI]32_[UI]24)"
 )
+#: Some CPUs apply their omod even where the mode keeps denormals.
+_IGNORES_DENORMAL_MODE = re.compile(r"V_(RCP|RSQ|SQRT|EXP|LOG|SIN|COS|CUBE)\w*_F32")
 #: Their results are in range already.
 _IGNORES_CLAMP = re.compile(r"V_(PK_)?(MIN|MAX|MED3|CMP_|CVT_[UI]\d+_F)")
 
@@ -35,22 +37,26 @@ def with_float_modifiers(
     if omod := vector.field("omod"):
         if not kind.is_float or omod not in _OMOD_FACTORS:
             raise NotModelled(f"omod {omod} is not modelled for this opcode")
-        compute = _scaled(compute, kind, _OMOD_FACTORS[omod], vector.generation)
+        compute = _scaled(compute, kind, _OMOD_FACTORS[omod], vector)
     return _clamped(compute, kind) if kind.is_float and vector.field("clamp") else compute
 
 
-def _scaled(compute: ValueReader, kind: NumberType, factor: float, generation: int) -> ValueReader:
+def _scaled(
+    compute: ValueReader, kind: NumberType, factor: float, vector: VectorInstr
+) -> ValueReader:
     # Adding zero turns -0 into +0, as the hardware does.
     scale = operation(f"{kind.name} -> {kind.name}", lambda x: x * factor + 0.0)
+    generation, may_scale = vector.generation, _IGNORES_DENORMAL_MODE.match(vector.base)
 
     def scaled(wave: Wave) -> Value:
         mode = wave.mode
         flushes = mode.flushes_f32_outputs if kind.width == 32 else mode.flushes_other_outputs
         if flushes and (generation >= 12 or not mode.is_ieee):
             return scale(mode, [compute(wave)])
-        if generation >= 11:
+        if generation >= 11 or (may_scale and not mode.is_ieee):
             raise NotModelled("omod is modelled only with denormals flushed and IEEE mode off")
         # The hardware ignores omod in IEEE mode, and where it keeps denormal results.
+        # LLVM 22 relies on both in SIFoldOperands.
         return compute(wave)
 
     return scaled

@@ -48,10 +48,13 @@ _MIXED = {
 
 
 def opcodes() -> list[str]:
-    return ["V_PK_MOV_B32", *_MIXED, *(name for name in _HALVES if operation_named(_HALVES[name]))]
+    regular = (name for name in _HALVES if operation_named(_HALVES[name]))
+    return ["V_PK_MOV_B32", "V_PK_FMAC_F16", *_MIXED, *regular]
 
 
 def computation(vector: VectorInstr) -> VectorResult | None:
+    if vector.base == "V_PK_FMAC_F16":
+        return _packed_accumulate(vector)
     if not vector.desc.ts_flags & VOP3P:
         return None
     if vector.base == "V_PK_MOV_B32":
@@ -74,6 +77,24 @@ def _on_both_halves(vector: VectorInstr) -> VectorResult | None:
     low, high = half(is_high=False), half(is_high=True)
     if width == 32:
         return VectorResult(lambda wave: joined(low(wave), high(wave)), 64)
+    return VectorResult(lambda wave: with_bit_field(low(wave), 16, 16, high(wave)), 32)
+
+
+def _packed_accumulate(vector: VectorInstr) -> VectorResult | None:
+    """It adds to its destination, which some releases do not list as a source."""
+    base = operation_named("V_FMA_F16")
+    if base is None:
+        return None
+    has_modifiers = any(map(vector.modifiers, _SOURCES)) or any(
+        map(vector.field, ("clamp", "omod", "op_sel"))
+    )
+    if has_modifiers or "dst_sel" in vector.operands:
+        raise NotModelled("modifiers and SDWA are not modelled for this opcode")
+    names = ("src0", "src1", "src2" if "src2" in vector.operands else "vdst")
+    low, high = (
+        applied(base, [field_reader(vector.reader(name, 32), offset, 16) for name in names])
+        for offset in (0, 16)
+    )
     return VectorResult(lambda wave: with_bit_field(low(wave), 16, 16, high(wave)), 32)
 
 
