@@ -239,7 +239,8 @@ def test_lanes_join_at_the_top_of_the_block_each_with_its_own_phi_input():
         bb.2:
           %phi:sgpr(s32) = G_PHI %a, %bb.0, %b, %bb.1
           %r:vgpr(s32) = COPY %phi
-          G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.end.cf), %saved
+          %mask:sgpr(s64) = COPY %saved
+          G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.end.cf), %mask
           S_ENDPGM 0
         """
     )

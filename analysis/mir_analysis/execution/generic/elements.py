@@ -140,10 +140,11 @@ def elements_writer(
 def fitted(numbers: Array, width: int) -> Array:
     """The low `width` bits of integers of any type, as an element holds them."""
     if width > 64:
-        return numbers.astype(object) & ones(width)
+        wide: Array = numbers.astype(object) & ones(width)
+        return wide
     if numbers.dtype == object:
         numbers = numbers & ones(width)
-    held = numbers.astype(storage_type(width), copy=False)
+    held: Array = numbers.astype(storage_type(width), copy=False)
     return held if width in (32, 64) else held & ones(width)
 
 

@@ -60,13 +60,28 @@ def block_entry(block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None
         if instr.opcode == "SI_ELSE" or intrinsic_name(instr) == "else":
             saved = next(op for op in instr.operands if op.is_register and not op.flags.is_def)
             return _else_entry(_reader_at_top(saved, block, decoder), decoder)
-    defined: set[str] = set()
     for instr in block.instructions:
         is_join = instr.opcode == "SI_END_CF" or intrinsic_name(instr) == "end.cf"
-        if is_join and instr.inputs and defined.isdisjoint(instr.inputs):
-            return _end_cf(instr, decoder)
-        defined.update(instr.results)
+        if is_join and (entry := _join_entry(instr, block, decoder)):
+            return entry
     return None
+
+
+def _join_entry(
+    join: MachineInstr, block: MachineBasicBlock, decoder: Decoder
+) -> WaveAction | None:
+    mask = join.explicit_operands[-1]
+    for instr in reversed(block.instructions[: block.instructions.index(join)]):
+        if mask.name in instr.results:
+            # A copy into a bank is gone before the join is expanded.
+            if instr.opcode != "COPY" or not decoder.function.registers[mask.name].is_generic:
+                return None
+            mask = instr.operands[1]
+    if not mask.is_virtual:
+        return None
+    exec_ = _Exec(decoder)
+    saved = exec_.saved(mask)
+    return lambda wave: exec_.set(wave, wave.exec_mask | saved(wave))
 
 
 class _Exec:
