@@ -199,3 +199,29 @@ def test_a_function_whose_selection_failed_is_refused():
 def test_an_intrinsic_that_is_not_modelled_is_named():
     ending = execute("bb.0:\n  %0:_(p0) = G_INTRINSIC intrinsic(@llvm.returnaddress), 0\n").ending
     assert ending.message == "G_INTRINSIC: intrinsic(@llvm.returnaddress) is not modelled"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("%0:vgpr_16 = COPY $vgpr0_lo16", "$vgpr1 = V_MOV_B32_e32 %0, implicit $exec"),
+        ("%0:vgpr_32 = COPY $vgpr0", "undef %0.lo16 = COPY $vgpr0_lo16", "$vgpr1 = COPY %0"),
+    ],
+)
+def test_the_half_beside_a_16_bit_value_is_undefined(lines):
+    source = "\n  ".join(["bb.0:", *lines])
+    execution = execute(source, cpu="gfx1100", registers={"$vgpr0": 0x12345678})
+    assert lanes_of(execution, "$vgpr1_lo16")[0] == 0x5678
+    assert lanes_of(execution, "$vgpr1_hi16")[0] is None
+
+
+@pytest.mark.parametrize("name", ["wqm", "softwqm"])
+def test_the_wqm_intrinsics_copy_where_all_quads_are_whole(name):
+    source = f"""
+        bb.0:
+          %0:_(s32) = COPY $vgpr0
+          %1:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.{name}), %0
+          G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.s.sendmsg), 1, %0
+          $vgpr1 = COPY %1
+    """
+    assert result(source) == list(range(64))

@@ -84,3 +84,12 @@ def test_pickled_objects_are_refused(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}], object))
     with pytest.raises(BadLaunch, match=r"not a \.npy file of numbers"):
         read_launch('{"args": [{"npy": "objects.npy"}]}', tmp_path)
+
+
+def test_a_repeated_key_is_refused():
+    with pytest.raises(BadLaunch, match='"groups" is given more than once'):
+        read_launch('{"groups": 2, "groups": 3}')
+
+
+def test_an_integer_may_be_a_decimal_string():
+    assert read_launch('{"exec": "18446744073709551615"}').active_lanes == 2**64 - 1

@@ -26,6 +26,7 @@ from mir_analysis.execution.values import (
     lane_bits,
     lane_mask,
     undefined_value,
+    with_bit_field,
     words_of,
 )
 from mir_analysis.execution.wave import Jump, Wave
@@ -118,8 +119,17 @@ class Decoder:
         elif _is_undefined(operand):
             value = undefined_value(width)
         else:
-            return self.place(operand).reader(width)
+            return self._register_reader(operand, width)
         return lambda wave: value
+
+    def _register_reader(self, operand: MachineOperand, width: int) -> ValueReader:
+        """Where a half register is read as a whole one, the other half may hold anything."""
+        place = self.place(operand)
+        read = place.reader(width)
+        is_generic = operand.is_virtual and self.function.registers[operand.name].type is not None
+        if place.width != 16 or width != 32 or is_generic:
+            return read
+        return lambda wave: with_bit_field(UNDEFINED, 0, 16, read(wave))
 
     def words_reader(self, operand: MachineOperand, count: int | None = None) -> WordsReader:
         """All of a register. An immediate gives `count` words, and so does `$noreg`."""
@@ -176,10 +186,12 @@ class Decoder:
         """`undef %0.sub0 = ...` leaves the rest of `%0` undefined."""
         if not (operand.is_virtual and operand.subreg and operand.flags.is_undef):
             return None
-        whole, own = self.place(self.physical(operand.name)), self.place(operand).cells
+        whole, own = self.place(self.physical(operand.name)), self.place(operand)
         others = [
-            replace(whole, cells=(cell,), width=32) for cell in whole.cells if cell not in own
+            replace(whole, cells=(cell,), width=32) for cell in whole.cells if cell not in own.cells
         ]
+        if own.width == 16:
+            others.append(replace(own, shift=16 - own.shift))
 
         def forget(wave: Wave) -> None:
             for other in others:

@@ -7,6 +7,7 @@ with no `format` key is in format 1. Guarded by tests/execution/test_launch_file
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -47,12 +48,19 @@ class BadLaunch(Exception):
 def read_launch(text: str, folder: Path | None = None) -> RunLaunch:
     """`folder` is where the paths of `.npy` files start. Raises `BadLaunch`."""
     try:
-        given = json.loads(text.removeprefix(BOM))
+        given = json.loads(text.removeprefix(BOM), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise BadLaunch(f"line {error.lineno} is not JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise BadLaunch("its JSON is nested too deeply, or has too long a number") from None
     return launch_from(given, folder)
+
+
+def _without_repeats(entries: list[tuple[str, object]]) -> dict[str, object]:
+    for key, count in Counter(key for key, _ in entries).items():
+        if count > 1:
+            raise BadLaunch(f"the key {_shown(key)} is given more than once")
+    return dict(entries)
 
 
 def launch_from(given: object, folder: Path | None = None) -> RunLaunch:
@@ -250,6 +258,8 @@ def _integer(where: str, given: object, lowest: int, highest: int, wanted: str =
     number = given
     if isinstance(given, str) and re.fullmatch(r"-?0x[0-9a-fA-F]{1,256}", given):
         number = int(given, 16)
+    elif isinstance(given, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,308})", given):
+        number = int(given)
     if type(number) is not int or not lowest <= number <= highest:
         raise _expected(where, wanted or f"an integer from {lowest:,} to {highest:,}", given)
     return number

@@ -27,7 +27,7 @@ WITHOUT_EFFECT = (
     r"|(WAIT_)?ASYNCMARK"
 )
 INTRINSICS_WITHOUT_EFFECT = (
-    r"s\.(waitcnt|wait\.\w+|nop|sleep|setprio)|wave\.barrier|sched\.(group\.)?barrier|iglp\.opt"
+    r"s\.(waitcnt|wait\.\w+|nop|sleep|setprio|sendmsg)|wave\.barrier|sched\.(group\.)?barrier|iglp\.opt"
     r"|(wait\.)?asyncmark|unreachable|llvm\.(donothing|sideeffect)"
 )
 _WORK_GROUP_BARRIER = -1

@@ -27,7 +27,7 @@ def _copy_in_all_lanes(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 
 def _copy_in_whole_quads(instr: MachineInstr, decoder: Decoder) -> WaveAction:
-    copy = pseudos.copy(instr, decoder)
+    copy = _copy_last(instr, decoder)
 
     def run(wave: Wave) -> None:
         if whole_quads(wave.exec_mask) != wave.exec_mask:
@@ -130,7 +130,9 @@ DECODERS: dict[str, Callable[[MachineInstr, Decoder], WaveAction | None]] = {
     "EXIT_STRICT_WWM": pseudos.copy,
     "EXIT_STRICT_WQM": pseudos.copy,
     "WQM": _copy_in_whole_quads,
+    "wqm": _copy_in_whole_quads,
     "SOFT_WQM": pseudos.copy,
+    "softwqm": _copy_last,
     "STRICT_WQM": _copy_in_whole_quads,
     "SI_KILL_I1_PSEUDO": _kill,
     "SI_KILL_I1_TERMINATOR": _kill,
