@@ -225,3 +225,7 @@ def test_the_wqm_intrinsics_copy_where_all_quads_are_whole(name):
           $vgpr1 = COPY %1
     """
     assert result(source) == list(range(64))
+
+
+def test_a_garbage_collectors_label_has_no_effect():
+    assert result("bb.0:\n  GC_LABEL 0\n  $vgpr1 = COPY $vgpr0\n") == list(range(64))
