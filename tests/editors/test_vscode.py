@@ -88,6 +88,8 @@ def test_the_package_runs_without_compiled_code_or_installed_packages(vsix, tmp_
         assert not [name for name in package.namelist() if name.endswith((".so", ".pyd", ".pyc"))]
     server = [sys.executable, "-I", "-S", tmp_path / "extension" / "server" / "run.py"]
     assert "dot_product" in run([*server, "pressure", PROJECT / "examples" / "dot-product.mir"])
+    listed = (tmp_path / "extension" / "bundled" / "running.txt").read_text("utf-8")
+    assert re.findall(r"^\w+", listed, re.MULTILINE) == ["numpy", "ml_dtypes"]
 
 
 @pytest.mark.usefixtures("vsix")
@@ -126,6 +128,8 @@ def test_debugging_and_dumps_in_a_trusted_workspace(
     (workspace / "bin" / "my llc").symlink_to(llc)
     mir = (EXTENSION / "test" / "scale.mir").read_text("utf-8").partition("---\nname: mistyped")[0]
     file = write(workspace / "scale.mir", mir)
+    registers = {"$vgpr0": list(range(64)), "$sgpr6": 8}
+    write(workspace / "scale.mir.launch.json", json.dumps({"seed": 1, "registers": registers}))
     ir = shutil.copy(EXTENSION / "test" / "sums.ll", workspace)
     dump = run([llc, "-print-after=machine-scheduler", "-filetype=null", ir])
     write(workspace / "dump.txt", "".join(f"> {line}\n" for line in dump.splitlines()))

@@ -75,7 +75,8 @@ async function runStep(): Promise<void> {
   const session = vscode.debug.activeDebugSession;
   if (session?.type !== DEBUG_TYPE) return;
   const launch = { type: DEBUG_TYPE, request: "launch", ...(await session.customRequest("mir-ls/runStep")) };
-  await vscode.debug.startDebugging(session.workspaceFolder, launch, session);
+  // VS Code moves the focus from a stopped session only to a compact child of it.
+  await vscode.debug.startDebugging(session.workspaceFolder, launch, { parentSession: session, compact: true });
 }
 
 /** The Variables view passes the variable that was clicked. */

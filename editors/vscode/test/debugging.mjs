@@ -15,10 +15,30 @@ const stoppedAt = (pass) => code.see(".debug-call-stack .stack-frame .label", pa
 const stepIn = (group, name) =>
   code.see(`.editor-group-container >> nth=${group} >> .tab.active`, name);
 const said = (text) => code.see(".repl .monaco-list-row", text);
+const variable = (text) => code.see(".debug-variables .monaco-list-row", text);
+const source = page.locator(".editor-group-container").first();
+
+async function breakIf(line, condition) {
+  await code.goTo(line, 5);
+  await code.run("Add Conditional Breakpoint");
+  await code.see(".breakpoint-widget .monaco-editor.focused", "");
+  await page.keyboard.insertText(condition);
+  await page.keyboard.press("Enter");
+  await page.locator(".breakpoint-widget").waitFor({ state: "hidden" });
+}
 
 async function stop() {
   await page.keyboard.press("Shift+F5");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+}
+
+/** The extension then goes back to the program, which would take the focus from what came next. */
+async function stopIn(step) {
+  await code.see(".tab.active", step);
+  await stop();
+  await code.until(async () => (await page.locator(".tab", { hasText: step }).count()) === 0);
+  await code.see(".tab.active", "scale.mir");
+  await code.focusFile();
 }
 
 /** Whether this editor shows the debugger's arrow on a line with this text. */
@@ -116,17 +136,53 @@ const STEPS = {
   },
 
   async startAfterStop() {
-    // VS Code lists the stack frame before it opens the step's file.
-    await code.see(".tab", "si-fold");
     await stop();
     await code.until(async () => (await page.locator(".tab", { hasText: "si-fold" }).count()) === 0);
     await page.keyboard.press("F5");
     await stoppedAt("input");
+    await stopIn("000-input");
+  },
+
+  async conditionOnALane() {
+    await code.run("Remove All Breakpoints");
+    await code.run("Step Through Values");
+    await (await code.see(".monaco-dialog-box .monaco-button", "Install")).click();
+    await stoppedAt("scale_in_range");
+    await code.until(() => pointsAt(source, /COPY\s\$vgpr0/));
+    await breakIf(18, "%id[3] < 0");
+    await breakIf(19, "%at[3] == 48 and exec != -1");
+    await page.keyboard.press("F5");
+    await code.until(() => pointsAt(source, /GLOBAL_LOAD/));
+  },
+
+  async laneAndStepBack() {
+    await (await variable(/%at\s*[=:].*0, 16, … 112/)).click();
+    await variable(/\[3\]\s*[=:]\s*48/);
+    await page.screenshot({ path: join(screenshots, "values.png") });
+    await page.locator(".debug-toolbar .codicon-debug-step-back").click();
+    await code.until(() => pointsAt(source, /V_LSHLREV/));
+    await (await variable(/%id\s*[=:]/)).click({ button: "right" });
+    await code.see(".monaco-menu .action-label", "Where Did This Value");
+    await code.until(async () => {
+      await page.locator(".monaco-menu .action-label", { hasText: "Where Did" }).click({ timeout: 1000 }).catch(() => {});
+      return pointsAt(source, /COPY\s\$vgpr0/);
+    });
     await stop();
+    await code.run("Remove All Breakpoints");
+  },
+
+  async runAStep() {
+    await code.focusFile();
+    await page.keyboard.press("F5");
+    await stoppedAt("input");
+    await code.run("Run This Step's Function");
+    await variable(/exec\s*[=:]\s*lanes/);
+    await page.keyboard.press("Shift+F5");
+    await variable("pressure");
+    await stopIn("000-input");
   },
 
   async switchedTarget() {
-    await code.openFile("scale.mir");
     await code.goTo(2, 1);
     await (await code.see(".codelens-decoration a", /View\sas.*gfx942/)).click();
     await code.see(".statusbar-item", "gfx942");
