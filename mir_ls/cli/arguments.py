@@ -79,6 +79,18 @@ def parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--trace", action="store_true", help="show each instruction's result")
 
+    compare = command("compare", "look for an input on which two versions of a function differ")
+    compare.add_argument("before", metavar="BEFORE", help="a .mir file, or - for stdin")
+    compare.add_argument("after", metavar="AFTER", help="the same functions, at any stage")
+    compare.add_argument("--function", metavar="NAME", help="only this one (default: all)")
+    compare.add_argument("--input", metavar="LAUNCH", help="try only this (default: search)")
+    compare.add_argument(
+        "--save-input", metavar="FILE", type=Path, help="write the first difference's launch file"
+    )
+    compare.set_defaults(disable=[])
+    _add_format(compare, ("text", "json"))
+    _add_target(compare)
+
     report = command("report", "draw control flow, pressure and live ranges as one HTML page")
     report.add_argument("files", nargs=1, metavar="FILE", help="a .mir file, or - for stdin")
     report.add_argument(

@@ -30,7 +30,7 @@ def result_lines(result: RunResult) -> Iterator[str]:
         if argument and argument.is_buffer and index not in result.stored_to:
             yield f"argument {index}: {counted(len(argument.data), 'byte')}, not written"
         elif argument:
-            yield from _argument_lines(index, argument)
+            yield from argument_lines(index, argument)
     for written in result.memory[:_MOST_RANGES]:
         name = written.variable or f"memory at {written.address:#x}"
         yield from _buffer_lines(name, written.data, written.undefined)
@@ -95,7 +95,7 @@ def _register_lines(operand: OperandValue, start: str, inactive: bool) -> Iterat
         yield f"{indent}{f'[{lanes}]':<8} {values}"
 
 
-def _argument_lines(index: int, argument: KernelArgument) -> Iterator[str]:
+def argument_lines(index: int, argument: KernelArgument) -> Iterator[str]:
     name, data = f"argument {index}", argument.data
     if argument.is_buffer:
         yield from _buffer_lines(name, data, argument.undefined, argument.number_type)

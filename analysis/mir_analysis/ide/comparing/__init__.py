@@ -1,0 +1,1 @@
+"""Two versions of a file compared, as the command and the editors show it."""
