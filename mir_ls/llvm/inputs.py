@@ -78,10 +78,10 @@ def _joined(lines: list[str]) -> str:
     return "\n".join([*lines, ""] if lines[-1] else lines)
 
 
-def text_for(document: Document, unit: Unit) -> str:
-    """The file with only this function and those that it names. Every line keeps its number."""
+def text_for(document: Document, *wanted: Unit) -> str:
+    """The file with only these functions and those that they name. Every line keeps its number."""
     units, lines = document.units, list(document.lines)
-    needed = _with_callees(document, unit)
+    needed = _with_callees(document, wanted)
     ends = [later.section.line for later in units[1:]] + [len(lines)]
     for other, end in zip(units, ends, strict=True):
         if other not in needed:
@@ -94,9 +94,9 @@ def text_for(document: Document, unit: Unit) -> str:
     return _joined(lines)
 
 
-def _with_callees(document: Document, unit: Unit) -> list[Unit]:
-    others = {other.name: other for other in document.units if other is not unit}
-    needed = [unit]
+def _with_callees(document: Document, wanted: tuple[Unit, ...]) -> list[Unit]:
+    others = {other.name: other for other in document.units if other not in wanted}
+    needed = list(wanted)
     for each in needed:
         names = _globals("\n".join([*each.section.fields.values(), *each.section.body.texts]))
         needed += [others.pop(name) for name in names if name in others]

@@ -14,7 +14,7 @@ from mir_ls.lsp import (
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.diagnostics import as_json
 from mir_ls.lsp.edits import edit_action
-from mir_ls.lsp.llc import views
+from mir_ls.lsp.llc import hazards, views
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
@@ -47,6 +47,7 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += allocation.actions(server, buffer, start.line)
     if is_wanted(views.KIND):
         found += views.actions(server, buffer, start.line)
+        found += hazards.actions(server, buffer, start.line)
     if is_wanted(dumps.KIND):
         found += dumps.actions(buffer, start.line)
     if folds.ON_SAVE in only:
@@ -62,17 +63,19 @@ def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.Co
 
 def _quick_fixes(server: Server, buffer: Buffer, start: Position, end: Position) -> list[Json]:
     """Those on the lines asked about, so that the cursor need not be on the very token."""
+    sourced = [(found, "mir-ls") for found in diagnostics(buffer.document)]
+    sourced += ((found, source) for source, each in buffer.findings.values() for found in each)
     offered = [
-        (fix, found)
-        for found in diagnostics(buffer.document)
+        (fix, found, source)
+        for found, source in sourced
         if found.range.start.line <= end.line and start.line <= found.range.end.line
         for fix in found.fixes
     ]
     # Editors select the first.
-    offered.sort(key=lambda pair: pair[0].is_last_resort)
+    offered.sort(key=lambda offer: offer[0].is_last_resort)
     return [
         edit_action(server, buffer, fix, _QUICK_FIX)
-        | {"diagnostics": [as_json(buffer, found)]}
+        | {"diagnostics": [as_json(buffer, found) | {"source": source}]}
         | ({"isPreferred": False} if fix.is_last_resort else {})
-        for fix, found in offered
+        for fix, found, source in offered
     ]

@@ -170,6 +170,10 @@ class Backend:
 
     #: Its own passes that are worth offering for a function in SSA form.
     ssa_passes: tuple[str, ...] = ()
+    #: The passes of any release that mend hazards in finished code, in the order that they run.
+    hazard_passes: tuple[str, ...] = ()
+    #: The waits that those passes insert, of which a second in a row does nothing.
+    hazard_waits: tuple[str, ...] = ()
     #: The opcodes that spill a register to another register, not to memory.
     register_spill_opcodes: tuple[str, ...] = ()
     #: Whether the registers that a function uses limit how many threads run at once.

@@ -125,6 +125,8 @@ class AmdgpuBackend(Backend):
         return RULES if move and move.operand_index("src0") is not None else None
 
     ssa_passes = ("si-fold-operands", "si-shrink-instructions")
+    hazard_passes = ("post-RA-hazard-rec", "amdgpu-wait-sgpr-hazards")
+    hazard_waits = ("S_WAITCNT_DEPCTR",)
     register_spill_opcodes = ("SI_SPILL_S32_TO_VGPR",)
     has_occupancy = True
 
