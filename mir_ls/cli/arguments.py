@@ -91,6 +91,11 @@ def parser() -> argparse.ArgumentParser:
     _add_format(compare, ("text", "json"))
     _add_target(compare)
 
+    waits = command("waits", "find the waits that finished AMDGPU code lacks")
+    _add_inputs(waits, ("text", "json"))
+    waits.add_argument("--llc", action="store_true", help="also the hazards that your llc sees")
+    _add_llc(waits)
+
     report = command("report", "draw control flow, pressure and live ranges as one HTML page")
     report.add_argument("files", nargs=1, metavar="FILE", help="a .mir file, or - for stdin")
     report.add_argument(
@@ -110,12 +115,23 @@ def parser() -> argparse.ArgumentParser:
     _add_target(convert)
 
     passes = command("passes", "show what each of llc's passes does to a function")
-    passes.add_argument("file", metavar="FILE", help="a .mir or .ll file")
+    passes.add_argument("file", metavar="FILE", help="a .mir or .ll file; with --values also a folder")
     passes.add_argument("--function", metavar="NAME", help="default: the first that llc compiles")
     passes.add_argument("--all", action="store_true", help="also the passes that change nothing")
     passes.add_argument("--model", action="store_true", help="mir-ls's own steps, with no llc")
     passes.add_argument(
         "--llc-arg", metavar="FLAG", action="append", default=[], help="repeatable: --llc-arg=-O1"
+    )
+    values = passes.add_argument_group("finding the pass that miscompiles an AMDGPU function")
+    values.add_argument(
+        "--values", action="store_true", help="name the first pass that changes what it computes"
+    )
+    values.add_argument("--input", metavar="LAUNCH", help="default: inputs that mir-ls finds")
+    values.add_argument(
+        "--save", metavar="DIR", type=Path, help="write the input, and the MIR around that pass"
+    )
+    values.add_argument(
+        "-j", "--jobs", type=_count, metavar="N", help="for a folder, at most N cores (default: all)"
     )
     passes.set_defaults(disable=[])
     _add_format(passes, ("text", "json"))

@@ -11,6 +11,7 @@ from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.outline import BAD_DOCUMENT
 from mir_analysis.syntax.triton import DAG_HEADING, SCHEDULING_DAG, dag_lines
+from mir_analysis.target.backend import backend_of
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
 from mir_analysis.verify.inexact import NOT_CHECKED
@@ -69,17 +70,22 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     """In the order of the text."""
     if not document.is_mir:
         return []
-    placed = [(problem.cause, _placed(document, None, problem)) for problem in document.problems]
+    placed = [
+        (problem.cause, placed_problem(document, None, problem)) for problem in document.problems
+    ]
     for unit in document.units:
         with contained():
-            placed += [(p.cause, _placed(document, unit, p)) for p in _shown(unit)]
+            placed += [(p.cause, placed_problem(document, unit, p)) for p in _shown(unit)]
+        with contained():
+            waits = backend_of(unit.context.target).wait_warnings(unit.facts)
+            placed += [(p.cause, placed_problem(document, unit, p)) for p in waits]
     found = _with_one_note(document, _once_for_each_cause(placed))
     found += (_dag_notice(document, heading) for heading in document.dag_headings)
     if document.is_dump:
         found = _in_dump(document, found)
     has_errors = any(entry.severity is Severity.ERROR for entry in found)
     if has_errors and (codes := document.colour_codes):
-        found = [_placed(document, None, codes)]
+        found = [placed_problem(document, None, codes)]
     # Every function reports a problem with the RUN line that they share.
     unique = {(entry.range, entry.code, entry.message): entry for entry in reversed(found)}
     disabled = document.options.disabled
@@ -105,7 +111,7 @@ def _dag_notice(document: Document, heading: int) -> Diagnostic:
     message = "Triton's scheduling DAG is not read; remove it before `TRITON_SWAP_MIR` or llc"
     problem = SCHEDULING_DAG.at(Span(None, heading, 0, len(DAG_HEADING)), message)
     fix = QuickFix("Remove the scheduling DAG", (dag_removal(document, heading),))
-    return replace(_placed(document, None, problem), fixes=(fix,))
+    return replace(placed_problem(document, None, problem), fixes=(fix,))
 
 
 def _once_for_each_cause(placed: list[tuple[str, Diagnostic]]) -> list[Diagnostic]:
@@ -152,7 +158,10 @@ def _in_dump(document: Document, ours: list[Diagnostic]) -> list[Diagnostic]:
 
     reports = list(placed_reports(document))
     with contained():
-        ours = [*ours, *(_placed(document, *pair) for pair in explanations(document, reports))]
+        ours = [
+            *ours,
+            *(placed_problem(document, *pair) for pair in explanations(document, reports)),
+        ]
     found = [
         replace(entry, severity=Severity.WARNING, fixes=())
         if entry.severity is Severity.ERROR and entry.code != BAD_DOCUMENT.name
@@ -182,7 +191,9 @@ def _with_expectation(document: Document, found: list[Diagnostic]) -> list[Diagn
             counts[run.span] += 1
             entry = replace(entry, message=f"{entry.message} (the RUN line expects llc to fail)")
         marked.append(entry)
-    notices = [_placed(document, None, _notice(span, count)) for span, count in counts.items()]
+    notices = [
+        placed_problem(document, None, _notice(span, count)) for span, count in counts.items()
+    ]
     return sorted([*notices, *marked], key=lambda entry: entry.range)
 
 
@@ -191,7 +202,7 @@ def _notice(run_line: Span, count: int) -> Problem:
     return EXPECTED_FAILURE.at(run_line, f"this test expects llc to fail, so {errors} meant")
 
 
-def _placed(document: Document, unit: Unit | None, problem: Problem) -> Diagnostic:
+def placed_problem(document: Document, unit: Unit | None, problem: Problem) -> Diagnostic:
     fixes = (
         QuickFix(
             fix.title,

@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ide.strip_defaults import Defaults
+    from mir_analysis.ide.waits.results import WaitCoverage, WaitProblems
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.facts import FunctionFacts
     from mir_analysis.ir.header_schema import Shape
+    from mir_analysis.problems import Problem
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
@@ -164,6 +167,20 @@ class Backend:
 
     def semantics(self, context: Context) -> Semantics | None:
         """What its instructions do. None if its code cannot be run."""
+        return None
+
+    # Waiting for memory
+
+    def wait_problems(self, facts: FunctionFacts) -> WaitProblems | None:
+        """The waits that a function lacks if it is finished code. None if the hardware waits."""
+        return None
+
+    def wait_warnings(self, facts: FunctionFacts) -> list[Problem]:
+        """Those that are worth a warning: none in code from before the waits are inserted."""
+        return []
+
+    def wait_coverage(self, facts: FunctionFacts, index: int, row: int) -> WaitCoverage | None:
+        """What the wait on a row of the chunk with this index covers, if one stands there."""
         return None
 
     # Running llc, and stepping through its passes

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ide.strip_defaults import Defaults
+    from mir_analysis.ide.waits.results import WaitCoverage, WaitProblems
     from mir_analysis.ir.context import Context
+    from mir_analysis.ir.facts import FunctionFacts
     from mir_analysis.ir.header_schema import Shape
+    from mir_analysis.problems import Problem
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
@@ -174,6 +177,27 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.pressure_listing import llc_listing
 
         return llc_listing(pressure, tracker)
+
+    def wait_problems(self, facts: FunctionFacts) -> WaitProblems:
+        from mir_analysis.backends.amdgcn.waits.problems import wait_problems
+
+        return wait_problems(facts)
+
+    def wait_warnings(self, facts: FunctionFacts) -> list[Problem]:
+        from mir_analysis.backends.amdgcn.waits.stage import looks_finished
+
+        if not looks_finished(facts):
+            return []
+        from mir_analysis.backends.amdgcn.waits.problems import wait_warnings
+
+        return wait_warnings(facts)
+
+    def wait_coverage(self, facts: FunctionFacts, index: int, row: int) -> WaitCoverage | None:
+        if "S_WAIT" not in facts.function.chunks[index].texts[row]:
+            return None
+        from mir_analysis.backends.amdgcn.waits.coverage import wait_coverage
+
+        return wait_coverage(facts, index, row)
 
     has_semantics = True
 

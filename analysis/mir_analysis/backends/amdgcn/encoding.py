@@ -12,6 +12,8 @@ VOP3, VOP3P, SDWA, DPP = 1 << 10, 1 << 12, 1 << 14, 1 << 15
 SMRD, MIMG, VIMAGE, VSAMPLE = 1 << 19, 1 << 20, 1 << 21, 1 << 22
 FLAT, DS, SPILL = 1 << 24, 1 << 25, 1 << 26
 GATHER4, FLAT_SCRATCH = 1 << 37, 1 << 56
+MUBUF, MTBUF, EXP, LDSDIR, VINTERP = 1 << 17, 1 << 18, 1 << 23, 1 << 28, 1 << 29
+FLAT_GLOBAL, TIED_SOURCE_NOT_READ, GWS = 1 << 51, 1 << 60, 1 << 62
 IMAGE = MIMG | VIMAGE | VSAMPLE
 
 # The bits of a `src0_modifiers` operand.

@@ -4,12 +4,14 @@ The counters and their limits are those of AMDGPUMIRFormatter in LLVM 24.
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.target.tables import Target
 
 NO_WAIT = ".AllOff"
+WAITCNT_FIELDS = ("vmcnt", "expcnt", "lgkmcnt")
 
 _PAIR = re.compile(r"([A-Za-z]+)_([0-9]+)_?")
 
@@ -65,3 +67,21 @@ def largest_on(target: Target, name: str, counter: Counter) -> int:
     if name == "HoldCnt" and not target.has_feature("gfx10-3-insts"):
         return 0
     return counter.largest
+
+
+def decode_waitcnt(gfx: int, word: int) -> dict[str, int]:
+    """The counts in the number of an `S_WAITCNT`. One with all its bits set is no wait."""
+    if gfx >= 11:
+        counts = word >> 10 & 63, word & 7, word >> 4 & 63
+    else:
+        high = word >> 14 & 3 if gfx >= 9 else 0
+        counts = word & 15 | high << 4, word >> 4 & 7, word >> 8 & (63 if gfx == 10 else 15)
+    return dict(zip(WAITCNT_FIELDS, counts, strict=True))
+
+
+def encode_waitcnt(gfx: int, counts: Mapping[str, int]) -> int:
+    """The number of an `S_WAITCNT` that waits only on the counters given."""
+    vm, exp, lgkm = (counts.get(name, most) for name, most in decode_waitcnt(gfx, -1).items())
+    if gfx >= 11:
+        return vm << 10 | lgkm << 4 | exp
+    return vm >> 4 << 14 | lgkm << 8 | exp << 4 | vm & 15

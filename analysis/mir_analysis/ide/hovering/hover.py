@@ -15,6 +15,7 @@ from mir_analysis.ide.hovering.registers import describe_index, describe_registe
 from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.opcodes import describe_opcode
 from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip
+from mir_analysis.ide.waits.hover import describe_coverage
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
 from mir_analysis.text import Position, Range, Span
@@ -43,17 +44,19 @@ def hover(
 
     row = line - unit.chunk_line(indices[0])
     statements = unit.function.chunks[indices[0]].line(row).statements
+    coverage = describe_coverage(document, unit, indices[0], row, link)
     for statement in statements:
         for token in statement.layout.tokens:
             if token.start <= column < token.end and (
                 text := _describe(unit, indices[0], row, statement, token, link)
             ):
-                return Hover(Range(Position(line, token.start), Position(line, token.end)), text)
+                place = Range(Position(line, token.start), Position(line, token.end))
+                return Hover(place, paragraphs(text, coverage))
     if not statements or column < statements[0].layout.start:
         return None
     # Anywhere else on the line explains its hint, for editors whose hints have no tooltips.
     branch = describe_branch(unit, indices[0], row, link)
-    text = paragraphs(branch, hint_tooltip(document, line) or "")
+    text = paragraphs(branch, coverage, hint_tooltip(document, line) or "")
     start, end = statements[0].layout.start, statements[-1].layout.end
     for _, first, last in (each.layout.head for each in statements):
         name = document.lines[line][first:last]

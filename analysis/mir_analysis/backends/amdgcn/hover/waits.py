@@ -3,7 +3,13 @@
 import re
 
 from mir_analysis.backends.amdgcn.encoding import generation
-from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, Counter, largest_on, read_waits
+from mir_analysis.backends.amdgcn.wait_counts import (
+    COUNTERS,
+    Counter,
+    decode_waitcnt,
+    largest_on,
+    read_waits,
+)
 from mir_analysis.ide.markdown import code, paragraphs
 from mir_analysis.target.tables import Target
 
@@ -76,15 +82,8 @@ def describe_wait(opcode: str, value: int, cpu: Target | None) -> str | None:
 
 def _wait_counts(gfx: int, value: int) -> str:
     """A counter whose bits are all set is not waited for."""
-
-    def counts(word: int) -> tuple[int, int, int]:
-        if gfx == 11:
-            return word >> 10 & 63, word & 7, word >> 4 & 63
-        high = word >> 14 & 3 if gfx >= 9 else 0
-        return word & 15 | high << 4, word >> 4 & 7, word >> 8 & (63 if gfx == 10 else 15)
-
-    fields = zip(("vmcnt", "expcnt", "lgkmcnt"), counts(value), counts(-1), strict=True)
-    waits = [f"{name}({count})" for name, count, most in fields if count != most]
+    counts, most = decode_waitcnt(gfx, value), decode_waitcnt(gfx, -1)
+    waits = [f"{name}({count})" for name, count in counts.items() if count != most[name]]
     return ", ".join(waits) or "waits for nothing"
 
 

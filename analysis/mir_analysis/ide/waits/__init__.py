@@ -1,0 +1,1 @@
+"""Waits for memory: the ones that are missing, and what each one covers."""
