@@ -2,17 +2,28 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterable
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.waits.report import function_waits
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
-from mir_ls.cli.inputs import Output, for_each_file
+from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles, render
+from mir_ls.llvm.hazards import NEEDS, has_hazard_passes, hazard_calls, hazards
+from mir_ls.llvm.llc import find_llc
+from mir_ls.llvm.process import Failure
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.llc:
+        try:
+            llc = find_llc(options.llc_path)
+        except Failure as failure:
+            print(complaint("--llc", str(failure)), end="", file=sys.stderr)
+            return UNREADABLE
+        options.llc_release = llc.release if llc.is_named else None
     return for_each_file(options, _report)
 
 
@@ -22,19 +33,29 @@ def _report(
     stderr = obstacles(name, document, found, colour=options.colour_stderr)
     functions = []
     shown: list[Diagnostic] = []
+    from_llc: list[Diagnostic] = []
+    failed: tuple[str, ...] = ()
+    if options.llc:
+        try:
+            from_llc = _hazards(document, options)
+        except Failure as failure:
+            stderr += complaint(name, f"hazards are not checked: {failure}")
+            failed = ("failed",)
     for unit in document.units:
         waits = function_waits(document, unit)
-        hazards: list[Diagnostic] = []
+        own_hazards = [each for each in from_llc if document.unit_at(each.range.start.line) is unit]
+        if options.llc and not has_hazard_passes(unit):
+            stderr += complaint(name, f"{unit.name}: hazards are not checked: {NEEDS}")
         if waits.not_applicable:
             stderr += complaint(name, f"{unit.name}: waits are not checked: {waits.not_applicable}")
-        shown += (*waits.missing, *waits.barriers, *hazards)
+        shown += (*waits.missing, *waits.barriers, *own_hazards)
         functions.append(
             {
                 "name": waits.name,
                 "not_applicable": waits.not_applicable,
                 "missing": _entries(waits.missing),
                 "barriers": _entries(waits.barriers),
-                "hazards": _entries(hazards),
+                "hazards": _entries(own_hazards),
             }
         )
     if options.format == "json":
@@ -43,7 +64,15 @@ def _report(
         shown.sort(key=lambda entry: entry.range)
         stdout = render(name, document.lines, shown, colour=options.colour_stdout)
     # Any entry makes the exit status 1, as an error does.
-    return Output(stdout, stderr, counts=(Severity.ERROR,) * len(shown))
+    return Output(stdout, stderr, counts=(Severity.ERROR,) * len(shown) + failed)
+
+
+def _hazards(document: Document, options: argparse.Namespace) -> list[Diagnostic]:
+    llc, calls = find_llc(options.llc_path, document.release), hazard_calls(document)
+    try:
+        return hazards(document, calls, [call.prints(llc, options.time_limit) for call in calls])
+    except Failure as failure:
+        raise llc.explained(failure, document.release) from None
 
 
 def _entries(found: Iterable[Diagnostic]) -> list[dict[str, object]]:

@@ -28,6 +28,7 @@ from mir_ls.llvm.pipeline import ask_pipeline
 from mir_ls.llvm.process import Failure
 
 CODE = "hazard"
+NEEDS = "llc's hazard passes need amdgcn MIR that is no dump and has no virtual registers"
 
 # llc renumbers metadata, so the number would mean something else in the user's file.
 _DEBUG_LOCATION = re.compile(r",? debug-location !\d+")

@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from mir_analysis.words import counted
-from mir_ls.llvm.hazards import CODE, has_hazard_passes, hazard_calls, hazards
+from mir_ls.llvm.hazards import CODE, NEEDS, has_hazard_passes, hazard_calls, hazards
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.process import Failure
 from mir_ls.lsp.buffer import Buffer
@@ -33,7 +33,7 @@ def find(runs: Runs, *arguments: Any) -> None:
     buffer, _ = buffer_and_line(server, FIND, arguments)
     calls = hazard_calls(buffer.document)
     if not calls:
-        raise Failure("hazards need amdgcn code in a .mir file, with no virtual registers")
+        raise Failure(NEEDS)
 
     def work(llc: Llc, seconds: float) -> list[tuple[str, str]]:
         return [call.prints(llc, seconds) for call in calls]
