@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +62,13 @@ def run(
     seconds: float = LLC_SECONDS,
     progress: Callable[[int], object] = ignore_progress,
     merged: bool = False,
+    variables: Mapping[str, str] | None = None,
 ) -> Finished:
     """Gives the program `text` as its input, and an empty working folder that is then deleted.
 
     `progress` is called often, with the bytes printed so far. `cancel.interruptible` ends the run.
-    With `merged`, all that it prints goes to `stderr`, in order.
+    With `merged`, all that it prints goes to `stderr`, in order. `variables` are added to its
+    environment.
     """
     name = Path(command[0]).name
     with ExitStack() as stack:
@@ -78,7 +80,10 @@ def run(
             stdin, *outputs = (stack.enter_context(TemporaryFile()) for _ in range(3))
             stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
-            with _started(command, folder, stdin, outputs[merged], outputs[1]) as child:
+            environment = {**os.environ, **(variables or {})}
+            with _started(
+                command, environment, folder, stdin, outputs[merged], outputs[1]
+            ) as child:
                 excess = _wait(child, outputs, seconds, progress)
         except (OSError, ValueError) as error:
             raise Failure(f"{name} cannot be run: {reason(error)}") from None
@@ -88,12 +93,23 @@ def run(
 
 @contextmanager
 def _started(
-    command: Sequence[str], folder: str, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    folder: str,
+    stdin: IO[bytes],
+    stdout: IO[bytes],
+    stderr: IO[bytes],
 ) -> Iterator[subprocess.Popen[bytes]]:
     with (
         _process_group() as group,
         subprocess.Popen(
-            command, cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr, process_group=group
+            command,
+            env=environment,
+            cwd=folder,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            process_group=group,
         ) as child,
     ):
         try:

@@ -7,6 +7,7 @@ from mir_analysis.text import Position
 from mir_ls.lsp import (
     action_commands,
     allocation,
+    comparing,
     dumps,
     folds,
     tidying,
@@ -24,7 +25,9 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 
 def register(server: Server) -> None:
     kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, views.KIND, dumps.KIND]
-    actions = types.CodeActionOptions([*kinds, *tidying.KINDS], resolve_provider=True)
+    actions = types.CodeActionOptions(
+        [*kinds, comparing.KIND, *tidying.KINDS], resolve_provider=True
+    )
     on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
     server.command(action_commands.APPLY_EDIT)(action_commands.apply_edit)
@@ -39,6 +42,7 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
     start, end = buffer.read_range(params.range)
     found: list[Json] = []
     if is_wanted(_QUICK_FIX.value):
+        found += comparing.debug_actions(buffer, start.line, _QUICK_FIX)
         found += dumps.repairs(server, buffer, _QUICK_FIX)
         found += _quick_fixes(server, buffer, start, end)
     if is_wanted(folds.REWRITE):
@@ -48,6 +52,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
     if is_wanted(views.KIND):
         found += views.actions(server, buffer, start.line)
         found += hazards.actions(server, buffer, start.line)
+    if is_wanted(comparing.KIND):
+        found += comparing.actions(buffer, start.line)
     if is_wanted(dumps.KIND):
         found += dumps.actions(buffer, start.line)
     if folds.ON_SAVE in only:

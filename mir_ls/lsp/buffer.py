@@ -26,6 +26,10 @@ class Buffer:
         self.document = Document(item.text, options)
         #: What llc said of the text as it is now, by the kind of run: its name and diagnostics.
         self.findings: dict[str, tuple[str, list[Diagnostic]]] = {}
+        #: By line, a function that differs from an earlier version there, and a launch to show it.
+        self.differing_inputs: dict[int, tuple[str, str]] = {}
+        #: Each is called once, when the findings are next forgotten.
+        self.at_next_change: list[Callable[[], None]] = []
         #: Our errors in a saved text that llc loaded. Unlike the findings, this outlasts edits.
         self.overruled = Overruling()
         self._count_units = codec.client_num_units
@@ -34,6 +38,9 @@ class Buffer:
 
     def forget_findings(self) -> None:
         self.findings = {}
+        self.differing_inputs = {}
+        while self.at_next_change:
+            self.at_next_change.pop()()
 
     def stays_the_same(self) -> Callable[[], bool]:
         """Any thread may ask whether the text and its target are still those of now."""

@@ -11,6 +11,7 @@ from mir_analysis.ide.markdown import paragraphs
 from mir_ls.lsp import (
     actions,
     allocation,
+    comparing,
     completion,
     dumps,
     hints,
@@ -43,6 +44,7 @@ def register(server: Server) -> None:
     llc.register(server)
     pictures.register(server)
     running.register(server)
+    comparing.register(server)
     navigation.register(server)
     structure.register(server)
     completion.register(server)

@@ -34,7 +34,7 @@ def show_text(
         server.protocol.send_notification(SHOW_TEXT, params)
         return
     try:
-        path = _read_only_file(server, name, text.encode(errors="replace"))
+        path = read_only_file(server, name, text.encode(errors="replace"))
     except OSError as error:
         server.tell(types.MessageType.Error, f"mir-ls cannot write {name}: {error}")
         return
@@ -47,7 +47,7 @@ def show_text(
     )
 
 
-def _read_only_file(server: Server, name: str, content: bytes) -> Path:
+def read_only_file(server: Server, name: str, content: bytes) -> Path:
     # A new folder each time, since an editor may still show the last file.
     path = Path(tempfile.mkdtemp(prefix="mir-ls-"), name)
     try:

@@ -9,10 +9,17 @@ return require('mir_ls.lenses').configure({
   filetypes = { 'mir', 'mirdump' },
   -- An edit costs the server a few milliseconds, so Neovim need not hold it back for 150.
   flags = { debounce_text_changes = 20 },
-  capabilities = { experimental = { ['mir-ls/showText'] = true, ['mir-ls/pickPass'] = true } },
+  capabilities = {
+    experimental = {
+      ['mir-ls/showText'] = true,
+      ['mir-ls/pickPass'] = true,
+      ['mir-ls/startDebugging'] = true,
+    },
+  },
   handlers = {
     ['mir-ls/showText'] = require('mir_ls.results').show,
     ['mir-ls/pickPass'] = require('mir_ls.picker').pick,
+    ['mir-ls/startDebugging'] = require('mir_ls.dap').start,
   },
   commands = { [target.SELECT_RUN] = target.select },
 })

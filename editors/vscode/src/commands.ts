@@ -17,6 +17,11 @@ export function registerCommands(server: Server): vscode.Disposable {
     );
   return vscode.Disposable.from(
     atCursor("mir-ls.runFunction"),
+    atCursor("mir-ls.compareEdit"),
+    register("mir-ls.compareWithGit", ({ document, selection }) =>
+      server.execute("mir-ls.compareEdit", document.uri.toString(), selection.active.line, "git"),
+    ),
+    atCursor("mir-ls.findHazards"),
     atCursor("mir-ls.runPass"),
     atCursor("mir-ls.compareAllocation"),
     atCursor("mir-ls.convertDump"),

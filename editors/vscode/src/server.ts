@@ -11,11 +11,17 @@ import { pathSetting, SECTION, serverSettings } from "./settings";
 
 export const SELECT_RUN = "mir-ls.selectRun";
 const NEEDS_NUMPY = "mir-ls/needsNumpy";
+const START_DEBUGGING = "mir-ls/startDebugging";
 
 /** Tells the server which of its extensions of the protocol this client takes. */
 const EXTENSIONS: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { [SHOW_TEXT]: true, [PICK_PASS]: true, [NEEDS_NUMPY]: true };
+    capabilities.experimental = {
+      [SHOW_TEXT]: true,
+      [PICK_PASS]: true,
+      [NEEDS_NUMPY]: true,
+      [START_DEBUGGING]: true,
+    };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -106,6 +112,7 @@ export class Server {
     this.client.onNotification(SHOW_TEXT, showResult);
     this.client.onRequest(PICK_PASS, pickPass);
     this.client.onNotification(NEEDS_NUMPY, (again: vscode.Command) => this.installThen(again));
+    this.client.onNotification(START_DEBUGGING, startDebugging);
     this.client.onDidChangeState(() => this.changes.fire());
     await this.client.start();
   }
@@ -161,6 +168,12 @@ export class Server {
       await vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.python`);
     }
   }
+}
+
+/** Saving first, as VS Code would, destroys the version that the buffer was compared with. */
+async function startDebugging(launch: { name: string }): Promise<void> {
+  const configuration = { type: "mir-ls", request: "launch", ...launch };
+  await vscode.debug.startDebugging(undefined, configuration, { suppressSaveBeforeStart: true });
 }
 
 /** How to run one of the bundled mir-ls's commands. */

@@ -79,6 +79,15 @@ function actions.run(client, what)
   execute(client, commands[what] or 'mir-ls.runFunction', vim.fn.line('.') - 1)
 end
 
+--- `:MirLs changes`, `:MirLs changes saved` or `:MirLs changes git`.
+function actions.changes(client, version)
+  execute(client, 'mir-ls.compareEdit', vim.fn.line('.') - 1, version)
+end
+
+function actions.hazards(client)
+  execute(client, 'mir-ls.findHazards', vim.fn.line('.') - 1)
+end
+
 function actions.pass(client, name)
   execute(client, 'mir-ls.runPass', vim.fn.line('.') - 1, name)
 end

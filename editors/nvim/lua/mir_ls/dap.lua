@@ -92,6 +92,17 @@ function M.register()
   offer(dap, 'mir', { passes, configuration("Step through mir-ls's model", false), values })
 end
 
+--- Handles `mir-ls/startDebugging`.
+function M.start(_, launch)
+  local is_installed, dap = pcall(require, 'dap')
+  if not is_installed then
+    local message = 'mir-ls: debugging needs nvim-dap. The input is in ' .. launch.input
+    return vim.notify(message, vim.log.levels.WARN)
+  end
+  M.register()
+  dap.run(vim.tbl_extend('keep', launch, { type = TYPE, request = 'launch' }), { new = true })
+end
+
 --- Debugs the values of the function as the current pass left it, in a session of its own.
 function M.run_step(complain)
   local session = package.loaded.dap and require('dap').session()
