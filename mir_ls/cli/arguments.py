@@ -115,7 +115,9 @@ def parser() -> argparse.ArgumentParser:
     _add_target(convert)
 
     passes = command("passes", "show what each of llc's passes does to a function")
-    passes.add_argument("file", metavar="FILE", help="a .mir or .ll file; with --values also a folder")
+    passes.add_argument(
+        "file", metavar="FILE", help="a .mir or .ll file; with --values also a folder"
+    )
     passes.add_argument("--function", metavar="NAME", help="default: the first that llc compiles")
     passes.add_argument("--all", action="store_true", help="also the passes that change nothing")
     passes.add_argument("--model", action="store_true", help="mir-ls's own steps, with no llc")
@@ -131,7 +133,11 @@ def parser() -> argparse.ArgumentParser:
         "--save", metavar="DIR", type=Path, help="write the input, and the MIR around that pass"
     )
     values.add_argument(
-        "-j", "--jobs", type=_count, metavar="N", help="for a folder, at most N cores (default: all)"
+        "-j",
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help="for a folder, at most N cores (default: all)",
     )
     passes.set_defaults(disable=[])
     _add_format(passes, ("text", "json"))

@@ -97,7 +97,7 @@ def _outcomes(
     work: Callable[[Source], _FileOutcome], files: Sequence[Source], jobs: int | None
 ) -> Generator[_FileOutcome, None, None]:
     worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
-    workers = min(jobs or _cores(), len(files), worthwhile)
+    workers = min(jobs or cores(), len(files), worthwhile)
     if workers < 2:
         return (work(file) for file in files)
     from mir_ls.cli.workers import in_order
@@ -105,7 +105,7 @@ def _outcomes(
     return in_order(work, files, workers, partial(_failed, why="killed; is memory short?"))
 
 
-def _cores() -> int:
+def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     # On Windows a pool can have at most 61 workers.

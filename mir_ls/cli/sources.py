@@ -26,16 +26,18 @@ class Source(NamedTuple):
         return read_file(Path(self.name)) if self.data is None else decoded(self.data)
 
 
-def sources(names: Iterable[str]) -> Iterator[Source]:
+def sources(names: Iterable[str], *, with_ir: bool = False) -> Iterator[Source]:
+    """`with_ir` takes a folder's `.ll` files too."""
     for name in names:
         # os.path, unlike Path, answers no where it is not allowed to look.
         if name != "-" and os.path.isdir(name):  # noqa: PTH112
-            yield from _below(name) or [Source(name, failure="this folder has no .mir file")]
+            empty = f"this folder has no {'.mir or .ll' if with_ir else '.mir'} file"
+            yield from _below(name, with_ir) or [Source(name, failure=empty)]
         else:
             yield source(name)
 
 
-def _below(top: str) -> list[Source]:
+def _below(top: str, with_ir: bool) -> list[Source]:
     found: list[Source] = []
 
     def refused(error: OSError) -> None:
@@ -44,7 +46,8 @@ def _below(top: str) -> list[Source]:
     for folder, _, names in os.walk(top, onerror=refused):
         # Path would drop a leading `./`, and a name keeps the spelling that it was given.
         paths = (os.path.join(folder, name) for name in names)  # noqa: PTH118
-        found += [source(path, streams=False) for path in paths if _is_mir(path)]
+        wanted = (path for path in paths if _is_mir(path) or (with_ir and path.endswith(".ll")))
+        found += [source(path, streams=False) for path in wanted]
     return sorted(found, key=lambda source: Path(source.name).parts)
 
 

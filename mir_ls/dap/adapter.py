@@ -10,12 +10,12 @@ from mir_ls.dap.arguments import BadRequest, DapJson, each, optional, required
 from mir_ls.dap.breakpoints import BoundBreakpoint, BreakpointRequest, Breakpoints
 from mir_ls.dap.files import Files, identity
 from mir_ls.dap.mode import DebugClient, DebugMode
-from mir_ls.dap.passes import PassMode
+from mir_ls.dap.passes import WRONG_VALUE, PassMode
 from mir_ls.dap.protocol import Connection, Handler
 from mir_ls.dap.session import THREAD
 from mir_ls.launches import NumpyMissing, needing_numpy
 
-_FILTERS = {SPILL: "First spill", VERIFIER: "Verifier error"}
+_FILTERS = {SPILL: "First spill", VERIFIER: "Verifier error", WRONG_VALUE: "Wrong value"}
 _CAPABILITIES = {
     "supportsConfigurationDoneRequest": True,
     "supportsFunctionBreakpoints": True,

@@ -4,13 +4,14 @@ Guarded by tests/dap.
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from mir_analysis.ide.debugging.timeline import variables
 from mir_analysis.ide.debugging.timeline.breakpoints import (
     BadBreakpoint,
     Breakpoint,
     condition_breakpoint,
+    guarded,
     line_breakpoint,
     named_breakpoint,
 )
@@ -22,6 +23,9 @@ from mir_ls.dap.launch import input_of, launched, program_of
 from mir_ls.dap.mode import DebugClient
 from mir_ls.dap.protocol import Handler
 from mir_ls.dap.session import THREAD, Session
+from mir_ls.launches import needing_numpy
+
+WRONG_VALUE = "wrong-value"
 
 
 class PassMode:
@@ -65,10 +69,27 @@ class PassMode:
         return line_breakpoint(self._session.timeline, step, line, condition)
 
     def named_breakpoint(self, name: str, condition: str) -> Breakpoint:
+        if name.strip().lower().replace(" ", "-") == WRONG_VALUE:
+            return guarded(self._session.timeline, self._wrong_value, condition)
         return named_breakpoint(self._session.timeline, name, condition)
 
     def filter_breakpoint(self, name: str) -> Breakpoint:
+        if name == WRONG_VALUE:
+            return self._wrong_value
         return condition_breakpoint(self._session.timeline, name)
+
+    @cached_property
+    def _wrong_value(self) -> Breakpoint:
+        with needing_numpy():
+            from mir_ls.dap.values.launch import launch_of
+            from mir_ls.dap.wrong_value import WrongValueBreakpoint
+        given = input_of(self._arguments)
+        try:
+            folder = program_of(self._arguments).parent
+            launch = None if given is None else launch_of(given, folder)[0]
+        except BadRequest as why:
+            raise BadBreakpoint(str(why)) from None
+        return WrongValueBreakpoint(self._session.timeline, launch, self._client.connection.say)
 
     def data_breakpoint(self, data_id: str, condition: str) -> Breakpoint:
         raise BadBreakpoint("only a session that debugs values stops at a write")

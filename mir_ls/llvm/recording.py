@@ -28,6 +28,7 @@ from mir_ls.llvm.errors import refusal
 from mir_ls.llvm.llc import Llc, Missing, find_llc, triple_flag
 from mir_ls.llvm.pipeline import STARTS, STOPS
 from mir_ls.llvm.plan import WHY_NOT_RECORDED, RecordingPlan, plan
+from mir_ls.llvm.printed import RunnableSteps
 from mir_ls.llvm.process import Failure, Finished, ignore_progress
 from mir_ls.llvm.program import DebuggedProgram
 
@@ -119,7 +120,8 @@ class _Recorder:
             return _complaint(steps, passes, ending) if is_rejected else self._verified(steps)
 
         own = program.unit if loaded else None
-        return Timeline(function, str(self.llc), steps, notes, own, verify)
+        runnable = RunnableSteps(self.llc, self.plan.arguments, program.text, steps, self.seconds)
+        return Timeline(function, str(self.llc), steps, notes, own, verify, runnable.version)
 
     def _run(self, arguments: Sequence[str], text: str | None = None) -> Finished:
         chosen = [f"-filter-print-funcs={self.program.function}"] if text is None else []

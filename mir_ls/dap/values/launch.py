@@ -22,7 +22,7 @@ def replay_of(arguments: DapJson) -> tuple[ValueReplay, str]:
         raise BadRequest("only MIR can be run: step through this file's passes, and run a step")
     document = Document(text_of(path), options_of(arguments))
     unit = _unit(document, optional(arguments, "function", str))
-    launch, source = _launch(input_of(arguments), path.parent)
+    launch, source = launch_of(input_of(arguments), path.parent)
     try:
         replay = ValueReplay(document, executable(document, unit), launch)
     except RunStopped as why:
@@ -43,7 +43,7 @@ def _unit(document: Document, function: str | None) -> Unit:
     raise BadRequest(f"this file has no function {function!r}; it has {known}")
 
 
-def _launch(given: Path | DapJson | None, folder: Path) -> tuple[RunLaunch, str]:
+def launch_of(given: Path | DapJson | None, folder: Path) -> tuple[RunLaunch, str]:
     if given is None:
         return MADE_UP_LAUNCH, "made-up inputs"
     try:

@@ -45,7 +45,7 @@ def named_breakpoint(timeline: Timeline, name: str, condition: str = "") -> Brea
     """A breakpoint on the steps with this name, or where this condition becomes true."""
     name, names = name.strip(), {step.name for step in timeline.steps}
     if name not in names and is_condition(name):
-        return _guarded(timeline, condition_breakpoint(timeline, name), condition)
+        return guarded(timeline, condition_breakpoint(timeline, name), condition)
     # A breakpoint that was saved under one release of llc holds under the next.
     name = name_among(name, sorted(names)) or name
     if name not in names and name != ANY_STEP:
@@ -57,7 +57,7 @@ def named_breakpoint(timeline: Timeline, name: str, condition: str = "") -> Brea
         is_meant = step.is_change if name == ANY_STEP else step.name == name
         return Hit(f"this step is {step.name}") if is_meant else None
 
-    return _guarded(timeline, hit, condition)
+    return guarded(timeline, hit, condition)
 
 
 def condition_breakpoint(timeline: Timeline, text: str) -> Breakpoint:
@@ -106,7 +106,7 @@ def line_breakpoint(
     # llc renumbers registers and blocks as it loads a function, but keeps the order.
     if step is None and len(lines) != len(listing(timeline.steps[0].state.unit)):
         raise BadBreakpoint("llc loaded other instructions than these: set it in a step's file")
-    return _guarded(timeline, _Trail(timeline, step or 0, place).hit, condition), lines[place]
+    return guarded(timeline, _Trail(timeline, step or 0, place).hit, condition), lines[place]
 
 
 class _Trail:
@@ -150,7 +150,7 @@ class _Trail:
         return places.get(place)
 
 
-def _guarded(timeline: Timeline, inner: Breakpoint, text: str) -> Breakpoint:
+def guarded(timeline: Timeline, inner: Breakpoint, text: str) -> Breakpoint:
     if not text.strip():
         return inner
     condition = _parsed(timeline, text)

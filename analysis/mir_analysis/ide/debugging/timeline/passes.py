@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from mir_analysis.dump.masks import with_short_masks
 from mir_analysis.ide.debugging.timeline.steps import INPUT, FunctionVersion, TimelineStep
 from mir_analysis.ide.dumps.conversion import convert
 from mir_analysis.ir.context import Context
@@ -77,5 +78,6 @@ def _converted(dump: str, context: Context, options: Options) -> str:
     if context.target:
         spec = context.target.spec
         target = TargetOverride(spec.triple, spec.cpu or None, ",".join(spec.features) or None)
+    dump = "\n".join(map(with_short_masks, dump.split("\n")))
     document = Document(dump, Options(target, tables=options.tables, release=options.release))
     return convert(document, module=context.module, original=context.header).text

@@ -84,7 +84,8 @@ class Timeline:
     """The steps of one function. `origin` says who took them, and `notes` how the run was chosen.
 
     `program` is the function in the user's own text, if that is the first step's state.
-    `verify` may take long, and is asked once.
+    `verify` may take long, and is asked once. `runnable` gives a step's state with all that a run
+    needs, if the state itself lacks some of that.
     """
 
     function: str
@@ -93,6 +94,7 @@ class Timeline:
     notes: Sequence[str] = ()
     program: Unit | None = None
     verify: Callable[[], VerifierComplaint | None] = field(default=lambda: None)
+    runnable: Callable[[int], FunctionVersion] | None = None
 
     @cached_property
     def complaint(self) -> VerifierComplaint | None:
