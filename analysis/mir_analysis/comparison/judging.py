@@ -1,116 +1,138 @@
-"""Says whether a result of one run is right, by what another run computes.
+"""The verdict on one input. A false alarm costs more than a miss, so a doubt is never `differs`."""
 
-Where an instruction has a counterpart, the two results are compared. Elsewhere a result is right
-if the other run's wave has the same value in any register, at any time.
-
-Guarded by tests/comparison/test_first_difference.py.
-"""
-
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
 
 import numpy as np
 
-from mir_analysis.comparison.dependences import DynamicInstr, OperandCell, WaveName
-from mir_analysis.comparison.pairing import paired_instructions, spelling
-from mir_analysis.execution.code import ExecutableModule, FunctionCode
-from mir_analysis.execution.values import Array, LaneSet, Value, constant_words, ones
+from mir_analysis.comparison.audit import AuditedRun
+from mir_analysis.comparison.differences import WordMismatch, hand_on_alike, mismatches
+from mir_analysis.comparison.inputs import ROUND_FLOATS
+from mir_analysis.comparison.outcomes import RunOutcome
+from mir_analysis.comparison.verdicts import DifferenceKind, ObservedDifference
+from mir_analysis.execution.code import ExecutableModule
+from mir_analysis.execution.stops import RunStatus
+
+NOTHING_TO_OBSERVE = "there is nothing to observe: it stores and hands on no defined value"
+_ROUNDING_ERROR = 1e-2
 
 
-class Rightness(Enum):
-    RIGHT = auto()
-    WRONG = auto()
-    #: It may be right by chance, as a flag is that the other run has somewhere too.
-    UNDECIDED = auto()
+class InputResult(Enum):
+    AGREES = auto()
+    DIFFERS = auto()
+    #: The two may differ, so they cannot be called the same.
+    DOUBTFUL = auto()
+    #: The input says nothing, as when BEFORE faults on it.
+    DISCARDED = auto()
 
 
-class ReferenceRun:
-    """The run by which the steps of another are judged."""
-
-    def __init__(self, program: ExecutableModule, steps: list[DynamicInstr]) -> None:
-        self.steps = steps
-        self.wave_size = program.semantics.wave_size
-        self._program = program
-        self._by_trip = {(s.code.name, s.number, s.wave, s.trip): s for s in steps}
-        self.pairs = cache(self._pairs)
-        self._values_of = cache(self._all_values)
-        self.judge = cache(self._judge)
-
-    def counterpart(self, step: DynamicInstr) -> DynamicInstr | None:
-        number = self.pairs(step.code).get(step.number, -1)
-        return self._by_trip.get((step.code.name, number, step.wave, step.trip))
-
-    def is_changed(self, step: DynamicInstr) -> bool:
-        """Whether its text is not that of its counterpart."""
-        other = self.counterpart(step)
-        return other is None or spelling(other.instr) != spelling(step.instr)
-
-    def wrong_lanes(self, step: DynamicInstr, value: Value, expected: Value) -> LaneSet:
-        """The active lanes in which a value lacks some of the bits that are defined in another."""
-        differing = (value.bits ^ expected.bits | value.undefined_bits) & ~expected.undefined_bits
-        if len(differing) == 1:
-            return np.repeat(differing != 0, self.wave_size)
-        lanes: LaneSet = (differing != 0) & self.lanes_of(step)
-        return lanes
-
-    def lanes_of(self, step: DynamicInstr) -> LaneSet:
-        return _lane_set(step.active, self.wave_size)
-
-    def _pairs(self, code: FunctionCode) -> dict[int, int]:
-        other = self._program.function(code.name)
-        return paired_instructions(other.function, code.function) if other else {}
-
-    def _judge(self, step: DynamicInstr, cell: OperandCell) -> Rightness:
-        other = self.counterpart(step)
-        twin = other and same_cell(other, cell)
-        if other is None or twin is None:
-            return self._judge_by_value(step, cell)
-        if other.active != step.active:
-            return Rightness.UNDECIDED
-        if self.wrong_lanes(step, step.results[cell], other.results[twin]).any():
-            return Rightness.WRONG
-        return Rightness.UNDECIDED if step.instr.is_phi else Rightness.RIGHT
-
-    def _judge_by_value(self, step: DynamicInstr, cell: OperandCell) -> Rightness:
-        value = step.results[cell]
-        defined = np.broadcast_to(~value.undefined_bits, self.wave_size)
-        lanes = np.flatnonzero(self.lanes_of(step) & (defined != 0))
-        if step.instr.is_phi or not len(lanes):
-            return Rightness.UNDECIDED
-        bits, known = np.broadcast_to(value.bits, self.wave_size), self._values_of(step.wave)
-        near = known[(known[:, lanes[0]] ^ bits[lanes[0]]) & defined[lanes[0]] & 0xFFFF == 0]
-        differing = (near[:, lanes] ^ bits[lanes]) & defined[lanes]
-        if not differing.any(axis=1).all():
-            is_plain = np.isin(bits[lanes], (0, 1, ones(32))).all()
-            return Rightness.UNDECIDED if is_plain else Rightness.RIGHT
-        # Nothing may read the high half of a 16-bit result.
-        has_right_half = (bits[lanes] & 0xFFFF).any() and not (differing & 0xFFFF).any(axis=1).all()
-        return Rightness.UNDECIDED if has_right_half and _is_half(step) else Rightness.WRONG
-
-    def _all_values(self, wave: WaveName) -> Array:
-        """A row for each word that the wave reads, writes or has as an immediate."""
-        words: list[Value] = []
-        for step in (each for each in self.steps if each.wave == wave):
-            words += [*step.results.values(), *step.inputs.values()]
-            for operand in step.instr.operands if step.trip == 0 else ():
-                if not operand.is_register and operand.value is not None:
-                    words += constant_words(operand.value, 2)
-        distinct = {word.bits.tobytes(): word.bits for word in words}
-        rows = np.zeros((len(distinct), self.wave_size), np.uint32)
-        for index, bits in enumerate(distinct.values()):
-            rows[index] = bits
-        return rows
+@dataclass(frozen=True)
+class InputJudgement:
+    result: InputResult
+    reason: str = ""
+    difference: ObservedDifference | None = None
 
 
-def same_cell(step: DynamicInstr, cell: OperandCell) -> OperandCell | None:
-    """The result of `step` that goes where another step's does."""
-    return next((each for each in step.results if each.name == cell.name), None)
+def steps_for_after(before: RunOutcome) -> int:
+    """Legalizing, spilling and waterfall loops can all make a run many times longer."""
+    return 10 * before.execution.steps + 20_000
 
 
-def _is_half(step: DynamicInstr) -> bool:
-    return step.code.decoder.semantics.operand_type(step.instr, 0) in ("f16", "bf16")
+def judge(before: RunOutcome, after: RunOutcome) -> InputJudgement:
+    """`before` has run to its end."""
+    if after.status is RunStatus.UNSUPPORTED:
+        return InputJudgement(InputResult.DOUBTFUL, f"AFTER cannot be run: {after.message}")
+    is_done = after.status is RunStatus.DONE
+    found = list(mismatches(before, after)) if is_done else []
+    if before.execution.stand_in:
+        return _with_stand_ins(before, after, found)
+    if is_done and not found:
+        return _agreement(before, after)
+    return _audited(before, after, found)
 
 
-def _lane_set(mask: int, size: int) -> LaneSet:
-    octets = np.frombuffer(mask.to_bytes(size // 8, "little"), np.uint8)
-    return np.unpackbits(octets, bitorder="little").view(np.bool_)
+def _agreement(before: RunOutcome, after: RunOutcome) -> InputJudgement:
+    if not hand_on_alike(before, after):
+        return InputJudgement(InputResult.DOUBTFUL, "they hand on different numbers of registers")
+    if not before.has_defined_result():
+        return InputJudgement(InputResult.DISCARDED, NOTHING_TO_OBSERVE)
+    return InputJudgement(InputResult.AGREES)
+
+
+def _with_stand_ins(
+    before: RunOutcome, after: RunOutcome, found: list[WordMismatch]
+) -> InputJudgement:
+    """AFTER may choose other values for what is undefined, so only agreement means something."""
+    if after.status is not RunStatus.DONE:
+        return InputJudgement(InputResult.DOUBTFUL, f"AFTER stops: {after.message}")
+    if wrong := next((each for each in found if not each.is_only_undefined), None):
+        if _unfairness(before, after):
+            return InputJudgement(InputResult.DISCARDED, "its addresses are undefined")
+        reason = f"it depends on undefined registers; with values for them, {wrong.difference}"
+        return InputJudgement(InputResult.DOUBTFUL, reason)
+    return _agreement(before, after)
+
+
+def _unfairness(before: RunOutcome, after: RunOutcome) -> str | None:
+    old, new = (AuditedRun(run, loosens=False) for run in (before, after))
+    return old.unfairness(new)
+
+
+def _audited(before: RunOutcome, after: RunOutcome, found: list[WordMismatch]) -> InputJudgement:
+    strict = AuditedRun(before, loosens=True)
+    if strict.outcome.status is not RunStatus.DONE:
+        reason = f"a branch or an address rests on what LLVM leaves open ({strict.outcome.message})"
+        return InputJudgement(InputResult.DISCARDED, reason)
+    remaining = list(mismatches(strict.outcome, after)) if found else []
+    if found and not remaining:
+        is_round = before.execution.launch.values == ROUND_FLOATS
+        far = next((each for each in found if not _is_close(each)), None)
+        if far and is_round and strict.rounds_freely:
+            reason = f"{far.difference}, which fast-math flags or an approximation may allow"
+            return InputJudgement(InputResult.DOUBTFUL, reason)
+        return _agreement(before, after)
+    if unfairness := strict.unfairness(AuditedRun(after, loosens=False)):
+        return InputJudgement(InputResult.DISCARDED, unfairness)
+    if _has_unchecked_promise(before.execution.program):
+        reason = "they differ on an input that the attributes of its arguments may rule out"
+        return InputJudgement(InputResult.DOUBTFUL, reason)
+    if not found:
+        return _early_ending(after)
+    if sure := next((each.difference for each in remaining if not each.is_only_undefined), None):
+        return InputJudgement(InputResult.DIFFERS, str(sure), sure)
+    reason = f"{remaining[0].difference}, though its undefined inputs may cancel out"
+    return InputJudgement(InputResult.DOUBTFUL, reason)
+
+
+def _early_ending(after: RunOutcome) -> InputJudgement:
+    """The interpreter may call too many bits undefined, and a long run may still end."""
+    if after.status is not RunStatus.FAULT or "undefined" in after.message:
+        return InputJudgement(InputResult.DOUBTFUL, f"only AFTER stops: {after.message}")
+    fault = ObservedDifference(
+        DifferenceKind.ENDING, "the run", "done", f"a fault ({after.message})"
+    )
+    return InputJudgement(InputResult.DIFFERS, str(fault), fault)
+
+
+def _has_unchecked_promise(program: ExecutableModule) -> bool:
+    """Once instructions are selected, no pass looks at these attributes."""
+    function = program.entry.function
+    arguments = function.context.ir.arguments if function.context.ir else ()
+    return any({"range", "nofpclass"} & set(each.words) for each in arguments) and any(
+        instr.opcode.startswith("G_") for instr in function.instructions
+    )
+
+
+def _is_close(mismatch: WordMismatch) -> bool:
+    """As floats of either width that a word can hold."""
+    with np.errstate(all="ignore"):
+        return any(
+            np.allclose(
+                mismatch.old.view(kind),
+                mismatch.new.view(kind),
+                _ROUNDING_ERROR,
+                _ROUNDING_ERROR,
+                equal_nan=True,
+            )
+            for kind in (np.float32, np.float16)
+        )

@@ -23,6 +23,7 @@ from mir_analysis.execution.values import (
     bit_field,
     constant,
     constant_words,
+    joined,
     lane_bits,
     lane_mask,
     undefined_value,
@@ -117,10 +118,21 @@ class Decoder:
             address = self.semantics.address_reader(operand, self)
             return lambda wave: bit_field(address(wave), 0, width)
         elif _is_undefined(operand):
-            value = undefined_value(width)
+            return self._undefined_reader(operand, width)
         else:
             return self._register_reader(operand, width)
         return lambda wave: value
+
+    def _undefined_reader(self, operand: MachineOperand, width: int) -> ValueReader:
+        undefined = undefined_value(width)
+
+        def read(wave: Wave) -> Value:
+            if wave.execution.stand_in is None or operand.name == "$noreg":
+                return undefined
+            low, high, *_ = *self.place(operand).undefined_words(wave), ZERO
+            return bit_field(joined(low, high), 0, width)
+
+        return read
 
     def _register_reader(self, operand: MachineOperand, width: int) -> ValueReader:
         """Where a half register is read as a whole one, the other half may hold anything."""
@@ -142,7 +154,7 @@ class Decoder:
         elif operand.name == "$noreg":
             words = [UNDEFINED] * (count or 1)
         elif _is_undefined(operand):
-            words = [UNDEFINED] * len(self.place(operand).cells)
+            return self.place(operand).undefined_words
         else:
             return self.place(operand).read_words
         return lambda wave: words
@@ -196,7 +208,7 @@ class Decoder:
         def forget(wave: Wave) -> None:
             for other in others:
                 if other.cells[0] in wave.virtual:
-                    other.write_words(wave, [UNDEFINED])
+                    other.write_words(wave, other.undefined_words(wave))
 
         return forget
 

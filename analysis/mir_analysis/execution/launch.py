@@ -27,6 +27,7 @@ class RunLaunch:
     Without one, it is undefined, and an access outside the buffers is a fault. `group_size` is
     None to let the function's attributes decide. `registers` has, for a physical register such as
     `$vgpr0`, one number for all lanes or one for each. `active_lanes` is EXEC at the start.
+    If there are `values`, each made-up 32-bit word is one of them.
     """
 
     groups: Dimensions = (1, 1, 1)
@@ -37,3 +38,4 @@ class RunLaunch:
     active_lanes: int | None = None
     seed: int | None = None
     max_steps: int = 2_000_000
+    values: tuple[int, ...] = ()

@@ -16,9 +16,19 @@ import numpy as np
 from mir_analysis.cancel import checkpoint
 from mir_analysis.execution.code import ExecutableModule, FunctionCode
 from mir_analysis.execution.launch import RunLaunch
-from mir_analysis.execution.memory import Memory
+from mir_analysis.execution.memory import LaneAccess, Memory
+from mir_analysis.execution.places import Storage
 from mir_analysis.execution.stops import LimitReached, RunFault, RunStatus, RunStopped
-from mir_analysis.execution.wave import Call, CallFrame, Jump, Transfer, Wave, WorkGroup
+from mir_analysis.execution.values import UNDEFINED, Value
+from mir_analysis.execution.wave import (
+    Call,
+    CallFrame,
+    Jump,
+    RegisterCells,
+    Transfer,
+    Wave,
+    WorkGroup,
+)
 from mir_analysis.faults import error_and_place
 from mir_analysis.ir.machine import MachineInstr
 
@@ -31,6 +41,8 @@ _TRIPPED = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeEr
 
 #: Told of an instruction's number, after it has run and before control moves. True pauses the run.
 StepObserver = Callable[[Wave, int], bool | None]
+#: Gives a value to a cell that is read through `IMPLICIT_DEF` or `undef`, or is never written.
+StandIn = Callable[[str, Storage], Value]
 
 
 @dataclass(frozen=True)
@@ -50,10 +62,15 @@ class RunEnding:
 class Execution:
     """`wave` is the one that runs next or, once there is an `ending`, the one that ran last."""
 
-    def __init__(self, program: ExecutableModule, launch: RunLaunch) -> None:
+    def __init__(
+        self, program: ExecutableModule, launch: RunLaunch, stand_in: StandIn | None = None
+    ) -> None:
+        self.stand_in = stand_in
+        #: While a list is kept here, each access of memory is added to it.
+        self.accesses: list[LaneAccess] | None = None
         self.program = program
         self.launch = launch
-        self.memory = Memory("global memory", launch.seed)
+        self.memory = Memory("global memory", launch.seed, launch.values)
         self.steps = 0
         self.ending: RunEnding | None = None
         self.wave: Wave | None = None
@@ -61,9 +78,14 @@ class Execution:
         self._groups = self._work_groups()
         self._guarded(self._choose_wave)
 
-    def run(self, observer: StepObserver | None = None, until: int | None = None) -> None:
+    def run(
+        self,
+        observer: StepObserver | None = None,
+        until: int | None = None,
+        before_step: Callable[[Wave, int], None] | None = None,
+    ) -> None:
         """Goes on to the end, to a pause by the observer, or until `steps` is `until`."""
-        self._guarded(lambda: self._run(observer, until))
+        self._guarded(lambda: self._run(observer, until, before_step))
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
@@ -75,7 +97,12 @@ class Execution:
             why = "the code is malformed, or else this is a bug of mir-ls"
             self._end(RunStatus.UNSUPPORTED, f"{why}: {error_and_place(error)}")
 
-    def _run(self, observer: StepObserver | None, until: int | None) -> None:
+    def _run(
+        self,
+        observer: StepObserver | None,
+        until: int | None,
+        before_step: Callable[[Wave, int], None] | None,
+    ) -> None:
         is_paused: bool | None = False
         while self.wave and not self.ending and not is_paused and self.steps != until:
             if self.steps >= self.launch.max_steps:
@@ -83,6 +110,8 @@ class Execution:
             wave = self.wave
             frame = wave.frame
             code, number = frame.code, frame.number
+            if before_step:
+                before_step(wave, number)
             transfer = (code.actions[number] or code.decode(number))(wave)
             self.steps += 1
             if observer:
@@ -105,9 +134,23 @@ class Execution:
                 return
             for wave in group.waves:
                 self.wave = wave
+                if self.stand_in:
+                    wave.virtual = wave.frame.virtual = self._unwritten_registers(self.stand_in)
                 _enter(wave, None, 0)
             chosen = _next_in_group(group.waves[-1])
         self.wave = chosen
+
+    def _unwritten_registers(self, stand_in: StandIn) -> RegisterCells:
+        decoder = self.program.entry.decoder
+
+        def initial(cell: str) -> Value:
+            name = cell.rpartition(":")[0]
+            # The other cells carry values to PHIs.
+            if not name.startswith("%"):
+                return UNDEFINED
+            return stand_in(cell, decoder.place(decoder.physical(name)).storage)
+
+        return RegisterCells(initial)
 
     def _work_groups(self) -> Iterator[WorkGroup]:
         start_group = self.program.semantics.prepare(self)

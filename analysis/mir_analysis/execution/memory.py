@@ -32,6 +32,17 @@ class AddressSpace(Protocol):
         """Where lanes write the same byte, the last one wins."""
 
 
+class LaneAccess(NamedTuple):
+    """An atomic both loads and stores."""
+
+    memory: AddressSpace
+    lanes: Array
+    addresses: Array
+    size: int
+    loads: bool
+    stores: bool
+
+
 @dataclass(frozen=True, eq=False)
 class MemoryRegion:
     """`argument` is the position of the kernel argument whose buffer this is."""
@@ -51,9 +62,10 @@ class MemoryRegion:
 class Memory:
     """Some regions. With a `seed`, all other addresses hold made-up bytes and can be written."""
 
-    def __init__(self, name: str, seed: int | None) -> None:
+    def __init__(self, name: str, seed: int | None, values: tuple[int, ...] = ()) -> None:
         self.name = name
         self.seed = seed
+        self.values = values
         self.regions: list[MemoryRegion] = []
         self.stored_to: set[MemoryRegion] = set()
         #: While a debugger keeps a list here, each store adds its lanes, addresses and size.
@@ -79,7 +91,7 @@ class Memory:
         elif self.seed is None:
             data, undefined = undefined, np.full(size, 0xFF, np.uint8)
         else:
-            data = seeded_bytes(self.seed, self.name, np.arange(start, start + size))
+            data = seeded_bytes(self.seed, self.name, np.arange(start, start + size), self.values)
         region = MemoryRegion(name, start, data, undefined, is_writable, argument)
         self.regions.append(region)
         return region
@@ -107,7 +119,7 @@ class Memory:
                 _windows(region.data, size)[offsets], _windows(region.undefined, size)[offsets]
             )
         each = addresses[:, None] + np.arange(size, dtype=np.uint64)
-        data = seeded_bytes(self.seed or 0, self.name, each)
+        data = seeded_bytes(self.seed or 0, self.name, each, self.values)
         undefined = np.zeros_like(data)
         parts, outside = self._split(each)
         if self.seed is None:

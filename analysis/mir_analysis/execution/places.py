@@ -79,6 +79,14 @@ class RegisterPlace:
             return [bit_field(cells[self.cells[0]], self.shift, self.width)]
         return [cells[cell] for cell in self.cells]
 
+    def undefined_words(self, wave: Wave) -> Words:
+        """What it holds where the code leaves that open."""
+        stand_in = wave.execution.stand_in
+        if stand_in is None:
+            return [UNDEFINED] * len(self.cells)
+        words = [stand_in(cell, self.storage) for cell in self.cells]
+        return [bit_field(words[0], self.shift, self.width)] if self.width < 32 else words
+
     def write_words(self, wave: Wave, words: Words, lanes: LaneSet | None = None) -> None:
         """Words that are lacking at the end are undefined, and any too many are dropped."""
         cells = wave.virtual if self.is_virtual else wave.physical

@@ -69,7 +69,8 @@ def copy(instr: MachineInstr, decoder: Decoder) -> WaveAction:
 
 def _implicit_def(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     write = decoder.words_writer(instr.operands[0])
-    return lambda wave: write(wave, [UNDEFINED])
+    place = decoder.place(instr.operands[0])
+    return lambda wave: write(wave, place.undefined_words(wave))
 
 
 def _kill(instr: MachineInstr, decoder: Decoder) -> WaveAction:

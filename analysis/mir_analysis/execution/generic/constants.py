@@ -13,7 +13,7 @@ from mir_analysis.execution.generic.elements import (
 )
 from mir_analysis.execution.numbers import NUMBER_TYPES, FloatMode
 from mir_analysis.execution.stops import NotModelled
-from mir_analysis.execution.values import UNDEFINED, constant_words, ones
+from mir_analysis.execution.values import constant_words, ones
 from mir_analysis.execution.wave import WaveAction
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
@@ -66,7 +66,8 @@ def _float_bits(literal: str) -> int:
 
 def _implicit_def(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     write = decoder.words_writer(instr.operands[0])
-    return lambda wave: write(wave, [UNDEFINED])
+    place = decoder.place(instr.operands[0])
+    return lambda wave: write(wave, place.undefined_words(wave))
 
 
 def _address(instr: MachineInstr, decoder: Decoder) -> WaveAction:

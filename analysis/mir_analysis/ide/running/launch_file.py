@@ -32,11 +32,13 @@ _KEYS = [
     "registers",
     "exec",
     "seed",
+    "values",
     "max_steps",
 ]
 _TYPES = {name: kind for name, kind in NUMBER_TYPES.items() if kind.width > 1}
 _MOST_WORK_ITEMS = 1024
 _MOST_LANES = 64
+_MOST_VALUES = 1024
 _MOST_ARGUMENTS = 4096
 _WIDEST_REGISTER = 1024
 
@@ -90,6 +92,7 @@ def launch_from(given: object, folder: Path | None = None) -> RunLaunch:
         active_lanes=optional("exec", -(1 << 63), (1 << 64) - 1),
         seed=optional("seed", 0, (1 << 32) - 1),
         max_steps=optional("max_steps", 1, 1 << 40) or RunLaunch.max_steps,
+        values=_values(given.get("values", [])),
     )
 
 
@@ -109,6 +112,8 @@ def launch_json(launch: RunLaunch) -> dict[str, object]:
         written["exec"] = hex(launch.active_lanes)
     if launch.seed is not None:
         written["seed"] = launch.seed
+    if launch.values:
+        written["values"] = [each if each < 1 << 16 else hex(each) for each in launch.values]
     if launch.max_steps != RunLaunch.max_steps:
         written["max_steps"] = launch.max_steps
     return written
@@ -244,6 +249,12 @@ def _registers(given: object) -> dict[str, tuple[int, ...]]:
         )
         registers[f"${name.removeprefix('$')}"] = tuple(numbers)
     return registers
+
+
+def _values(given: object) -> tuple[int, ...]:
+    if not isinstance(given, list) or len(given) > _MOST_VALUES:
+        raise _expected("values", f"a list of at most {_MOST_VALUES:,} 32-bit words", given)
+    return tuple(_numbers("values", given, _TYPES["u32"], MOST_BYTES).tolist())
 
 
 def _dimensions(where: str, given: object) -> Dimensions:

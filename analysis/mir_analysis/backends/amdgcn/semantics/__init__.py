@@ -9,6 +9,7 @@ from mir_analysis.backends.amdgcn.semantics.wave_modes import WholeWaveMode
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.machine import Execution
+from mir_analysis.execution.memory import LaneAccess
 from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
 from mir_analysis.execution.values import LaneSet, Value, Words
@@ -60,6 +61,21 @@ class AmdgpuSemantics:
         from mir_analysis.backends.amdgcn.semantics.operand_types import operand_type
 
         return operand_type(instr, position, self.wave_size)
+
+    def is_kernel(self, execution: Execution) -> bool:
+        from mir_analysis.backends.amdgcn.semantics.kernel_arguments import is_kernel
+
+        return is_kernel(execution.program.entry.function.context, execution.launch)
+
+    def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
+        from mir_analysis.backends.amdgcn.semantics.contracts import handed_on
+
+        return handed_on(instr)
+
+    def is_stray(self, wave: Wave, instr: MachineInstr, access: LaneAccess) -> bool:
+        from mir_analysis.backends.amdgcn.semantics.contracts import is_stray
+
+        return is_stray(wave, instr, access)
 
     def physical_place(self, register: Register) -> RegisterPlace:
         return registers.physical_place(register)

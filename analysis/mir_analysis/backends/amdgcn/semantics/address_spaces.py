@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mir_analysis.execution.atomics import apply_atomic
-from mir_analysis.execution.memory import AddressSpace, ByteRows, rows_of, words_from
+from mir_analysis.execution.memory import AddressSpace, ByteRows, LaneAccess, rows_of, words_from
 from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Array, LaneSet, Value, Words, ones, storage_type
@@ -22,6 +22,7 @@ _SAME_FOR_ALL_LANES = (GLOBAL, CONSTANT, CONSTANT_32BIT, LOCAL)
 
 def load(wave: Wave, space: int, address: Value, size: int, lanes: LaneSet | None = None) -> Words:
     """`lanes` default to the active ones. If they are given, the others get zeros."""
+    _note(wave, space, address, size, lanes, loads=True, stores=False)
     if lanes is None and address.is_scalar and space in _SAME_FOR_ALL_LANES and wave.exec_mask:
         wave.defined(address, "the address")
         memory = wave.group.shared_memory if space == LOCAL else wave.execution.memory
@@ -39,6 +40,7 @@ def load(wave: Wave, space: int, address: Value, size: int, lanes: LaneSet | Non
 def store(
     wave: Wave, space: int, address: Value, size: int, words: Words, lanes: LaneSet | None = None
 ) -> None:
+    _note(wave, space, address, size, lanes, loads=False, stores=True)
     for memory, numbers, addresses in _routed(wave, space, address, lanes):
         memory.store(numbers, addresses, rows_of(words, size, numbers))
 
@@ -52,11 +54,27 @@ def atomic(
     lanes: LaneSet | None = None,
 ) -> Value:
     """What each lane found in memory. Those that take no part get zeros."""
+    _note(wave, space, address, update.result.width // 8, lanes, loads=True, stores=True)
     bits, undefined = np.zeros((2, wave.size), storage_type(update.result.width))
     for memory, numbers, addresses in _routed(wave, space, address, lanes):
         found = apply_atomic(memory, numbers, addresses, update, data, wave.mode)
         bits[numbers], undefined[numbers] = found.bits, found.undefined_bits
     return Value(bits, undefined if undefined.any() else None)
+
+
+def _note(
+    wave: Wave,
+    space: int,
+    address: Value,
+    size: int,
+    lanes: LaneSet | None,
+    *,
+    loads: bool,
+    stores: bool,
+) -> None:
+    if wave.execution.accesses is not None:
+        parts = _routed(wave, space, address, lanes)
+        wave.execution.accesses += [LaneAccess(*part, size, loads, stores) for part in parts]
 
 
 def _routed(

@@ -92,7 +92,8 @@ class _Dispatch:
         }
 
     def start_group(self, group_id: Dimensions) -> WorkGroup:
-        group = WorkGroup(group_id, Memory("LDS", self._execution.launch.seed))
+        launch = self._execution.launch
+        group = WorkGroup(group_id, Memory("LDS", launch.seed, launch.values))
         group.shared_memory.add("LDS", 0, self._lds_size)
         for first_item in range(0, prod(self._size), self._wave_size):
             group.waves.append(self._start_wave(group, first_item))
@@ -130,7 +131,7 @@ class _Dispatch:
         )
         if seed is None:
             return LaneMemory(self._wave_size)
-        return OpenLaneMemory(self._wave_size, seed, arguments)
+        return OpenLaneMemory(self._wave_size, seed, arguments, self._execution.launch.values)
 
 
 def _check_limits(launch: RunLaunch, size: Dimensions, lds_size: int, wave_size: int) -> None:

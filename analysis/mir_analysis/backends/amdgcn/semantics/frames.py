@@ -19,6 +19,7 @@ from mir_analysis.target.tables import Target
 #: Base 0, no bounds, and ADD_TID_ENABLE, which gives each lane addresses of its own.
 SCRATCH_DESCRIPTOR = constant_words((1 << 23 << 32 | ones(32)) << 64, 4)
 _STACK_ALIGNMENT = 16
+_MOST_OUTGOING_BYTES = 4096
 
 
 def has_flat_scratch(target: Target) -> bool:
@@ -68,6 +69,15 @@ class StackFrame:
     def top(self, wave: Wave) -> int:
         """The address that the stack pointer stands for."""
         return wave.number(wave.physical[self.stack_pointer], "the stack pointer") // self.scale
+
+    def end(self, wave: Wave) -> int:
+        """An address above all of the frame, and above the arguments of the calls that it makes."""
+        info = self._header.frame_info
+        outgoing = _MOST_OUTGOING_BYTES if info.get("hasCalls").boolean else 0
+        if not self.is_lowered:
+            return self.top(wave) + outgoing
+        size = info.get("stackSize").integer or 0
+        return self._locals_start(wave.frame.stack_base) + size + outgoing
 
     def move_top(self, wave: Wave, address: int) -> None:
         wave.physical["sp_reg"] = wave.physical[self.stack_pointer] = constant(address * self.scale)

@@ -91,7 +91,8 @@ class InitialRegisters:
 
     def _made_up_value(self, cell: str) -> Value:
         lanes = np.arange(self._decoder.wave_size if is_vector_cell(cell) else 1)
-        words = seeded_words(self._execution.launch.seed or 0, cell, lanes)
+        launch = self._execution.launch
+        words = seeded_words(launch.seed or 0, cell, lanes, launch.values)
         return Value(words & _MADE_UP_BITS.get(cell, ones(32)))
 
     def _cells(self, register: str) -> tuple[str, ...]:

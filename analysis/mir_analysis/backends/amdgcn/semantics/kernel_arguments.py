@@ -112,7 +112,7 @@ def _argument_bytes(execution: Execution, position: int, slot: ArgumentSlot) -> 
     launch = execution.launch
     argument = launch.args[position] if position < len(launch.args) else None
     if argument is None:
-        return None if launch.seed is None else _made_up(slot.type, position, launch.seed)
+        return None if launch.seed is None else _made_up(slot.type, position, launch)
     if not argument.is_buffer:
         return argument.data
     pointer = _pointer(slot.type, position)
@@ -132,15 +132,17 @@ def _pointer(of: DataType, position: int, offset: int = 0) -> bytes:
     return (address | _UNBOUNDED if is_descriptor else address).to_bytes(of.size, "little")
 
 
-def _made_up(of: DataType, position: int, seed: int) -> bytes:
-    """Numbers are small, so that a loop over one of them ends."""
-    name = f"argument {position}"
-    data = bytearray(seeded_bytes(seed, name, np.arange(of.size)).tobytes())
+def _made_up(of: DataType, position: int, launch: RunLaunch) -> bytes:
+    """Unless the launch has `values`, numbers are small, so that a loop over one of them ends."""
+    name, seed = f"argument {position}", launch.seed or 0
+    data = bytearray(seeded_bytes(seed, name, np.arange(of.size), launch.values).tobytes())
     words = seeded_words(seed, name, np.arange(of.size)).tolist()
     for offset, scalar in _scalars(of, 0):
         word = words[offset]
         if scalar.address_space is not None:
             part = _pointer(scalar, position, offset)
+        elif launch.values and scalar.name != "i1":
+            continue
         elif scalar.is_float:
             part = scalar.float_bytes((word % 129 - 64) / 8)
         elif scalar.name.startswith("i"):
