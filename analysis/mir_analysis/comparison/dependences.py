@@ -45,7 +45,8 @@ class DynamicInstr:
     """One execution of an instruction. `trip` counts its earlier ones in the same wave.
 
     `active` is EXEC before it. `inputs` has those that it did not overwrite. `sources` has the
-    writers of what it read, each with the cell. `next` is the same wave's next step.
+    writers of what it read, each with the cell, and `read_first` the physical cells that have
+    none. `next` is the same wave's next step.
     """
 
     index: int
@@ -58,6 +59,7 @@ class DynamicInstr:
     results: dict[OperandCell, Value] = field(default_factory=dict)
     inputs: dict[OperandCell, Value] = field(default_factory=dict)
     sources: list[tuple["DynamicInstr", OperandCell]] = field(default_factory=list)
+    read_first: tuple[OperandCell, ...] = ()
     stores: tuple[StoredRows, ...] = ()
     next: "DynamicInstr | None" = None
 
@@ -119,6 +121,8 @@ class _DependenceRecorder:
             writes = history.writes.get(key(cell), [])
             reaching = [write for write in writes if write.lanes & lanes] or writes
             step.sources += [(write.step, write.cell) for write in reaching]
+            if not (writes or cell.place.is_virtual):
+                step.read_first += (cell,)
             if cell.position >= 0 and cell.name not in overwritten:
                 step.inputs[cell] = cell.place.read_words(wave)[cell.word]
         for cell in written if has_run else ():

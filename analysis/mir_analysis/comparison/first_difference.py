@@ -15,11 +15,13 @@ import numpy as np
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.comparison.dependences import DynamicInstr, OperandCell, traced
-from mir_analysis.comparison.judging import ReferenceRun, Rightness, same_cell
+from mir_analysis.comparison.reference_run import ReferenceRun, Rightness, same_cell
 from mir_analysis.comparison.verdicts import DifferenceKind, ObservedDifference
 from mir_analysis.execution.code import ExecutableModule
 from mir_analysis.execution.launch import RunLaunch
-from mir_analysis.execution.values import Value
+from mir_analysis.execution.values import Value, constant
+
+_NEAREST_ANCESTORS = 64
 
 
 class StepResult(NamedTuple):
@@ -64,7 +66,15 @@ def first_difference(
         expected = StepResult(other, wrong.cell and same_cell(other, wrong.cell))
         return FirstDifference(wrong, expected, _wrong_lane(wrong, expected, old), True)
     lacking = _suspects(old.steps, new, observed) if old.steps else []
-    likeliest = _likeliest(wrong, [each for each in lacking if _is_alike(each, wrong)])
+    lacking = [each for each in lacking if each.cell and each.step.wave == wrong.step.wave]
+    # A pseudo that changes EXEC has results that its expansion need not compute.
+    first = next((each.step for each in lacking if not each.step.instr.is_terminator), None)
+    if first and (stand_in := _from_the_same_inputs(wrong.step, first, old)):
+        # Its result may be right by chance, as a minimum is one of the inputs.
+        wrong = (
+            wrong if stand_in is wrong.step else StepResult(stand_in, next(iter(stand_in.results)))
+        )
+    likeliest = _likeliest(wrong, lacking, old)
     return FirstDifference(wrong, likeliest, _wrong_lane(wrong, likeliest, old), False)
 
 
@@ -74,7 +84,8 @@ def _suspects(
     """The wrong results that lead to the observed difference, the earliest first. Never empty."""
     ends = _ends(steps, observed)
     strayed = [step for step in steps if _strays(step, reference)][:1]
-    found = _wrong_ancestors([*ends, *strayed], steps, reference) + [*map(StepResult, strayed)]
+    found = _wrong_ancestors([*ends, *strayed], steps, reference)
+    found += map(StepResult, strayed)
     if not found:
         # The data is right, so a branch or EXEC has chosen the wrong instructions.
         last = max((end.index for end in ends), default=len(steps))
@@ -208,19 +219,61 @@ def _words_read(step: DynamicInstr) -> list[bytes]:
     return [value.bits.tobytes() for value in step.inputs.values()]
 
 
-def _is_alike(one: StepResult, other: StepResult) -> bool:
-    return one.step.wave == other.step.wave and (one.cell is None) == (other.cell is None)
+class _InputValues(NamedTuple):
+    """What a step computes from, each word as its bytes in the active lanes. EXEC is left out."""
+
+    registers: frozenset[bytes]
+    immediates: frozenset[bytes]
+
+    def covers(self, other: "_InputValues") -> bool:
+        return other.registers <= self.registers | self.immediates
 
 
-def _likeliest(wrong: StepResult, lacking: list[StepResult]) -> StepResult | None:
-    """Of the values that AFTER lacks, the first that is computed from the same inputs."""
+def _input_values(step: DynamicInstr, run: ReferenceRun) -> _InputValues:
+    lanes, exec_register = run.lanes_of(step), step.code.decoder.semantics.exec_register
 
-    def sources(step: DynamicInstr) -> set[bytes]:
-        results = (source.results[cell] for source, cell in step.sources)
-        return {value.bits.tobytes() for value in (*results, *step.inputs.values())}
+    def in_lanes(words: Iterable[Value]) -> frozenset[bytes]:
+        return frozenset(np.broadcast_to(w.bits, len(lanes))[lanes].tobytes() for w in words)
 
-    own = sources(wrong.step)
-    return max(lacking, key=lambda each: len(own & sources(each.step)), default=None)
+    exec_cells = step.code.decoder.place(step.code.decoder.physical(exec_register)).cells
+    read = [(cell, source.results[cell]) for source, cell in step.sources]
+    read += step.inputs.items()
+    numbers = (op.value for op in step.instr.operands if not op.is_register)
+    return _InputValues(
+        in_lanes(value for cell, value in read if cell.name not in exec_cells),
+        in_lanes(constant(number) for number in numbers if number is not None),
+    )
+
+
+def _from_the_same_inputs(
+    start: DynamicInstr, other: DynamicInstr, run: ReferenceRun
+) -> DynamicInstr | None:
+    """The nearest step that `start` depends on, or itself, that reads what `other` does."""
+    wanted, near = _input_values(other, run), [start]
+    for step in near if wanted.registers else ():
+        own = _input_values(step, run)
+        if step.results and own.registers and own.covers(wanted) and wanted.covers(own):
+            return step
+        if len(near) < _NEAREST_ANCESTORS:
+            near += dict.fromkeys(source for source, _ in step.sources if source not in near)
+    return None
+
+
+def _likeliest(
+    wrong: StepResult, lacking: list[StepResult], run: ReferenceRun
+) -> StepResult | None:
+    """Of the values that AFTER lacks, the first that is computed from most of the same inputs."""
+    if wrong.cell is None:
+        return None
+    own, word = _input_values(wrong.step, run).registers, wrong.cell.word
+
+    def likeness(other: StepResult) -> tuple[int, bool]:
+        inputs = _input_values(other.step, run).registers
+        shared = len(own & inputs) if own or inputs else 1
+        return shared, other.cell is not None and other.cell.word == word
+
+    best = max(lacking[:_NEAREST_ANCESTORS], key=likeness, default=None)
+    return best if best and likeness(best)[0] else None
 
 
 def _wrong_lane(wrong: StepResult, expected: StepResult | None, old: ReferenceRun) -> int | None:

@@ -42,6 +42,15 @@ class Semantics(Protocol):
     def is_kernel(self, execution: Execution) -> bool:
         """A kernel's pointers are to separate buffers, and its shared memory ends with it."""
 
+    def allowed_group_size(self, function: MachineFunction, work_items: int) -> Dimensions:
+        """The size nearest to `work_items` that the function's attributes allow."""
+
+    def argument_values(self, execution: Execution) -> list[bytes | None]:
+        """The bytes of each of a kernel's arguments, given or made up. None if it is undefined."""
+
+    def allows_group_size(self, execution: Execution, size: int) -> bool:
+        """Whether the function's attributes let a work-group be one row of `size` work-items."""
+
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         """The results that a return passes to its caller, or that a test's no-op keeps alive."""
 

@@ -67,6 +67,21 @@ class AmdgpuSemantics:
 
         return is_kernel(execution.program.entry.function.context, execution.launch)
 
+    def allowed_group_size(self, function: MachineFunction, work_items: int) -> Dimensions:
+        from mir_analysis.backends.amdgcn.semantics.dispatch import allowed_group_size
+
+        return allowed_group_size(function.context, work_items)
+
+    def argument_values(self, execution: Execution) -> list[bytes | None]:
+        from mir_analysis.backends.amdgcn.semantics.kernel_arguments import argument_values
+
+        return argument_values(execution)
+
+    def allows_group_size(self, execution: Execution, size: int) -> bool:
+        from mir_analysis.backends.amdgcn.semantics.dispatch import allows_group_size
+
+        return allows_group_size(execution.program.entry.function.context, size)
+
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         from mir_analysis.backends.amdgcn.semantics.contracts import handed_on
 

@@ -54,11 +54,17 @@ def group_size(program: ExecutableModule, launch: RunLaunch) -> Dimensions:
         return size
     if context.ir is None or not is_kernel(context, launch):
         return wave_size, 1, 1
-    attribute = context.ir.attributes.get("amdgpu-flat-work-group-size", "")
+    # The same work-items for both wave sizes.
+    return allowed_group_size(context, 128)
+
+
+def allowed_group_size(context: Context, work_items: int) -> Dimensions:
+    if size := _required_group_size(context):
+        return size
+    attribute = context.ir.attributes.get("amdgpu-flat-work-group-size", "") if context.ir else ""
     bounds = re.fullmatch(r"(\d{1,4}), *(\d{1,4})", attribute)
     least, most = map(int, bounds.groups()) if bounds else (1, _LARGEST_GROUP)
-    # The same work-items for both wave sizes.
-    return max(least, min(128, most)), 1, 1
+    return max(least, min(work_items, most)), 1, 1
 
 
 class _Dispatch:

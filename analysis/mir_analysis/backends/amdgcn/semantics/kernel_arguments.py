@@ -83,6 +83,19 @@ def add_arguments(execution: Execution, group_size: Dimensions, lds_size: int) -
     return KERNARG_SEGMENT + len(header) + len(explicit)
 
 
+def argument_values(execution: Execution) -> list[bytes | None]:
+    launch, values = execution.launch, list[bytes | None]()
+    for position, slot in enumerate(argument_slots(execution.program, launch)):
+        given = launch.args[position] if position < len(launch.args) else None
+        is_buffer = given is not None and given.is_buffer
+        values.append(
+            _pointer(slot.type, position)
+            if is_buffer
+            else _argument_bytes(execution, position, slot)
+        )
+    return values
+
+
 def _type_by_size(argument: KernelArgument | None) -> DataType:
     if argument is None or argument.is_buffer:
         return DataType("ptr addrspace(1)", 8, 8, spaces.GLOBAL)
