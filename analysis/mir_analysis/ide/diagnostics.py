@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mir_analysis.faults import contained
 from mir_analysis.problems import Code, Problem, Severity
+from mir_analysis.queries import Query
 from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.outline import BAD_DOCUMENT
@@ -77,8 +78,7 @@ def diagnostics(document: Document) -> list[Diagnostic]:
         with contained():
             placed += [(p.cause, placed_problem(document, unit, p)) for p in _shown(unit)]
         with contained():
-            waits = backend_of(unit.context.target).wait_warnings(unit.facts)
-            placed += [(p.cause, placed_problem(document, unit, p)) for p in waits]
+            placed += [(p.cause, placed_problem(document, unit, p)) for p in _wait_warnings(unit)]
     found = _with_one_note(document, _once_for_each_cause(placed))
     found += (_dag_notice(document, heading) for heading in document.dag_headings)
     if document.is_dump:
@@ -91,6 +91,11 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     disabled = document.options.disabled
     found = [unique[key] for key in sorted(unique) if unique[key].code not in disabled]
     return found if EXPECTED_FAILURE.name in disabled else _with_expectation(document, found)
+
+
+@Query
+def _wait_warnings(unit: Unit) -> list[Problem]:
+    return backend_of(unit.context.target).wait_warnings(unit.facts)
 
 
 def _shown(unit: Unit) -> list[Problem]:

@@ -28,7 +28,7 @@ _VMEM = MUBUF | MTBUF | IMAGE | FLAT
 _ADDRESS_SPACE = re.compile(r"\baddrspace (\d+)")
 _GENERIC_SPACE, _LDS_SPACE = 0, 3
 _ALWAYS_GDS = ("DS_ORDERED_COUNT", "DS_ADD_GS_REG_RTN", "DS_SUB_GS_REG_RTN")
-_SAMPLER_OPCODES = ("IMAGE_SAMPLE", "IMAGE_GATHER", "IMAGE_GET_LOD")
+_SAMPLER_OPCODES = ("IMAGE_SAMPLE", "IMAGE_GATHER", "IMAGE_GET_LOD", "IMAGE_MSAA_LOAD")
 _SCALAR_CONTROL = (
     "S_SENDMSG",
     "S_GET_BARRIER_STATE",
@@ -147,7 +147,9 @@ def _vector_accesses(
     # Each lane's address may be in LDS or in memory. Before gfx10 that leaves it in neither queue.
     is_in_order = counters.gfx >= 10
     return [
-        CountedAccess(origin, kind, counter, counter if is_in_order else None, written),
+        CountedAccess(
+            origin, kind, counter, counter if is_in_order else None, written, write_order
+        ),
         CountedAccess(origin, kind, counters.lds, "lds" if is_in_order else None, written),
     ]
 

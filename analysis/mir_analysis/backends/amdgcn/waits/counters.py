@@ -15,7 +15,7 @@ from mir_analysis.syntax.nodes import Instruction, Kind
 from mir_analysis.target.tables import Target
 
 #: For each counter, by its name in assembly, how many accesses a wait lets stay unfinished.
-Counts = Mapping[str, int]
+WaitCounts = Mapping[str, int]
 
 _GFX12_LARGEST = {
     "loadcnt": 63,
@@ -40,7 +40,7 @@ class WaitCounters(NamedTuple):
     """The counter of each kind of access. A wait for a counter's `largest` count is no wait."""
 
     gfx: int
-    largest: Counts
+    largest: WaitCounts
     load: str
     store: str
     sample: str
@@ -59,7 +59,7 @@ def counters_of(target: Target) -> WaitCounters:
     return WaitCounters(gfx, largest, "vmcnt", store, "vmcnt", "vmcnt", "lgkmcnt", "lgkmcnt")
 
 
-def counts_of(wait: Instruction, counters: WaitCounters) -> Counts | None:
+def counts_of(wait: Instruction, counters: WaitCounters) -> WaitCounts | None:
     """What one of `WAITS`, or its `_soft` form, waits for. None if that cannot be told."""
     counts = _written_counts(wait, counters)
     if counts is None or not counts.keys() <= counters.largest.keys():
@@ -67,7 +67,7 @@ def counts_of(wait: Instruction, counters: WaitCounters) -> Counts | None:
     return {name: count for name, count in counts.items() if count < counters.largest[name]}
 
 
-def _written_counts(wait: Instruction, counters: WaitCounters) -> Counts | None:
+def _written_counts(wait: Instruction, counters: WaitCounters) -> WaitCounts | None:
     opcode = wait.opcode.removesuffix("_soft")
     if opcode == "S_WAIT_IDLE":
         return dict.fromkeys(counters.largest, 0)
@@ -90,7 +90,7 @@ def _written_counts(wait: Instruction, counters: WaitCounters) -> Counts | None:
     }
 
 
-def wait_instructions(counts: Counts, counters: WaitCounters, release: int) -> list[str]:
+def wait_instructions(counts: WaitCounts, counters: WaitCounters, release: int) -> list[str]:
     """The MIR that waits for loads and LDS writes on these counters."""
     if counters.gfx >= 12:
         return [f"S_WAIT_{name.upper()} {count}" for name, count in sorted(counts.items())]
@@ -100,5 +100,5 @@ def wait_instructions(counts: Counts, counters: WaitCounters, release: int) -> l
     return [f"S_WAITCNT {encode_waitcnt(counters.gfx, counts)}"]
 
 
-def in_assembly(counts: Counts) -> str:
+def in_assembly(counts: WaitCounts) -> str:
     return " ".join(f"{name}({count})" for name, count in sorted(counts.items()))

@@ -25,8 +25,9 @@ def wait_coverage(facts: FunctionFacts, index: int, row: int) -> WaitCoverage | 
     before = walker.ages_before(wait, walk.entering)
     after = after_wait(before, wait.waits)
     covered = _described(before.keys() - after.keys())
-    # GDS operations also count on `expcnt`, which is not followed for them.
-    if not covered and "expcnt" in wait.waits and any(a.queue == "gds" for a in before):
+    # These wait for more than is followed: the ALUs, and a GDS operation's reading of its data.
+    waits_for_gds = "expcnt" in wait.waits and any(access.queue == "gds" for access in before)
+    if not covered and (waits_for_gds or wait.origin.sample.opcode == "S_WAIT_IDLE"):
         return None
     running = (access for access in after if access.kind is not AccessKind.UNSEEN)
     return WaitCoverage(covered, _described(running))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS
 from mir_analysis.backends.amdgcn.waits.accesses import AccessKind, CountedAccess, units_of
-from mir_analysis.backends.amdgcn.waits.counters import Counts, counters_of
+from mir_analysis.backends.amdgcn.waits.counters import WaitCounts, counters_of
 from mir_analysis.backends.amdgcn.waits.steps import TouchedOperand, WaitStep, steps_of
 from mir_analysis.cancel import checkpoint
 from mir_analysis.flow.dataflow import postorder
@@ -39,7 +39,7 @@ class LackingWait(NamedTuple):
     step: WaitStep
     operand: TouchedOperand | None
     accesses: tuple[CountedAccess, ...]
-    counts: Counts
+    counts: WaitCounts
     before: Origin
 
 
@@ -50,7 +50,11 @@ class ChunkWalk(NamedTuple):
 
 
 class ChunkWalker:
-    """With `repairs`, a lacking wait is noted and then taken as made, so it is reported once."""
+    """With `repairs`, a lacking wait is noted and then taken as made, so it is reported once.
+
+    Such a walk also forgets the accesses that nothing can lack a wait for. A store is seldom waited
+    for, so remembering it would carry each edit of its chunk to the end of the function.
+    """
 
     def __init__(self, chunk: Chunk, target: Target) -> None:
         counters = counters_of(target)
@@ -78,6 +82,8 @@ class ChunkWalker:
         self, steps: Iterable[WaitStep], ages: Ages, repairs: bool
     ) -> tuple[Ages, list[LackingWait]]:
         lacking = []
+        if repairs:
+            ages = {access: age for access, age in ages.items() if _can_conflict(access)}
         held, above_bundle = _held_units(ages), ages
         for step in steps:
             before = ages
@@ -90,12 +96,14 @@ class ChunkWalker:
                 ages = _repaired(ages, found)
             ages = after_wait(ages, step.drains)
             for access in step.issues:
-                ages = self._after_issue(ages, access)
+                ages = self._aged_by(ages, access)
+                if not repairs or _can_conflict(access):
+                    ages[access] = 0
             if ages is not before:
                 held = _held_units(ages)
         return ages, lacking
 
-    def _after_issue(self, ages: Ages, issued: CountedAccess) -> Ages:
+    def _aged_by(self, ages: Ages, issued: CountedAccess) -> Ages:
         oldest = self._largest[issued.counter] - 1
         after = {}
         for access, age in ages.items():
@@ -106,10 +114,9 @@ class ChunkWalker:
                     after[access] = age
             elif age < oldest:
                 after[access] = age + 1
-            elif access.units & ~issued.units:
-                # The counter is full. Like LLVM, we still want a wait before its register is used.
+            elif access.units & ~issued.units and access.counter != "expcnt":
+                # LLVM relies on a full counter to stall the wave only for `expcnt`, and so do we.
                 after[access] = oldest
-        after[issued] = 0
         return after
 
 
@@ -146,7 +153,7 @@ def solve(function: Function, target: Target, *, repairs: bool) -> dict[int, Chu
     return walks
 
 
-def after_wait(ages: Ages, counts: Counts) -> Ages:
+def after_wait(ages: Ages, counts: WaitCounts) -> Ages:
     if not counts:
         return ages
     return {
@@ -170,8 +177,8 @@ def _on_entry(function: Function, target: Target) -> FrozenAges:
 
     A function with no IR may be a kernel: its arguments are taken as ready.
     """
-    ir = function.context.ir
-    if ir and ir.calling_convention in ENTRY_FUNCTIONS:
+    ir, info = function.context.ir, function.header.machine_function_info
+    if info.get("isEntryFunction").boolean or (ir and ir.calling_convention in ENTRY_FUNCTIONS):
         return frozenset()
     arguments = 0
     for operand in function.blocks[0].live_ins if ir else ():
@@ -183,11 +190,17 @@ def _on_entry(function: Function, target: Target) -> FrozenAges:
 def _callers_accesses(_first: Chunk, target: Target, arguments: int) -> FrozenAges:
     """Kept on the first chunk so that the same state enters it after an edit elsewhere."""
     counters = counters_of(target)
-    loads = (counters.load, counters.sample, counters.bvh, counters.lds, counters.scalar)
+    loads = {counters.load, counters.lds, counters.scalar}
+    if target.has_feature("image-insts"):
+        loads |= {counters.sample, counters.bvh}
     return frozenset(
         (CountedAccess(None, AccessKind.UNSEEN, name, units=arguments if name in loads else 0), 0)
         for name in counters.largest
     )
+
+
+def _can_conflict(access: CountedAccess) -> bool:
+    return bool(access.units) or access.kind in _LDS_WRITES
 
 
 def _held_units(ages: Ages) -> int:
@@ -212,9 +225,12 @@ def _lacking_wait(step: WaitStep, ages: Ages, above_bundle: Ages) -> LackingWait
 
 def _conflicts(step: WaitStep, ages: Ages) -> Iterator[tuple[TouchedOperand | None, CountedAccess]]:
     if step.is_barrier:
-        yield from ((None, access) for access in ages if access.kind in _LDS_WRITES)
+        writes = [access for access in ages if access.kind is AccessKind.LDS_WRITE]
+        transfers = [access for access in ages if access.kind is AccessKind.LDS_DMA]
+        yield from ((None, access) for access in writes or transfers)
         return
-    write_order = step.issues[0].write_order if step.issues else None
+    # A flat load that has two counters may come back by either path.
+    write_order = step.issues[0].write_order if len(step.issues) == 1 else None
     for operand in sorted(step.touched, key=lambda operand: operand.is_write):
         for access in ages:
             if not access.units & operand.units:
@@ -227,7 +243,7 @@ def _conflicts(step: WaitStep, ages: Ages) -> Iterator[tuple[TouchedOperand | No
                 yield operand, access
 
 
-def _covering(accesses: Iterable[CountedAccess], ages: Ages) -> Counts:
+def _covering(accesses: Iterable[CountedAccess], ages: Ages) -> WaitCounts:
     """The weakest wait that covers these accesses."""
     counts: dict[str, int] = {}
     for access in accesses:

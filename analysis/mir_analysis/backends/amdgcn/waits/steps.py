@@ -14,7 +14,7 @@ from mir_analysis.backends.amdgcn.waits.accesses import (
 )
 from mir_analysis.backends.amdgcn.waits.counters import (
     WAITS,
-    Counts,
+    WaitCounts,
     WaitCounters,
     counts_of,
 )
@@ -47,9 +47,9 @@ class WaitStep:
 
     origin: Origin
     bundle: Origin | None
-    waits: Counts = field(default_factory=dict)
+    waits: WaitCounts = field(default_factory=dict)
     touched: tuple[TouchedOperand, ...] = ()
-    drains: Counts = field(default_factory=dict)
+    drains: WaitCounts = field(default_factory=dict)
     issues: list[CountedAccess] = field(default_factory=list)
     is_wait: bool = False
     is_barrier: bool = False
