@@ -29,4 +29,5 @@ def input_lines(launch: RunLaunch) -> Iterator[str]:
         values = LaneValues(bits, (0,) * len(bits), width, active=active)
         yield f"  {name} = {lanes_text(values, _MOST_RUNS, inactive=False)}"
     if launch.seed is not None:
-        yield f"  all else is made up, from seed {launch.seed}"
+        among = f" and {counted(len(launch.values), 'value')}" if launch.values else ""
+        yield f"  all else is made up, from seed {launch.seed}{among}"

@@ -66,7 +66,7 @@ def explained(
         return ComparedFunction(name, found.verdict, found.reason, *coverage)
     first = first_difference(old, new, launch, observed)
     if shrink:
-        small, seen = shrunk(old, new, launch, observed)
+        small, seen = shrunk(old, new, launch, observed, first.lane if first else None)
         again = first if small == launch else first_difference(old, new, small, seen, first)
         # A smaller input is no use if it leads away from the instruction.
         if first and again and again.wrong.step.instr is first.wrong.step.instr:
