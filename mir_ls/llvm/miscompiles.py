@@ -59,7 +59,9 @@ def checked_functions(
         try:
             is_read = function == first.function
             program = first if is_read else read_program(name, text, function, search.options)
-            timeline = timeline_of(program, search.llc, arguments, search.seconds)
+            timeline = timeline_of(
+                program, search.llc, arguments, search.seconds, whole_masks=False
+            )
         except Failure as failure:
             if number == 0:
                 raise

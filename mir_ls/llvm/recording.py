@@ -48,8 +48,13 @@ def timeline_of(
     arguments: Sequence[str] = (),
     seconds: float = LLC_SECONDS,
     progress: Callable[[int], object] = ignore_progress,
+    *,
+    whole_masks: bool = True,
 ) -> Timeline:
     """With no llc, or with `llc` false, the steps are those of mir-ls's model.
+
+    Without `whole_masks`, a register mask that has no name is cut short. A run does not need it,
+    and printing it takes llc over ten times as long on a kernel with calls.
 
     Raises `Failure` if there is nothing to step through.
     """
@@ -62,7 +67,7 @@ def timeline_of(
         return _model(program, str(missing), arguments)
     planned = plan(program, found, arguments, seconds)
     try:
-        return _Recorder(found, program, planned, seconds, progress).timeline()
+        return _Recorder(found, program, planned, seconds, progress).timeline(whole_masks)
     except Failure as failure:
         raise found.explained(failure, release) from None
 
@@ -84,9 +89,9 @@ class _Recorder:
     seconds: float
     progress: Callable[[int], object]
 
-    def timeline(self) -> Timeline:
+    def timeline(self, whole_masks: bool) -> Timeline:
         program, function = self.program, self.program.function
-        finished = self._run([*self.plan.arguments, *PRINTING])
+        finished = self._run([*self.plan.arguments, *(PRINTING if whole_masks else PRINTING[:-1])])
         if pass_log.is_of_new_manager(finished.stderr):
             raise Failure(
                 f"{self.llc} ran the new pass manager, whose pipeline cannot be recorded: "

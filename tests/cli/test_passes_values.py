@@ -65,7 +65,8 @@ def values(run, llc):
     ("program", "flags"), [("llc-22", []), ("llc-22", ["-global-isel"]), ("llc-19", ["-O0"])]
 )
 def test_every_step_computes_the_kernels_result(program, flags):
-    timeline = timeline_of(read_program("k.ll", KERNEL, "k", Options()), required(program), flags)
+    kernel = read_program("k.ll", KERNEL, "k", Options())
+    timeline = timeline_of(kernel, required(program), flags, whole_masks=flags == ["-O0"])
     changes = [index for index, step in enumerate(timeline.steps) if step.is_change]
     assert "si-lower-control-flow" in [timeline.steps[index].name for index in changes]
     for index in changes:
@@ -114,7 +115,7 @@ def test_a_folder_is_checked_around_each_run_lines_passes(run, llc):
     start = "-start-after=finalize-isel"
     Path("tests/early.mir").write_text(WRONG.replace(start, f"{start} -stop-after=machine-sink"))
     Path("tests/idle.mir").write_text(WRONG.replace(start, "-run-pass=none"))
-    Path("tests/wrong.mir").write_text(WRONG.replace("%s", f"%s; touch {Path.cwd()}/ran"))
+    Path("tests/wrong.mir").write_text(WRONG.replace("- %s", f"- %s; touch {Path.cwd()}/ran"))
     status, out, errors = run("passes", "--values", f"--llc-path={llc}", "tests")
     assert status == 1
     assert out.startswith("tests/wrong.mir: checksum: differs after si-peephole-sdwa\n")
