@@ -283,3 +283,15 @@ def test_an_edit_walks_few_chunks_and_gives_what_a_fresh_open_gives():
     assert work_done["chunks walked for waits"] - before <= 3
     assert [entry.range.start.line for entry in found] == [line + 1]
     assert found == warnings(Document("\n".join(document.lines)))
+
+
+def test_an_lds_write_that_runs_for_long_is_named_but_does_not_spread_an_edit():
+    lines = [LDS_WRITE, *[load(2), VMCNT_0, read(2)] * 400]
+    document = Document(text_of(lines))
+    assert warnings(document) == []
+    line, before = document.lines.index(f"    {LDS_WRITE}"), work_done["chunks walked for waits"]
+    document.edit(Range(Position(line + 1, 0), Position(line + 1, 0)), "    S_NOP 0\n")
+    assert warnings(document) == []
+    assert work_done["chunks walked for waits"] - before <= 3
+    (warning,) = warnings(Document(text_of([*lines, "S_BARRIER"])))
+    assert [note.range.start.line for note in warning.related] == [line]

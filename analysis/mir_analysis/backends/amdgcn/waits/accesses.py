@@ -57,7 +57,8 @@ class CountedAccess:
 
     `queue` names the accesses with which it finishes in order, and is None if there are none.
     `units` are the register units that it writes, or that an export reads. Loads with the same
-    `write_order` write their registers in order. The caller's accesses have no `origin`.
+    `write_order` write their registers in order. One that stands for several, such as the
+    caller's, may have no `origin`.
     """
 
     origin: Origin | None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from mir_analysis.backends.amdgcn.waits.accesses import AccessKind, CountedAccess
-from mir_analysis.backends.amdgcn.waits.dataflow import after_wait, solve, walker_of
+from mir_analysis.backends.amdgcn.waits.dataflow import WalkDetail, after_wait, solve, walker_of
 from mir_analysis.backends.amdgcn.waits.problems import modelled_target
 from mir_analysis.ide.markdown import code
 from mir_analysis.ide.waits.results import RunningAccess, WaitCoverage
@@ -19,7 +19,7 @@ def wait_coverage(facts: FunctionFacts, index: int, row: int) -> WaitCoverage | 
         return None
     walker = walker_of(function.chunks[index], target)
     wait = next((step for step in walker.steps if step.is_wait and step.origin.row == row), None)
-    walk = solve(function, target, repairs=False).get(index) if wait else None
+    walk = solve(function, target, WalkDetail.EVERY_ACCESS).get(index) if wait else None
     if wait is None or walk is None:
         return None
     before = walker.ages_before(wait, walk.entering)

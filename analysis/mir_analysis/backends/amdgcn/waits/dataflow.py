@@ -8,6 +8,8 @@ those whose state it changed are walked again.
 """
 
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from functools import cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -30,6 +32,21 @@ _REMEMBERED_WALKS = 16
 _LDS_WRITES = (AccessKind.LDS_WRITE, AccessKind.LDS_DMA)
 
 
+class WalkDetail(Enum):
+    """Which accesses a walk tells apart. The fewer, the sooner an edit stops changing the state.
+
+    The first two note each lacking wait and then take it as made, so that it is reported once.
+    """
+
+    #: Those that hold registers. One access stands for all LDS writes, which may run for long: in
+    #: a kernel of 140 chunks, following each had an edit walk up to 68 of them again.
+    REGISTERS = auto()
+    #: Each LDS write too, to say which are unfinished at a barrier.
+    LDS_WRITES = auto()
+    #: Stores and all, in the code as it stands.
+    EVERY_ACCESS = auto()
+
+
 class LackingWait(NamedTuple):
     """`step` needs `accesses` to have finished, which a wait for `counts` above `before` ensures.
 
@@ -50,56 +67,52 @@ class ChunkWalk(NamedTuple):
 
 
 class ChunkWalker:
-    """With `repairs`, a lacking wait is noted and then taken as made, so it is reported once.
-
-    Such a walk also forgets the accesses that nothing can lack a wait for. A store is seldom waited
-    for, so remembering it would carry each edit of its chunk to the end of the function.
-    """
-
     def __init__(self, chunk: Chunk, target: Target) -> None:
         counters = counters_of(target)
         self._largest = counters.largest
         self.steps = steps_of(chunk, target, counters)
         self.wait_count = sum(step.is_wait for step in self.steps)
-        self._walks: dict[tuple[FrozenAges, bool], ChunkWalk] = {}
+        self._walks: dict[tuple[FrozenAges, WalkDetail], ChunkWalk] = {}
 
-    def walk(self, entering: FrozenAges, *, repairs: bool) -> ChunkWalk:
-        known = self._walks.get((entering, repairs))
+    def walk(self, entering: FrozenAges, detail: WalkDetail) -> ChunkWalk:
+        known = self._walks.get((entering, detail))
         if known is None:
             checkpoint()
             work_done["chunks walked for waits"] += 1
             if len(self._walks) >= _REMEMBERED_WALKS:
                 self._walks.clear()
-            ages, lacking = self._run(self.steps, dict(entering), repairs)
+            ages, lacking = self._run(self.steps, entering, detail)
             known = ChunkWalk(entering, frozenset(ages.items()), tuple(lacking))
-            self._walks[entering, repairs] = known
+            self._walks[entering, detail] = known
         return known
 
     def ages_before(self, step: WaitStep, entering: FrozenAges) -> Ages:
-        return self._run(self.steps[: step.origin.place], dict(entering), repairs=False)[0]
+        return self._run(self.steps[: step.origin.place], entering, WalkDetail.EVERY_ACCESS)[0]
 
     def _run(
-        self, steps: Iterable[WaitStep], ages: Ages, repairs: bool
+        self, steps: Iterable[WaitStep], entering: FrozenAges, detail: WalkDetail
     ) -> tuple[Ages, list[LackingWait]]:
         lacking = []
-        if repairs:
-            ages = {access: age for access, age in ages.items() if _can_conflict(access)}
+        finds_lacking = detail is not WalkDetail.EVERY_ACCESS
+        ages = {access: age for access, age in entering if _as_followed(access, detail)}
         held, above_bundle = _held_units(ages), ages
         for step in steps:
             before = ages
             if step.bundle is None:
                 above_bundle = ages
-            ages = after_wait(ages, step.waits)
-            may_lack = step.is_barrier or any(operand.units & held for operand in step.touched)
-            if repairs and may_lack and (found := _lacking_wait(step, ages, above_bundle)):
+            if step.waits:
+                ages = after_wait(ages, step.waits)
+            may_lack = finds_lacking and (step.is_barrier or step.units & held)
+            if may_lack and (found := _lacking_wait(step, ages, above_bundle)):
                 lacking.append(found)
                 ages = _repaired(ages, found)
-            ages = after_wait(ages, step.drains)
+            if step.drains:
+                ages = after_wait(ages, step.drains)
             for access in step.issues:
                 ages = self._aged_by(ages, access)
-                if not repairs or _can_conflict(access):
-                    ages[access] = 0
-            if ages is not before:
+                if followed := _as_followed(access, detail):
+                    ages[followed] = 0
+            if finds_lacking and ages is not before:
                 held = _held_units(ages)
         return ages, lacking
 
@@ -125,7 +138,7 @@ def walker_of(chunk: Chunk, target: Target) -> ChunkWalker:
     return ChunkWalker(chunk, target)
 
 
-def solve(function: Function, target: Target, *, repairs: bool) -> dict[int, ChunkWalk]:
+def solve(function: Function, target: Target, detail: WalkDetail) -> dict[int, ChunkWalk]:
     """The walk of each chunk that the entry reaches, by the chunk's index."""
     blocks = function.blocks
     if not blocks:
@@ -141,7 +154,7 @@ def solve(function: Function, target: Target, *, repairs: bool) -> dict[int, Chu
         waiting.remove(block.index)
         state = entering[block.index]
         for index in block.chunks:
-            walks[index] = walker_of(function.chunks[index], target).walk(state, repairs=repairs)
+            walks[index] = walker_of(function.chunks[index], target).walk(state, detail)
             state = walks[index].leaving
         # After an unknown opcode, the block may not fall through.
         for successor in block.successors[:-1] if block.has_guessed_exit else block.successors:
@@ -154,8 +167,6 @@ def solve(function: Function, target: Target, *, repairs: bool) -> dict[int, Chu
 
 
 def after_wait(ages: Ages, counts: WaitCounts) -> Ages:
-    if not counts:
-        return ages
     return {
         access: age
         for access, age in ages.items()
@@ -164,7 +175,7 @@ def after_wait(ages: Ages, counts: WaitCounts) -> Ages:
 
 
 def _joined(first: FrozenAges, second: FrozenAges) -> FrozenAges:
-    if second <= first:
+    if second is first or second <= first:
         return first
     ages = dict(first)
     for access, age in second:
@@ -199,8 +210,19 @@ def _callers_accesses(_first: Chunk, target: Target, arguments: int) -> FrozenAg
     )
 
 
-def _can_conflict(access: CountedAccess) -> bool:
-    return bool(access.units) or access.kind in _LDS_WRITES
+def _as_followed(access: CountedAccess, detail: WalkDetail) -> CountedAccess | None:
+    if access.units or detail is WalkDetail.EVERY_ACCESS:
+        return access
+    if access.kind not in _LDS_WRITES:
+        return None
+    if detail is WalkDetail.LDS_WRITES:
+        return access
+    return _any_write(access.kind, access.counter, access.queue)
+
+
+@cache
+def _any_write(kind: AccessKind, counter: str, queue: str | None) -> CountedAccess:
+    return CountedAccess(None, kind, counter, queue)
 
 
 def _held_units(ages: Ages) -> int:

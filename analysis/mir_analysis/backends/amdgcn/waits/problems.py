@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.backends.amdgcn.waits.accesses import AccessKind, CountedAccess
 from mir_analysis.backends.amdgcn.waits.counters import counters_of, in_assembly, wait_instructions
-from mir_analysis.backends.amdgcn.waits.dataflow import LackingWait, solve, walker_of
+from mir_analysis.backends.amdgcn.waits.dataflow import LackingWait, WalkDetail, solve, walker_of
 from mir_analysis.ide.waits.results import WaitProblems
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
@@ -60,7 +60,7 @@ def wait_problems(facts: FunctionFacts) -> WaitProblems:
     function, target = facts.function, modelled_target(facts)
     if isinstance(target, str):
         return WaitProblems(not_applicable=target)
-    lacking = _lacking_waits(function, target)
+    lacking = _lacking_waits(function, target, WalkDetail.LDS_WRITES)
     return WaitProblems(
         tuple(_problem(each, function, target) for each in lacking if each.operand),
         tuple(_problem(each, function, target) for each in lacking if not each.operand),
@@ -72,21 +72,22 @@ def wait_warnings(facts: FunctionFacts) -> list[Problem]:
     function, target = facts.function, modelled_target(facts)
     if isinstance(target, str):
         return []
-    # Pipelined loops keep loads into one LDS buffer running while they synchronise on another.
-    lacking = [
-        each
-        for each in _lacking_waits(function, target)
-        if any(access.kind is not AccessKind.LDS_DMA for access in each.accesses)
-    ]
+    lacking = _surely_wrong(_lacking_waits(function, target, WalkDetail.REGISTERS))
     # If it lacks more waits than it has, those that it has were written in its source.
     if lacking and len(lacking) > sum(walker_of(c, target).wait_count for c in function.chunks):
         return []
+    if any(each.step.is_barrier for each in lacking):
+        lacking = _surely_wrong(_lacking_waits(function, target, WalkDetail.LDS_WRITES))
     return [_problem(each, function, target) for each in lacking]
 
 
-def _lacking_waits(function: Function, target: Target) -> list[LackingWait]:
-    walks = solve(function, target, repairs=True)
-    return [each for walk in walks.values() for each in walk.lacking]
+def _lacking_waits(function: Function, target: Target, detail: WalkDetail) -> list[LackingWait]:
+    return [each for walk in solve(function, target, detail).values() for each in walk.lacking]
+
+
+def _surely_wrong(lacking: Iterable[LackingWait]) -> list[LackingWait]:
+    """Pipelined loops keep loads into one LDS buffer running while they synchronise on another."""
+    return [each for each in lacking if each.accesses[0].kind is not AccessKind.LDS_DMA]
 
 
 def _problem(lacking: LackingWait, function: Function, target: Target) -> Problem:

@@ -14,18 +14,20 @@ from mir_analysis.backends.amdgcn.waits.accesses import (
 )
 from mir_analysis.backends.amdgcn.waits.counters import (
     WAITS,
-    WaitCounts,
     WaitCounters,
+    WaitCounts,
     counts_of,
 )
 from mir_analysis.ir.machine import Origin
 from mir_analysis.ir.operands import ties_of
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.shapes import Sample
+from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
 _ALL_UNITS = -1
+_REMEMBERED_SAMPLES = 20_000
 _RETURNS = ("SI_RETURN", "S_SETPC_B64_return", "SI_WHOLE_WAVE_FUNC_RETURN")
 _INDEXED_MOVES = ("V_MOVREL", "S_MOVREL", "V_MOV_B32_indirect")
 
@@ -42,13 +44,14 @@ class TouchedOperand(NamedTuple):
 class WaitStep:
     """In order: it waits for `waits`, touches registers, waits for `drains`, and issues accesses.
 
-    `bundle` is the head of the bundle that it is inside.
+    `bundle` is the head of the bundle that it is inside, and `units` are all that it touches.
     """
 
     origin: Origin
     bundle: Origin | None
     waits: WaitCounts = field(default_factory=dict)
     touched: tuple[TouchedOperand, ...] = ()
+    units: int = 0
     drains: WaitCounts = field(default_factory=dict)
     issues: list[CountedAccess] = field(default_factory=list)
     is_wait: bool = False
@@ -78,6 +81,8 @@ def _fill(step: WaitStep, sample: Sample, target: Target, counters: WaitCounters
             step.waits, step.is_wait = counts, True
         return
     step.touched = _touched(sample, opcode, target)
+    for operand in step.touched:
+        step.units |= operand.units
     if opcode.is_call:
         # By the calling convention, a callee waits for all but stores on entry and on return.
         step.drains = {name: 0 for name in counters.largest if name not in ("vscnt", "storecnt")}
@@ -105,6 +110,7 @@ def _assume_anything(step: WaitStep, counters: WaitCounters) -> None:
     step.issues = [CountedAccess(step.origin, AccessKind.UNSEEN, name) for name in step.drains]
 
 
+@target_cache(maxsize=_REMEMBERED_SAMPLES)
 def _touched(sample: Sample, opcode: Opcode, target: Target) -> tuple[TouchedOperand, ...]:
     """The registers that the hardware reads or writes, without those listed only for liveness."""
     if opcode.is_meta or opcode.name == "BUNDLE":
