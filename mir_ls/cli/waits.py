@@ -11,7 +11,7 @@ from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
 from mir_ls.cli.messages import complaint, obstacles, render
-from mir_ls.llvm.hazards import NEEDS, has_hazard_passes, hazard_calls, hazards
+from mir_ls.llvm.hazards import NEEDS, has_hazard_passes, hazard_calls, hazards, lacks_cpu
 from mir_ls.llvm.llc import find_llc
 from mir_ls.llvm.process import Failure
 
@@ -36,6 +36,8 @@ def _report(
     from_llc: list[Diagnostic] = []
     failed: tuple[str, ...] = ()
     if options.llc:
+        if lacks_cpu(document):
+            stderr += complaint(name, "most hazards depend on the CPU: name one with --mcpu")
         try:
             from_llc = _hazards(document, options)
         except Failure as failure:

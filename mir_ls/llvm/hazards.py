@@ -74,6 +74,12 @@ def has_hazard_passes(unit: Unit) -> bool:
     return not unit.facts.mentions_registers
 
 
+def lacks_cpu(document: Document) -> bool:
+    """llc then knows few hazards, so finding none says little."""
+    units = filter(has_hazard_passes, document.units)
+    return any(not unit.function.target.spec.cpu for unit in units)
+
+
 def hazard_calls(document: Document) -> list[HazardCall]:
     """One for each part of a `split-file` test that has a function with hazard passes."""
     parts: dict[object, list[Unit]] = {}

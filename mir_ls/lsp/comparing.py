@@ -21,7 +21,7 @@ from mir_analysis.text import Unreadable
 from mir_ls.launches import NumpyMissing
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line, heading_at
-from mir_ls.lsp.comparison_job import Baseline, ComparedEdit, compare_edit, has_text
+from mir_ls.lsp.comparison_job import ComparedEdit, EarlierVersion, compare_edit, has_text
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.running import NEEDS_NUMPY
 from mir_ls.lsp.server import Server
@@ -64,7 +64,7 @@ def _path_of(buffer: Buffer) -> Path | None:
 
 def _compare(server: Server, *arguments: Any) -> None:
     buffer, line = buffer_and_line(server, COMPARE, arguments[:2])
-    baseline, path, document = _baseline(arguments[2:]), _path_of(buffer), buffer.document
+    version, path, document = _version(arguments[2:]), _path_of(buffer), buffer.document
     if path is None:
         server.tell(types.MessageType.Info, "This text has no saved version to compare with.")
         return
@@ -90,16 +90,16 @@ def _compare(server: Server, *arguments: Any) -> None:
     buffer.at_next_change.append(stop)
     server.until_shutdown.callback(is_over.set)
     server.tell(types.MessageType.Info, f"Comparing {function or 'all functions'}…")
-    compute = partial(compare_edit, path, baseline, function)
+    compute = partial(compare_edit, path, version, function)
     server.worker.submit(Job(document.snapshot(), compute, done, cancelled=is_over))
 
 
-def _baseline(rest: tuple[Any, ...]) -> Baseline | None:
+def _version(rest: tuple[Any, ...]) -> EarlierVersion | None:
     match rest:
         case () | (None,):
             return None
-        case (Baseline.SAVED | Baseline.GIT as name,):
-            return Baseline(name)
+        case (EarlierVersion.SAVED | EarlierVersion.GIT as name,):
+            return EarlierVersion(name)
     raise JsonRpcInvalidParams("the version to compare with must be `saved` or `git`")
 
 

@@ -20,12 +20,12 @@ from mir_ls.reading import read_file
 from mir_ls.versions import committed_text
 
 
-class Baseline(StrEnum):
+class EarlierVersion(StrEnum):
     SAVED = auto()
     GIT = auto()
 
 
-_TITLES = {Baseline.SAVED: "the saved file", Baseline.GIT: "git's HEAD"}
+_TITLES = {EarlierVersion.SAVED: "the saved file", EarlierVersion.GIT: "git's HEAD"}
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class ComparedEdit:
 
 
 def compare_edit(
-    path: Path, baseline: Baseline | None, function: str | None, document: Document
+    path: Path, version: EarlierVersion | None, function: str | None, document: Document
 ) -> ComparedEdit | Unreadable:
-    """With no `baseline`, it is the saved file if the text differs from that, and else git's."""
+    """With no `version`, it is the saved file if the text differs from that, and else git's."""
     # NumPy may have been installed since the last try.
     invalidate_caches()
     try:
-        text, title = _earlier(path, baseline, document)
+        text, title = _earlier(path, version, document)
         if has_text(document, text):
             return ComparedEdit(f"The text is the same as in {title}.", is_same=True)
         with needing_numpy():
@@ -68,19 +68,19 @@ def has_text(document: Document, text: str) -> bool:
     return ours == theirs
 
 
-def _earlier(path: Path, baseline: Baseline | None, document: Document) -> tuple[str, str]:
+def _earlier(path: Path, version: EarlierVersion | None, document: Document) -> tuple[str, str]:
     """Its text, and what to call it."""
     try:
-        if baseline is not Baseline.GIT:
+        if version is not EarlierVersion.GIT:
             saved = read_file(path)
-            if baseline or not has_text(document, saved):
-                return saved, _TITLES[Baseline.SAVED]
+            if version or not has_text(document, saved):
+                return saved, _TITLES[EarlierVersion.SAVED]
     except Unreadable as why:
         raise Unreadable(f"cannot read the saved {path.name}: {why}") from None
     try:
-        return committed_text(path), _TITLES[Baseline.GIT]
+        return committed_text(path), _TITLES[EarlierVersion.GIT]
     except Unreadable as why:
-        unchanged = "" if baseline else "the text is as it was saved, and "
+        unchanged = "" if version else "the text is as it was saved, and "
         raise Unreadable(f"{unchanged}there is no committed version to compare: {why}") from None
 
 

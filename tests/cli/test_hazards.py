@@ -31,6 +31,11 @@ def test_hazards_need_the_flag(mir_ls, llc):
     assert (status, found) == (1, [{"line": 7, "message": message}])
 
 
+def test_a_missing_cpu_is_told(mir_ls, llc):
+    *_, said = waits(mir_ls, TEXT.replace("-mcpu=gfx900", ""), "--llc", "--llc-path", llc)
+    assert "name one with --mcpu" in said
+
+
 def test_a_file_that_llc_refuses_does_not_pass(mir_ls, llc):
     status, _, said = waits(mir_ls, TEXT.replace("ENDPGM", "END"), "--llc", "--llc-path", llc)
     assert status == 2

@@ -47,3 +47,44 @@ def test_hints_a_hover_the_lens_a_fold_and_the_repair(edit, llc, tmp_path):
     assert "%3:vgpr_32 = V_MOV_B32_e32 5" in text
     done = run_llc(llc, text.replace("amdgpu11.00", "amdgcn"), flags="-mcpu=gfx1100")
     assert done.returncode == 0, done.stderr
+
+
+REORDERING = """
+local told, launch = {}, nil
+vim.lsp.handlers['window/showMessage'] = function(_, said) table.insert(told, said.message) end
+package.loaded.dap = { adapters = {}, configurations = {}, run = function(it) launch = it end }
+vim.cmd.edit('triton.txt')
+vim.fn.cursor(25, 1)
+await_hint(25)
+local function compared(move)
+  told = {}
+  vim.cmd(move)
+  vim.cmd('MirLs changes')
+  return await('the verdict', function() return told[2] end)
+end
+
+local seen = { safe = compared('22 move 19'), unsafe = compared('24 move 25') }
+local found = await('the difference', function()
+  return vim.iter(vim.diagnostic.get(0)):find(function(each) return each.code == 'differs' end)
+end)
+seen.line, seen.message = vim.fn.getline(found.lnum + 1), found.message
+vim.fn.cursor(found.lnum + 1, 1)
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action) return vim.startswith(action.title, 'Debug the input') end,
+})
+seen.launch = await('the debugger', function() return launch end)
+seen.is_copy = vim.deep_equal(vim.fn.readfile(launch.program), vim.fn.getline(1, '$'))
+report(seen)
+"""
+
+
+def test_a_safe_reorder_and_an_unsafe_one(edit, tmp_path):
+    saved = Path(shutil.copy(DUMP, tmp_path))
+    seen = edit("", REORDERING)
+    assert "pick behaves as in the saved file" in seen["safe"]
+    assert "pick differs from the saved file" in seen["unsafe"]
+    assert "V_ADDC" in seen["line"]
+    assert (seen["launch"]["mode"], seen["launch"]["function"]) == ("values", "pick")
+    assert seen["is_copy"]
+    assert saved.read_bytes() == DUMP.read_bytes()

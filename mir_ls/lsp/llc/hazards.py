@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 
 from mir_analysis.words import counted
-from mir_ls.llvm.hazards import CODE, NEEDS, has_hazard_passes, hazard_calls, hazards
+from mir_ls.llvm.hazards import CODE, NEEDS, has_hazard_passes, hazard_calls, hazards, lacks_cpu
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.process import Failure
 from mir_ls.lsp.buffer import Buffer
@@ -44,6 +44,8 @@ def find(runs: Runs, *arguments: Any) -> None:
         count = sum(len(call.functions) for call in calls)
         hazards_found = counted(len(found), "hazard") if found else "no hazard"
         message = f"{llc} finds {hazards_found} in {counted(count, 'function')}."
+        if lacks_cpu(buffer.document):
+            message += " Most hazards depend on the CPU: name one in mir-ls.target.cpu."
         server.tell(types.MessageType.Info, message)
 
     release = buffer.document.release

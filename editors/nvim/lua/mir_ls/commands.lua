@@ -7,13 +7,14 @@ local function complain(message)
   vim.notify('mir-ls: ' .. message, vim.log.levels.WARN)
 end
 
+--- Neovim first sends the edits that it holds back, but only for a buffer named by its real number.
 local function ask(client, method, params, use)
   client:request(method, params, function(failure, result)
     if failure then
       return complain(failure.message)
     end
     use(result)
-  end, 0)
+  end, vim.api.nvim_get_current_buf())
 end
 
 local function with_lenses(client, use)
