@@ -82,7 +82,7 @@ def _compared(
     given = options.input
     launch = None if given is None else parsed_launch(Path(given), source(given).read)
     names = [options.function] if options.function else function_names(before, after)
-    progress = Progress(len(names))
+    progress = Progress(len(names), "functions")
     for done, name in enumerate(names):
         progress.show(done)
         try:

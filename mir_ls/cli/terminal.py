@@ -25,15 +25,17 @@ def _takes_escapes(stream: TextIO | None) -> bool:
 class Progress:
     """One line on standard error, which must be erased before anything else is printed."""
 
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, things: str = "files") -> None:
         self._total = total
+        self._things = things
         self._is_wanted = total > 1 and _takes_escapes(sys.stderr)
         self._drawn_at: float | None = None
 
     def show(self, done: int) -> None:
         now = time.monotonic()
         if self._is_wanted and (self._drawn_at is None or now - self._drawn_at > _REDRAW_SECONDS):
-            print(f"{_ERASE_LINE}{done}/{self._total} files", end="", file=sys.stderr, flush=True)
+            count = f"{done}/{self._total} {self._things}"
+            print(f"{_ERASE_LINE}{count}", end="", file=sys.stderr, flush=True)
             self._drawn_at = now
 
     def erase(self) -> None:

@@ -26,7 +26,7 @@ def with_explicit_arguments(programs: Sequence[ExecutableModule], launch: RunLau
     values = start.program.semantics.argument_values(start)
     if not values:
         return launch
-    ends = np.concatenate([np.zeros(0, np.uint64), *_ends_of_accesses(programs, launch)])
+    ends = np.concatenate([*_ends_of_accesses(programs, launch)])
     arguments: list[KernelArgument | None] = []
     for position, value in enumerate(values):
         given = launch.args[position] if position < len(launch.args) else None
@@ -47,8 +47,9 @@ def with_explicit_arguments(programs: Sequence[ExecutableModule], launch: RunLau
 def _ends_of_accesses(programs: Sequence[ExecutableModule], launch: RunLaunch) -> Iterator[Array]:
     for program in programs:
         run = Execution(program, launch)
-        run.accesses = []
+        run.accesses, run.memory.scalar_loads = [], []
         run.run(until=MOST_TRACED_STEPS)
+        yield np.array(run.memory.scalar_loads, np.uint64).reshape(-1, 2).sum(axis=1)
         for access in run.accesses:
             if access.memory is run.memory:
                 yield access.addresses.astype(np.uint64) + np.uint64(access.size)

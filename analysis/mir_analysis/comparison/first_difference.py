@@ -69,11 +69,10 @@ def first_difference(
     lacking = [each for each in lacking if each.cell and each.step.wave == wrong.step.wave]
     # A pseudo that changes EXEC has results that its expansion need not compute.
     first = next((each.step for each in lacking if not each.step.instr.is_terminator), None)
-    if first and (stand_in := _from_the_same_inputs(wrong.step, first, old)):
+    ancestor = first and _from_the_same_inputs(wrong.step, first, old)
+    if ancestor and ancestor is not wrong.step:
         # Its result may be right by chance, as a minimum is one of the inputs.
-        wrong = (
-            wrong if stand_in is wrong.step else StepResult(stand_in, next(iter(stand_in.results)))
-        )
+        wrong = StepResult(ancestor, next(iter(ancestor.results)))
     likeliest = _likeliest(wrong, lacking, old)
     return FirstDifference(wrong, likeliest, _wrong_lane(wrong, likeliest, old), False)
 
@@ -293,6 +292,9 @@ def _found_again(
         return (StepResult(step, result.cell) for step in same)
 
     if earlier.expected is None:
+        for wrong in repeats(earlier.wrong, new):
+            if wrong.cell and old.judge(wrong.step, wrong.cell) is Rightness.WRONG:
+                return FirstDifference(wrong, None, None, False)
         return None
     by_trip = {(each.step.wave, each.step.trip): each for each in repeats(earlier.expected, old)}
     for wrong in repeats(earlier.wrong, new):

@@ -108,8 +108,9 @@ def _keep_few_lanes(witness: _Witness, wrong_lane: int | None) -> None:
     semantics = witness.programs[0].semantics
 
     def resize(size: int, active: int | None) -> bool:
-        resized = replace(witness.launch, group_size=(size, 1, 1), active_lanes=active)
-        return semantics.allows_group_size(witness.run, size) and witness.attempt(resized)
+        allowed = semantics.allowed_group_size(witness.programs[0].entry.function, size)
+        resized = replace(witness.launch, group_size=allowed, active_lanes=active)
+        return allowed == (size, 1, 1) and witness.attempt(resized)
 
     def keep(lanes: list[int]) -> bool:
         mask = sum(1 << lane for lane in lanes)

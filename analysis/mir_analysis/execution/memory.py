@@ -70,6 +70,8 @@ class Memory:
         self.stored_to: set[MemoryRegion] = set()
         #: While a debugger keeps a list here, each store adds its lanes, addresses and size.
         self.stores: list[tuple[Array, Array, int]] | None = None
+        #: While a list is kept here, `load_once` adds its address and size.
+        self.scalar_loads: list[tuple[int, int]] | None = None
         #: What was written outside the regions: by address, a byte and its undefined bits.
         self.scattered: dict[int, tuple[int, int]] = {}
 
@@ -104,6 +106,8 @@ class Memory:
 
     def load_once(self, lane: int, address: int, size: int) -> list[Value]:
         """A load that is the same for the whole wave, as scalar words. A fault names `lane`."""
+        if self.scalar_loads is not None:
+            self.scalar_loads.append((address, size))
         region = self.region_at(address)
         if region and address + size <= region.end and size % 4 == 0:
             span = slice(address - region.start, address - region.start + size)

@@ -48,9 +48,6 @@ class Semantics(Protocol):
     def argument_values(self, execution: Execution) -> list[bytes | None]:
         """The bytes of each of a kernel's arguments, given or made up. None if it is undefined."""
 
-    def allows_group_size(self, execution: Execution, size: int) -> bool:
-        """Whether the function's attributes let a work-group be one row of `size` work-items."""
-
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         """The results that a return passes to its caller, or that a test's no-op keeps alive."""
 

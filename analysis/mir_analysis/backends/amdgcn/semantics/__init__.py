@@ -77,11 +77,6 @@ class AmdgpuSemantics:
 
         return argument_values(execution)
 
-    def allows_group_size(self, execution: Execution, size: int) -> bool:
-        from mir_analysis.backends.amdgcn.semantics.dispatch import allowed_group_size
-
-        return allowed_group_size(execution.program.entry.function.context, size) == (size, 1, 1)
-
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         from mir_analysis.backends.amdgcn.semantics.contracts import handed_on
 
