@@ -48,7 +48,7 @@ def changed_value(name: str, text: str, search: ValueSearch) -> ValueCheck | Non
 def checked_functions(
     name: str, text: str, search: ValueSearch
 ) -> Iterator[tuple[ValueCheck, Timeline | None]]:
-    """A launch is for one function: by default the first kernel. Otherwise all are checked.
+    """A launch is for one function: by default the first kernel.
 
     A function that cannot be recorded has no timeline. If it is the first, `Failure` is raised.
     """
@@ -67,7 +67,7 @@ def checked_functions(
                 raise
             yield ValueCheck(function, Verdict.UNKNOWN, str(failure).partition("\n")[0]), None
         else:
-            yield check_values(timeline, search.launch), timeline
+            yield check_values(timeline, search.launch if number == 0 else None), timeline
 
 
 def _check_target(program: DebuggedProgram) -> None:
@@ -77,18 +77,23 @@ def _check_target(program: DebuggedProgram) -> None:
 
 
 def _functions(program: DebuggedProgram, search: ValueSearch) -> list[str]:
+    """The one that the launch is for comes first."""
     if search.function is not None:
         return [program.function]
     module, backend = program.unit.context.module, backend_of(program.unit.context.target)
     declared = {name: module.function(name) if module else None for name in program.functions}
+    names = [name for name, ir in declared.items() if not (ir and ir.is_available_externally)]
     if search.launch is None:
-        return [name for name, ir in declared.items() if not (ir and ir.is_available_externally)]
-    kernels = (
+        return names
+    kernels = [
         name
-        for name, ir in declared.items()
-        if ir and backend.is_entry_convention(ir.calling_convention)
-    )
-    return [next(kernels, program.function)]
+        for name in names
+        if (ir := declared[name]) and backend.is_entry_convention(ir.calling_convention)
+    ]
+    if not kernels:
+        return [program.function]
+    # A kernel's steps all call the finished callees, so a callee's fault shows only in its own.
+    return [kernels[0], *(name for name in names if name not in kernels)]
 
 
 def _stop(program: DebuggedProgram, search: ValueSearch) -> list[str]:

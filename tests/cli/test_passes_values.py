@@ -93,7 +93,9 @@ def test_sound_passes_are_not_blamed(values):
 def test_a_launch_is_for_the_first_kernel(values):
     Path("launch.json").write_text(json.dumps(LAUNCH))
     _, report = values("k.ll", KERNEL, "--input=launch.json")
-    assert [(each["name"], each["verdict"]) for each in report["functions"]] == [("k", "same")]
+    kernel, callee = report["functions"]
+    assert (kernel["name"], kernel["reason"]) == ("k", "no difference on 1 input")
+    assert (callee["name"], callee["verdict"]) == ("triple", "same")
 
 
 def test_what_cannot_be_run_is_unknown(values):
