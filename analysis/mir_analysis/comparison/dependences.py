@@ -68,6 +68,13 @@ class DynamicInstr:
         return self.code.function.instructions[self.number]
 
 
+class StepResult(NamedTuple):
+    """With no `cell`, what else the step does: its store, its branch or its change of EXEC."""
+
+    step: DynamicInstr
+    cell: OperandCell | None = None
+
+
 def traced(program: ExecutableModule, launch: RunLaunch) -> list[DynamicInstr]:
     """The first steps of a run. An instruction that faults is the last, and has no results."""
     execution = Execution(program, launch)

@@ -9,26 +9,17 @@ Guarded by tests/comparison/test_first_difference.py.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.comparison.dependences import DynamicInstr, OperandCell, traced
+from mir_analysis.comparison.dependences import DynamicInstr, StepResult, traced
+from mir_analysis.comparison.matching import matched_by_inputs
 from mir_analysis.comparison.reference_run import ReferenceRun, Rightness, same_cell
 from mir_analysis.comparison.verdicts import DifferenceKind, ObservedDifference
 from mir_analysis.execution.code import ExecutableModule
 from mir_analysis.execution.launch import RunLaunch
-from mir_analysis.execution.values import Value, constant
-
-_NEAREST_ANCESTORS = 64
-
-
-class StepResult(NamedTuple):
-    """With no `cell`, what else the step does: its store, its branch or its change of EXEC."""
-
-    step: DynamicInstr
-    cell: OperandCell | None = None
+from mir_analysis.execution.values import Value
 
 
 @dataclass(frozen=True)
@@ -66,14 +57,7 @@ def first_difference(
         expected = StepResult(other, wrong.cell and same_cell(other, wrong.cell))
         return FirstDifference(wrong, expected, _wrong_lane(wrong, expected, old), True)
     lacking = _suspects(old.steps, new, observed) if old.steps else []
-    lacking = [each for each in lacking if each.cell and each.step.wave == wrong.step.wave]
-    # A pseudo that changes EXEC has results that its expansion need not compute.
-    first = next((each.step for each in lacking if not each.step.instr.is_terminator), None)
-    ancestor = first and _from_the_same_inputs(wrong.step, first, old)
-    if ancestor and ancestor is not wrong.step:
-        # Its result may be right by chance, as a minimum is one of the inputs.
-        wrong = StepResult(ancestor, next(iter(ancestor.results)))
-    likeliest = _likeliest(wrong, lacking, old)
+    wrong, likeliest = matched_by_inputs(wrong, lacking, old)
     return FirstDifference(wrong, likeliest, _wrong_lane(wrong, likeliest, old), False)
 
 
@@ -216,63 +200,6 @@ def _stores_otherwise(step: DynamicInstr, other: DynamicInstr) -> bool:
 
 def _words_read(step: DynamicInstr) -> list[bytes]:
     return [value.bits.tobytes() for value in step.inputs.values()]
-
-
-class _InputValues(NamedTuple):
-    """What a step computes from, each word as its bytes in the active lanes. EXEC is left out."""
-
-    registers: frozenset[bytes]
-    immediates: frozenset[bytes]
-
-    def covers(self, other: "_InputValues") -> bool:
-        return other.registers <= self.registers | self.immediates
-
-
-def _input_values(step: DynamicInstr, run: ReferenceRun) -> _InputValues:
-    lanes, exec_register = run.lanes_of(step), step.code.decoder.semantics.exec_register
-
-    def in_lanes(words: Iterable[Value]) -> frozenset[bytes]:
-        return frozenset(np.broadcast_to(w.bits, len(lanes))[lanes].tobytes() for w in words)
-
-    exec_cells = step.code.decoder.place(step.code.decoder.physical(exec_register)).cells
-    read = [(cell, source.results[cell]) for source, cell in step.sources]
-    read += step.inputs.items()
-    numbers = (op.value for op in step.instr.operands if not op.is_register)
-    return _InputValues(
-        in_lanes(value for cell, value in read if cell.name not in exec_cells),
-        in_lanes(constant(number) for number in numbers if number is not None),
-    )
-
-
-def _from_the_same_inputs(
-    start: DynamicInstr, other: DynamicInstr, run: ReferenceRun
-) -> DynamicInstr | None:
-    """The nearest step that `start` depends on, or itself, that reads what `other` does."""
-    wanted, near = _input_values(other, run), [start]
-    for step in near if wanted.registers else ():
-        own = _input_values(step, run)
-        if step.results and own.registers and own.covers(wanted) and wanted.covers(own):
-            return step
-        if len(near) < _NEAREST_ANCESTORS:
-            near += dict.fromkeys(source for source, _ in step.sources if source not in near)
-    return None
-
-
-def _likeliest(
-    wrong: StepResult, lacking: list[StepResult], run: ReferenceRun
-) -> StepResult | None:
-    """Of the values that AFTER lacks, the first that is computed from most of the same inputs."""
-    if wrong.cell is None:
-        return None
-    own, word = _input_values(wrong.step, run).registers, wrong.cell.word
-
-    def likeness(other: StepResult) -> tuple[int, bool]:
-        inputs = _input_values(other.step, run).registers
-        shared = len(own & inputs) if own or inputs else 1
-        return shared, other.cell is not None and other.cell.word == word
-
-    best = max(lacking[:_NEAREST_ANCESTORS], key=likeness, default=None)
-    return best if best and likeness(best)[0] else None
 
 
 def _wrong_lane(wrong: StepResult, expected: StepResult | None, old: ReferenceRun) -> int | None:

@@ -3,7 +3,8 @@
 Guarded by tests/comparison/test_first_difference.py and tests/cli/test_compare.py.
 """
 
-from mir_analysis.comparison.first_difference import FirstDifference, StepResult, first_difference
+from mir_analysis.comparison.dependences import StepResult
+from mir_analysis.comparison.first_difference import FirstDifference, first_difference
 from mir_analysis.comparison.search import compare_functions
 from mir_analysis.comparison.shrinking import shrunk
 from mir_analysis.comparison.verdicts import FunctionComparison, Verdict
