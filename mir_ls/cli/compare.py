@@ -144,8 +144,10 @@ def _save_input(function: ComparedFunction, path: Path) -> None:
     from mir_analysis.ide.running.launch_file import launch_json
 
     assert function.input is not None
+    entries = launch_json(function.input).items()
+    lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in entries)
     try:
-        create_or_save(path, json.dumps(launch_json(function.input), indent=2) + "\n")
+        create_or_save(path, f"{{\n{lines}\n}}\n")
     except Damaged as error:
         raise Unreadable(str(error)) from None
     except OSError as error:

@@ -144,3 +144,19 @@ def test_a_function_that_only_one_file_has():
         ("g", Verdict.UNKNOWN, "BEFORE has no function of this name"),
         ("f", Verdict.UNKNOWN, "AFTER has no function of this name"),
     ]
+
+
+def test_a_changed_line_of_a_callee_is_named_for_its_caller():
+    caller = wrap(
+        """
+        bb.0:
+          liveins: $vgpr0, $vgpr1
+          %0:sreg_64 = SI_PC_ADD_REL_OFFSET target-flags(amdgpu-rel32-lo) @g, target-flags(amdgpu-rel32-hi) @g, implicit-def dead $scc
+          $sgpr30_sgpr31 = SI_CALL %0, @g, csr_amdgpu, implicit $vgpr0, implicit $vgpr1, implicit-def $vgpr0
+          $vgpr0 = V_NOT_B32_e32 $vgpr0, implicit $exec
+          SI_RETURN implicit $vgpr0
+        """,
+        ir="define void @f() { ret void }\ndefine void @g() { ret void }\n",
+    )
+    text = caller + wrap(CHAIN, flags=None).replace("name: f", "name: g")
+    check_blame(text, slipped(text, "V_MIN", "V_MAX"))

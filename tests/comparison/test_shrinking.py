@@ -69,3 +69,10 @@ def test_a_difference_that_needs_two_lanes_keeps_them():
 def test_with_no_budget_the_input_still_shows_the_difference(monkeypatch):
     monkeypatch.setattr(shrinking, "STEP_BUDGET", 0)
     assert kernel_witness().group_size != (1, 1, 1)
+
+
+def test_floats_are_rounded_as_floats():
+    add = "$vgpr0 = V_ADD_F32_e32 $vgpr0, $vgpr0, implicit $mode, implicit $exec"
+    before = f"bb.0:\n  liveins: $vgpr0\n  {add}\n  SI_RETURN implicit $vgpr0\n"
+    launch = witness(before, before.replace("V_ADD", "V_SUB"))
+    assert launch.registers == {"$vgpr0": (0x3F80_0000,)}

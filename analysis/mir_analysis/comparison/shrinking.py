@@ -28,8 +28,15 @@ from mir_analysis.execution.values import Array, ones
 STEP_BUDGET = 24_000
 #: Starting a run and judging it costs as much as this many instructions.
 _STEPS_TO_START = 150
-#: After zero: 1, 1.0, 2, 2.0, -1, and 1.0 in both halves.
-_ROUND_WORDS = (1, 0x3F80_0000, 2, 0x4000_0000, ones(32), 0x3C00_3C00)
+#: What is tried after zero, by the type of the wrong value. For floats they are 1.0, 2.0 and -1.0:
+#: in both halves of the word, or as the high word of a double.
+_ROUND_INTEGERS = (1, 2, ones(32), 0x1_0000, 0x3F80_0000)
+_ROUND_FLOATS = {
+    "f16": (0x3C00_3C00, 0x4000_4000, 0xBC00_BC00),
+    "bf16": (0x3F80_3F80, 0x4000_4000, 0xBF80_BF80),
+    "f32": (0x3F80_0000, 0x4000_0000, 0xBF80_0000),
+    "f64": (0x3FF0_0000, 0x4000_0000, 0xBFF0_0000),
+}
 
 
 def shrunk(
@@ -38,13 +45,18 @@ def shrunk(
     launch: RunLaunch,
     seen: ObservedDifference,
     lane: int | None = None,
+    number_type: str = "int",
 ) -> tuple[RunLaunch, ObservedDifference]:
-    """A launch that is no larger, and what differs on it. `lane` is known to go wrong."""
+    """A launch that is no larger, and what differs on it.
+
+    `lane` and `number_type`, such as `f32`, are those of the first wrong value.
+    """
     witness = _Witness(before, after, launch, seen)
     witness.attempt(replace(launch, groups=(1, 1, 1)))
     _keep_few_lanes(witness, seen.lane if lane is None else lane)
     _write_out_inputs(witness)
-    _round_numbers(witness)
+    floats = _ROUND_FLOATS.get(number_type)
+    _round_numbers(witness, (*floats, 1) if floats else _ROUND_INTEGERS)
     # Round indices and counts often leave the end of a buffer unused.
     _write_out_inputs(witness)
     return witness.launch, witness.difference
@@ -148,7 +160,7 @@ class _InputWords(NamedTuple):
         return True
 
 
-def _round_numbers(witness: _Witness) -> None:
+def _round_numbers(witness: _Witness, round_words: tuple[int, ...]) -> None:
     """Zeroes all that it can, in ever smaller spans, and rounds the words that must stay."""
     inputs = [*_register_words(witness), *_argument_words(witness)]
     pending = deque((each, slice(0, len(each.words))) for each in inputs if len(each.words))
@@ -158,7 +170,7 @@ def _round_numbers(witness: _Witness) -> None:
         if each.fill(span, 0):
             continue
         is_worth_rounding = length in (1, len(each.words))
-        rounds = _ROUND_WORDS if length == 1 else _ROUND_WORDS[:2]
+        rounds = round_words if length == 1 else round_words[:2]
         if is_worth_rounding and any(each.fill(span, word) for word in rounds):
             continue
         if length > 1:

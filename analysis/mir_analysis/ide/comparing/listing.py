@@ -5,7 +5,7 @@ from math import prod
 
 from mir_analysis.execution.launch import RunLaunch
 from mir_analysis.ide.running.lanes import LaneValues, lanes_text, mask_text
-from mir_analysis.ide.running.listing import argument_lines
+from mir_analysis.ide.running.listing import argument_lines, look_like_floats
 from mir_analysis.words import counted
 
 _MOST_RUNS = 6
@@ -26,7 +26,8 @@ def input_lines(launch: RunLaunch) -> Iterator[str]:
     for name, numbers in launch.registers.items():
         width = 32 * max(1, *((number.bit_length() + 31) // 32 for number in numbers))
         bits = tuple(number % (1 << width) for number in numbers)
-        values = LaneValues(bits, (0,) * len(bits), width, active=active)
+        shown_as = "f32" if width == 32 and look_like_floats(bits) else "int"
+        values = LaneValues(bits, (0,) * len(bits), width, shown_as, active)
         yield f"  {name} = {lanes_text(values, _MOST_RUNS, inactive=False)}"
     if launch.seed is not None:
         among = f" and {counted(len(launch.values), 'value')}" if launch.values else ""

@@ -66,11 +66,11 @@ def explained(
     if launch is None or observed is None:
         return ComparedFunction(name, found.verdict, found.reason, *coverage)
     first = first_difference(old, new, launch, observed)
-    if shrink:
-        small, seen = shrunk(old, new, launch, observed, first.lane if first else None)
+    if shrink and first:
+        small, seen = shrunk(old, new, launch, observed, first.lane, _type_of(first.wrong))
         again = first if small == launch else first_difference(old, new, small, seen, first)
         # A smaller input is no use if it leads away from the instruction.
-        if first and again and again.wrong.step.instr is first.wrong.step.instr:
+        if again and again.wrong.step.instr is first.wrong.step.instr:
             launch, observed, first = small, seen, again
     step = first.wrong.step if first else None
     line = line_of(after, step.code, step.number) if step else line_of(after, new.entry, None)
@@ -81,6 +81,11 @@ def explained(
 
 def _unit_named(document: Document, name: str) -> Unit | None:
     return next((unit for unit in document.units if unit.name == name), None)
+
+
+def _type_of(result: StepResult) -> str:
+    step, cell = result
+    return shown_type(step.code, step.number, cell.position) if cell else "int"
 
 
 def _wrong_value(before: Document, first: FirstDifference) -> WrongValue | None:
@@ -95,7 +100,7 @@ def _wrong_value(before: Document, first: FirstDifference) -> WrongValue | None:
         return None
     operand = step.instr.operands[cell.position]
     register = f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
-    shown_as = shown_type(step.code, step.number, cell.position)
+    shown_as = _type_of(first.wrong)
     is_scalar = step.results[cell].is_scalar and not cell.place.is_per_lane
     lane = (
         max(0, (step.active & -step.active).bit_length() - 1) if first.lane is None else first.lane

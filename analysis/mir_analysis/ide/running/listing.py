@@ -125,11 +125,11 @@ def _elements(data: bytes, undefined: bytes, number_type: str | None) -> LaneVal
         tuple(int.from_bytes(octets[start : start + size], "little") for start in starts)
         for octets in (data, undefined)
     )
-    guess = "f32" if size == 4 and _look_like_floats(bits) else "int"
+    guess = "f32" if size == 4 and look_like_floats(bits) else "int"
     return LaneValues(bits, unknown, 8 * size, number_type or guess)
 
 
-def _look_like_floats(words: Sequence[int]) -> bool:
+def look_like_floats(words: Sequence[int]) -> bool:
     """Everyday floats have exponents near the middle, where few integers lie."""
     exponents = [word >> 23 & 0xFF for word in words if word << 1 & 0xFFFF_FFFF]
     return sum(96 <= exponent < 160 for exponent in exponents) > 0.9 * len(exponents)
