@@ -145,7 +145,12 @@ def test_hover_on_a_modifier(cpu, line, expected):
 
 
 def test_hover_on_wait_counts():
-    check_hover("bb.0:\n  S_WAITCNT ‸3952", "`simm16` = 3952: vmcnt(0)")
+    expected = """
+        `simm16` = 3952: vmcnt(0)
+        **Covers**
+        - whatever a caller left running (vmcnt)
+    """
+    check_hover("bb.0:\n  S_WAITCNT ‸3952", expected)
 
 
 @pytest.mark.parametrize(

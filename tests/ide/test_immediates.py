@@ -14,14 +14,15 @@ DPP_MOVE = "$vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr1"
 
 
 def hover_on(flags, line, release=22):
-    """The last paragraph, or None where the hover is that of the whole line."""
+    """The last paragraph above what a wait covers, or None for the hover of the whole line."""
     text = wrap(f"bb.0:\n  {line}", flags=flags)
     above = text[: text.index(CURSOR)].split("\n")
     document = Document(text.replace(CURSOR, ""), Options(release=release))
     found = hover(document, Position(len(above) - 1, len(above[-1])))
     if found is None or found.range.start < (len(above) - 1, len(above[-1])):
         return None
-    return found.markdown.split("\n\n")[-1]
+    meaning = found.markdown.partition("\n\n**Covers")[0].partition("\n\n**Needless")[0]
+    return meaning.split("\n\n")[-1]
 
 
 @pytest.mark.parametrize(

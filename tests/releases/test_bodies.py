@@ -171,6 +171,8 @@ def test_hover_decodes_a_wait():
     expected = """
         `vmcnt(0)`: waits for all vector memory operations
         `expcnt(2)`: waits for all but 2 of the exports and GDS operations
+        **Covers**
+        - whatever a caller left running (vmcnt)
     """
     check_hover("bb.0:\n  S_WAITCNT .Vm‸cnt_0_Expcnt_2", expected)
 
