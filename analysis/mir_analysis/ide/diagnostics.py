@@ -77,7 +77,6 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     for unit in document.units:
         with contained():
             placed += [(p.cause, placed_problem(document, unit, p)) for p in _shown(unit)]
-        with contained():
             placed += [(p.cause, placed_problem(document, unit, p)) for p in _wait_warnings(unit)]
     found = _with_one_note(document, _once_for_each_cause(placed))
     found += (_dag_notice(document, heading) for heading in document.dag_headings)
