@@ -76,8 +76,8 @@ def has_hazard_passes(unit: Unit) -> bool:
 
 def lacks_cpu(document: Document) -> bool:
     """llc then knows few hazards, so finding none says little."""
-    units = filter(has_hazard_passes, document.units)
-    return any(not unit.function.target.spec.cpu for unit in units)
+    targets = (unit.context.target for unit in document.units if has_hazard_passes(unit))
+    return any(target and not target.spec.cpu for target in targets)
 
 
 def hazard_calls(document: Document) -> list[HazardCall]:

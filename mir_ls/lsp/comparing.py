@@ -22,6 +22,7 @@ from mir_ls.launches import NumpyMissing
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line, heading_at
 from mir_ls.lsp.comparison_job import ComparedEdit, EarlierVersion, compare_edit, has_text
+from mir_ls.lsp.diagnostics import as_json
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.running import NEEDS_NUMPY
 from mir_ls.lsp.server import Server
@@ -52,9 +53,13 @@ def actions(buffer: Buffer, line: int) -> list[Json]:
 
 
 def debug_actions(buffer: Buffer, line: int, kind: str) -> list[Json]:
-    if line not in buffer.differing_inputs:
-        return []
-    return [action("Debug the input that shows this difference", kind, DEBUG, buffer.uri, line)]
+    _, differences = buffer.findings.get(CODE, ("", []))
+    debug = action("Debug the input that shows this difference", kind, DEBUG, buffer.uri, line)
+    return [
+        debug | {"diagnostics": [as_json(buffer, found)]}
+        for found in differences
+        if found.range.start.line == line
+    ]
 
 
 def _path_of(buffer: Buffer) -> Path | None:
