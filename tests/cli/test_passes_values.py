@@ -11,6 +11,7 @@ from mir_analysis.snapshot import Options
 from mir_ls.llvm.miscompiles import ValueSearch, changed_value
 from mir_ls.llvm.program import read_program
 from mir_ls.llvm.recording import timeline_of
+from support import wrap
 
 WRONG = (Path(__file__).parents[2] / "examples" / "checksum.mir").read_text()
 SOUND = WRONG.replace("6, 0, 6, 5,", "6, 0, 6, 6,")
@@ -138,3 +139,18 @@ def test_wrong_calls(run):
     assert (status, "only AMDGPU code can be run" in errors) == (2, True)
     status, _, errors = run("passes", "--input=launch.json", "x86.ll")
     assert (status, "need --values" in errors) == (2, True)
+
+
+def test_frame_lowering_may_move_a_stack_object(values):
+    text = wrap(
+        """
+        bb.0:
+          $sgpr7 = S_MOV_B32 %stack.0
+          SI_RETURN implicit $sgpr7
+        """,
+        flags="-mtriple=amdgcn-amd-amdhsa -mcpu=gfx942",
+        header="stack: [{ id: 0, size: 4 }]\nmachineFunctionInfo: { isEntryFunction: true }",
+    )
+    _, report = values("a.mir", text, "--llc-arg=-run-pass=prologepilog")
+    assert report["guilty"] is None
+    assert "where a stack object lies" in report["functions"][0]["reason"]

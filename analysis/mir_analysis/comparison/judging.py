@@ -15,6 +15,8 @@ from mir_analysis.execution.stops import RunStatus
 
 NOTHING_TO_OBSERVE = "there is nothing to observe: it stores and hands on no defined value"
 _ROUNDING_ERROR = 1e-2
+#: It moves an object of any usual alignment, and changes both low and high bits of its address.
+_FRAME_PADDING = 0x1030
 
 
 class InputResult(Enum):
@@ -24,6 +26,8 @@ class InputResult(Enum):
     DOUBTFUL = auto()
     #: The input says nothing, as when BEFORE faults on it.
     DISCARDED = auto()
+    #: The two differ, but on an input that BEFORE need not handle.
+    UNFAIR = auto()
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,16 @@ def judge(before: RunOutcome, after: RunOutcome) -> InputJudgement:
         return InputJudgement(InputResult.DOUBTFUL, f"AFTER cannot be run: {after.message}")
     is_done = after.status is RunStatus.DONE
     found = list(mismatches(before, after)) if is_done else []
-    if before.execution.stand_in:
-        return _with_stand_ins(before, after, found)
+    if before.stand_ins:
+        found = [each for each in found if not each.is_only_undefined]
     if is_done and not found:
         return _agreement(before, after)
-    return _audited(before, after, found)
+    judgement = _audited(before, after, found)
+    if before.stand_ins and judgement.result is InputResult.DIFFERS:
+        # AFTER may choose other values for what is undefined, so only agreement means something.
+        reason = f"it depends on undefined registers; with values for them, {judgement.reason}"
+        return InputJudgement(InputResult.DOUBTFUL, reason)
+    return judgement
 
 
 def _agreement(before: RunOutcome, after: RunOutcome) -> InputJudgement:
@@ -59,30 +68,11 @@ def _agreement(before: RunOutcome, after: RunOutcome) -> InputJudgement:
     return InputJudgement(InputResult.AGREES)
 
 
-def _with_stand_ins(
-    before: RunOutcome, after: RunOutcome, found: list[WordMismatch]
-) -> InputJudgement:
-    """AFTER may choose other values for what is undefined, so only agreement means something."""
-    if after.status is not RunStatus.DONE:
-        return InputJudgement(InputResult.DOUBTFUL, f"AFTER stops: {after.message}")
-    if wrong := next((each for each in found if not each.is_only_undefined), None):
-        if _unfairness(before, after):
-            return InputJudgement(InputResult.DISCARDED, "its addresses are undefined")
-        reason = f"it depends on undefined registers; with values for them, {wrong.difference}"
-        return InputJudgement(InputResult.DOUBTFUL, reason)
-    return _agreement(before, after)
-
-
-def _unfairness(before: RunOutcome, after: RunOutcome) -> str | None:
-    old, new = (AuditedRun(run, loosens=False) for run in (before, after))
-    return old.unfairness(new)
-
-
 def _audited(before: RunOutcome, after: RunOutcome, found: list[WordMismatch]) -> InputJudgement:
     strict = AuditedRun(before, loosens=True)
     if strict.outcome.status is not RunStatus.DONE:
         reason = f"a branch or an address rests on what LLVM leaves open ({strict.outcome.message})"
-        return InputJudgement(InputResult.DISCARDED, reason)
+        return InputJudgement(InputResult.UNFAIR, reason)
     remaining = list(mismatches(strict.outcome, after)) if found else []
     if found and not remaining:
         is_round = before.execution.launch.values == ROUND_FLOATS
@@ -92,7 +82,10 @@ def _audited(before: RunOutcome, after: RunOutcome, found: list[WordMismatch]) -
             return InputJudgement(InputResult.DOUBTFUL, reason)
         return _agreement(before, after)
     if unfairness := strict.unfairness(AuditedRun(after, loosens=False)):
-        return InputJudgement(InputResult.DISCARDED, unfairness)
+        return InputJudgement(InputResult.UNFAIR, unfairness)
+    if _rests_on_frame_layout(before):
+        reason = "its result depends on where a stack object lies, which frame lowering chooses"
+        return InputJudgement(InputResult.DOUBTFUL, reason)
     if _has_unchecked_promise(before.execution.program):
         reason = "they differ on an input that the attributes of its arguments may rule out"
         return InputJudgement(InputResult.DOUBTFUL, reason)
@@ -112,6 +105,15 @@ def _early_ending(after: RunOutcome) -> InputJudgement:
         DifferenceKind.ENDING, "the run", "done", f"a fault ({after.message})"
     )
     return InputJudgement(InputResult.DIFFERS, str(fault), fault)
+
+
+def _rests_on_frame_layout(before: RunOutcome) -> bool:
+    execution = before.execution
+    if not execution.program.entry.function.context.header.stack:
+        return False
+    moved = RunOutcome(execution.program, execution.launch, before.stand_ins, _FRAME_PADDING)
+    moved.run(steps_for_after(before))
+    return moved.status is not RunStatus.DONE or any(mismatches(before, moved))
 
 
 def _has_unchecked_promise(program: ExecutableModule) -> bool:

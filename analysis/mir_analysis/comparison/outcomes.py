@@ -44,11 +44,15 @@ class RunOutcome:
     """`handed` has each wave's words in order, and `edges` the pairs of blocks that it went by."""
 
     def __init__(
-        self, program: ExecutableModule, launch: RunLaunch, stand_ins: StandIns | None = None
+        self,
+        program: ExecutableModule,
+        launch: RunLaunch,
+        stand_ins: StandIns | None = None,
+        frame_padding: int = 0,
     ) -> None:
         stand_in = stand_ins and _stand_in(stand_ins, launch, program.semantics.wave_size)
         self.stand_ins = stand_ins
-        self.execution = Execution(program, launch, stand_in)
+        self.execution = Execution(program, launch, stand_in, frame_padding)
         self.handed: dict[Wave, list[HandedWord]] = defaultdict(list)
         self.edges: set[tuple[int | None, int]] = set()
         self._block: dict[Wave, int] = {}

@@ -63,8 +63,14 @@ class Execution:
     """`wave` is the one that runs next or, once there is an `ending`, the one that ran last."""
 
     def __init__(
-        self, program: ExecutableModule, launch: RunLaunch, stand_in: StandIn | None = None
+        self,
+        program: ExecutableModule,
+        launch: RunLaunch,
+        stand_in: StandIn | None = None,
+        frame_padding: int = 0,
     ) -> None:
+        #: Bytes left free below the objects of a frame that is not laid out yet.
+        self.frame_padding = frame_padding
         self.stand_in = stand_in
         #: While a list is kept here, each access of memory is added to it.
         self.accesses: list[LaneAccess] | None = None

@@ -11,7 +11,7 @@ from mir_analysis.execution.ir_data import aligned
 from mir_analysis.execution.places import ValueReader
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import constant, constant_words, ones
-from mir_analysis.execution.wave import CallFrame, Wave
+from mir_analysis.execution.wave import Wave
 from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.tables import Target
@@ -61,7 +61,7 @@ class StackFrame:
 
     def enter(self, wave: Wave, base: int) -> None:
         """Sets the registers as a call leaves them and, if there is no prologue, as it would."""
-        top = base if self.is_lowered else self._locals_start(base) + self._layout[1]
+        top = base if self.is_lowered else self._locals_start(wave, base) + self._layout[1]
         self.move_top(wave, top)
         if not self.is_lowered:
             wave.physical[self.frame_pointer] = constant(base * self.scale)
@@ -77,7 +77,7 @@ class StackFrame:
         if not self.is_lowered:
             return self.top(wave) + outgoing
         size = info.get("stackSize").integer or 0
-        return self._locals_start(wave.frame.stack_base) + size + outgoing
+        return self._locals_start(wave, wave.frame.stack_base) + size + outgoing
 
     def move_top(self, wave: Wave, address: int) -> None:
         wave.physical["sp_reg"] = wave.physical[self.stack_pointer] = constant(address * self.scale)
@@ -89,13 +89,14 @@ class StackFrame:
             raise NotModelled(f"{operand.name} is not declared")
         offset = self._header.fixed_stack[number].offset if is_fixed else self._layout[0][number]
 
-        def start(frame: CallFrame) -> int:
-            return frame.stack_base if is_fixed else self._locals_start(frame.stack_base)
+        def start(wave: Wave) -> int:
+            base = wave.frame.stack_base
+            return base if is_fixed else self._locals_start(wave, base)
 
-        return lambda wave: constant(start(wave.frame) + offset)
+        return lambda wave: constant(start(wave) + offset)
 
-    def _locals_start(self, base: int) -> int:
-        return aligned(base + self.argument_bytes, self._alignment)
+    def _locals_start(self, wave: Wave, base: int) -> int:
+        return aligned(base + self.argument_bytes + wave.execution.frame_padding, self._alignment)
 
     @cached_property
     def _layout(self) -> tuple[dict[int, int], int]:
