@@ -124,7 +124,8 @@ def _wrong_ancestors(
 ) -> list[StepResult]:
     stores = [step for step in steps if step.instr.desc and step.instr.desc.may_store]
     pending = list(starts)
-    seen, wrong = set(pending), {}
+    seen = set(pending)
+    wrong: dict[StepResult, None] = {}
     while pending:
         checkpoint()
         step = pending.pop()

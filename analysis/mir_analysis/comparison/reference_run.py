@@ -62,7 +62,7 @@ class ReferenceRun:
 
     def _judge(self, step: DynamicInstr, cell: OperandCell) -> Rightness:
         other = self.counterpart(step)
-        twin = other and same_cell(other, cell)
+        twin = same_cell(other, cell) if other else None
         if other is None or twin is None:
             return self._judge_by_value(step, cell)
         if other.active != step.active:
