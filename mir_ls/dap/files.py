@@ -45,6 +45,12 @@ class Files:
             self._write(index)
         return path
 
+    def runnable_path(self, index: int, text: str) -> Path:
+        """For the step with all that a run needs, which a dump lacks."""
+        path = self._path_of(index).with_suffix(".run.mir")
+        path.write_bytes(text.encode())
+        return path
+
     def _path_of(self, index: int) -> Path:
         name = re.sub(r"[^-\w]", "_", self._steps[index].name[:60], flags=re.ASCII)
         return Path(self._folder.name, f"{index:03}-{name}.mir")

@@ -4,7 +4,9 @@ Guarded by tests/dap.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 
 from mir_analysis.ide.debugging.timeline import variables
 from mir_analysis.ide.debugging.timeline.breakpoints import (
@@ -17,6 +19,7 @@ from mir_analysis.ide.debugging.timeline.breakpoints import (
 )
 from mir_analysis.ide.debugging.timeline.replay import BACK, FORWARD
 from mir_analysis.ide.debugging.timeline.steps import Variable
+from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import BadRequest, DapJson, optional, required
 from mir_ls.dap.files import Files, identity
 from mir_ls.dap.launch import input_of, launched, program_of
@@ -181,7 +184,7 @@ class PassMode:
         launch = {
             "name": f"Run after {session.timeline.label(session.index)}",
             "mode": "values",
-            "program": str(session.files.path(session.index)),
+            "program": str(self._runnable_path()),
             "function": state.function,
             "target": {"triple": spec.triple, "cpu": spec.cpu, "features": ",".join(spec.features)},
             "input": given if isinstance(given, dict | None) else str(given),
@@ -190,3 +193,11 @@ class PassMode:
             "stopOnEntry": True,
         }
         return {key: value for key, value in launch.items() if value is not None}
+
+    def _runnable_path(self) -> Path:
+        session = self._session
+        if runnable := session.timeline.runnable:
+            # If llc cannot print the rest, the dump alone may still run.
+            with suppress(Unreadable):
+                return session.files.runnable_path(session.index, runnable(session.index).text)
+        return session.files.path(session.index)

@@ -15,3 +15,10 @@ def test_wrong_value_uses_the_launch_and_says_when_nothing_differs(debugger, llc
     debugger.launch(EXAMPLE, llc=llc, input=harmless).break_on("wrong value")
     assert debugger.go() != "si-peephole-sdwa"
     assert "Wrong value: same" in debugger.output
+
+
+def test_a_step_is_handed_over_with_what_its_dump_lacks(debugger, llc):
+    debugger.launch(EXAMPLE, llc=llc, stopOnEntry=True).go()
+    handed = Path(debugger.ask("mir-ls/runStep")["program"]).read_text()
+    assert "argumentInfo:" in handed
+    assert "argumentInfo:" not in debugger.text
