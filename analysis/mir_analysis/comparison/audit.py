@@ -7,6 +7,7 @@ access that a compiler may assume away and AFTER accesses other bytes.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from mir_analysis.comparison.latitude import ResultLatitude
 from mir_analysis.comparison.outcomes import RunOutcome
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.memory import LaneAccess
+from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Words
-from mir_analysis.execution.wave import Wave
+from mir_analysis.execution.wave import RegisterCells, Wave
 from mir_analysis.ir.machine import MachineInstr
 
 #: A byte's address, with the work-group whose LDS it is in, or None for global memory.
@@ -58,9 +60,13 @@ class AuditedRun:
         execution, latitude_of = self.outcome.execution, cache(ResultLatitude)
         accesses: list[LaneAccess] = []
         execution.accesses = accesses
+        started: set[Wave] = set()
         pending: list[tuple[ResultLatitude, list[Words]]] = []
 
         def before_step(wave: Wave, number: int) -> None:
+            if wave not in started:
+                started.add(wave)
+                _forget_dead_registers(wave)
             code = wave.frame.code
             latitude = latitude_of(code.function.instructions[number], code.decoder)
             if latitude.applies:
@@ -130,6 +136,20 @@ class AuditedRun:
             for byte in chosen.intersection(some):
                 touches[byte].append(touch)
         return touches
+
+
+def _forget_dead_registers(wave: Wave) -> None:
+    """A launch makes up every register, but those that are not live-in may hold anything."""
+    function, decoder = wave.frame.code.function, wave.frame.code.decoder
+    if not function.context.header.flag("tracksRegLiveness"):
+        return
+    cells = RegisterCells()
+    cells.update(wave.physical)
+    for operand in function.blocks[0].live_ins:
+        with suppress(NotModelled):
+            place = decoder.place(decoder.physical(operand.name))
+            cells.update({cell: wave.physical[cell] for cell in place.cells})
+    wave.physical = cells
 
 
 def _is_race(touches: list[_Touch]) -> bool:

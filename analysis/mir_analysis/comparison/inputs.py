@@ -38,12 +38,17 @@ _MOST_CONSTANTS = 24
 
 def made_up_launches(program: ExecutableModule) -> Iterator[RunLaunch]:
     """Without end. The kinds that find most come first, as a long function gets only a few."""
-    constants, size = _constants(program.entry.function), program.semantics.wave_size
+    function, size = program.entry.function, program.semantics.wave_size
+    constants = _constants(function)
+    one_wave = RunLaunch(group_size=program.semantics.allowed_group_size(function, size))
+    # Most kinds of input get a single wave, which costs least.
+    two_groups = replace(one_wave, groups=(2, 1, 1))
+    larger = {3: RunLaunch(), 8: two_groups, 10: two_groups}
     for turn in count():
         rng = Random(turn)
-        for values, lanes in _kinds(rng, constants, size):
-            yield RunLaunch(seed=rng.getrandbits(16), values=tuple(values), active_lanes=lanes)
-        yield RunLaunch(seed=rng.getrandbits(16), groups=(2, 1, 1))
+        for index, (values, lanes) in enumerate(_kinds(rng, constants, size)):
+            shape = larger.get(index, one_wave)
+            yield replace(shape, seed=rng.getrandbits(16), values=tuple(values), active_lanes=lanes)
 
 
 def varied(launch: RunLaunch, program: ExecutableModule, turn: int) -> RunLaunch:

@@ -6,6 +6,7 @@ them undefined in a run of BEFORE carries them to all that depends on them.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from operator import add, lshift, mul, sub
 
 import numpy as np
@@ -39,6 +40,11 @@ _GENERIC_FLOAT = re.compile(
 )
 _FLOAT_INTRINSIC = re.compile(r"\.(rcp|rsq|sqrt|fmed3|fma|fmul|fract|sin|cos|exp2|log|ldexp|div)")
 _APPROXIMATE = re.compile(r"G_F(EXP|LOG|POW|SIN|COS|TAN|REM)")
+_SUM_OR_PRODUCT = re.compile(r"_(ADD|SUB|SUBREV|MUL|FMAC?|MA[CD])_B?F\d")
+#: Flags outlive the instruction that they were for, so they count only on these plain forms.
+_PLAIN_INTEGER = re.compile(r"G_\w+|[SV]_[A-Z]+(_CO|_LO)?_[IUB]\d+(_e32|_e64)?")
+#: These give some defined bits from undefined ones, but none from poison.
+_SPREADS_POISON = re.compile(r"G_(SHL|[LA]SHR|AND|OR|ZEXT|[SU]BFX)$|[SV]_(LSH[LR]|ASHR)(REV)?_[BI]")
 _DIVIDING = re.compile(r"DIV|SQRT|RCP|RSQ|EXP|LOG|SIN|COS|INTRINSIC$")
 
 
@@ -64,8 +70,14 @@ class ResultLatitude:
         self._is_promise = instr.opcode.startswith("G_ASSERT_") or (
             instr.opcode.startswith("G_") and any("!range" in m.text for m in instr.memory)
         )
+        self._has_poison_flag = bool(
+            self._flags & _POISON_FLAGS and _PLAIN_INTEGER.fullmatch(instr.opcode)
+        )
         self.applies = self._result is not None and bool(
-            self._is_float or self._is_promise or self._flags & _POISON_FLAGS
+            self._is_float
+            or self._is_promise
+            or _SPREADS_POISON.match(instr.opcode)
+            or self._has_poison_flag
         )
 
     def read(self, wave: Wave) -> list[Words]:
@@ -80,6 +92,10 @@ class ResultLatitude:
         is_rounded_freely = False
         if not self._is_float:
             open_bits[self._poisoned_lanes(wave, inputs, place.width)] = ones(32)
+            if _SPREADS_POISON.match(self._instr.opcode):
+                for low_word, *_ in inputs:
+                    is_poison = low_word.undefined_bits == ones(min(32, place.width))
+                    open_bits[is_poison & wave.all_lanes] = ones(32)
         else:
             if kind := self._result_type:
                 elements = _table(words, wave).view(f"u{kind.width // 8}")
@@ -146,14 +162,42 @@ class ResultLatitude:
         ruled_out: Array = is_nan & ("nnan" in self._flags) | is_infinite & ("ninf" in self._flags)
         return ruled_out
 
-    def _freely_rounded(self, wave: Wave, elements: Array, kind: NumberType) -> Array:
-        opcode, flags = self._instr.opcode, self._flags
-        is_approximate = _APPROXIMATE.match(opcode) or (
-            flags & {"afn", "arcp", "contract", "reassoc"} and _DIVIDING.search(opcode)
+    @cached_property
+    def _is_approximate(self) -> bool:
+        """Once it is selected, an approximation is the hardware's, and no pass changes it."""
+        opcode = self._instr.opcode
+        is_allowed = self._flags & {"afn", "arcp", "contract", "reassoc"}
+        return opcode.startswith("G_") and bool(
+            _APPROXIMATE.match(opcode) or (is_allowed and _DIVIDING.search(opcode))
         )
+
+    @cached_property
+    def _may_be_regrouped(self) -> bool:
+        """Whether it may be fused, split or reassociated."""
+        opcode, flags = self._instr.opcode, self._flags
         is_fusable = "contract" in flags and re.search("MUL|FMA|MA[CD]", opcode)
-        if is_approximate or not (is_fusable or "reassoc" in flags or opcode == "G_FMAD"):
-            return np.full(elements.shape, bool(is_approximate))
+        if not (is_fusable or "reassoc" in flags or opcode == "G_FMAD"):
+            return False
+        if opcode.startswith("G_") or ("FMA" in opcode and "reassoc" not in flags):
+            return True
+        # An integer division expands to fast-math instructions too, but to no chain of them.
+        return bool(_SUM_OR_PRODUCT.search(opcode)) and any(
+            _SUM_OR_PRODUCT.search(user.opcode) for user in self._users()
+        )
+
+    def _users(self) -> Iterator[MachineInstr]:
+        """Those further down that read the result, until it is written again."""
+        function, result = self._decoder.function, self._instr.operands[0].name
+        for instr in function.instructions[function.number_of[self._instr] + 1 :]:
+            mentions = [op for op in instr.operands if op.is_register and op.name == result]
+            if any(not op.flags.is_def for op in mentions):
+                yield instr
+            if any(op.flags.is_def and not op.subreg for op in mentions):
+                return
+
+    def _freely_rounded(self, wave: Wave, elements: Array, kind: NumberType) -> Array:
+        if self._is_approximate or not self._may_be_regrouped:
+            return np.full(elements.shape, self._is_approximate)
         if wave.execution.launch.values != (ROUND_HALVES if kind.width == 16 else ROUND_FLOATS):
             return np.full(elements.shape, True)
         # From round inputs, a result whose fraction ends in zeros was not rounded.
@@ -183,6 +227,8 @@ class ResultLatitude:
     def _poisoned_lanes(self, wave: Wave, inputs: list[Words], width: int) -> Array:
         if self._is_promise and self._instr.memory:
             return wave.lanes
+        if not (self._is_promise or self._has_poison_flag):
+            return ~wave.all_lanes
         registers = [op for op, _ in self._sources if op.is_register and op.name != "$noreg"]
         if self._instr.opcode.startswith("G_") and registers:
             width = self._decoder.place(registers[0]).width

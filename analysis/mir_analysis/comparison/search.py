@@ -71,9 +71,14 @@ class Baseline:
                 )
             if trials.is_hopeless or (is_unchanged and trials.agreed >= _FEWEST_INPUTS):
                 break
-        if trials.agreed or trials.doubts or not _reads_undefined(self._before):
+        if trials.agreed or trials.doubts or not self._reads_undefined():
             return trials.conclusion()
         return self._compare_with_stand_ins(after)
+
+    def _reads_undefined(self) -> bool:
+        return _names_undefined(self._before) or any(
+            run.status is RunStatus.FAULT for run in self._runs
+        )
 
     def _all_runs(self) -> Iterator[RunOutcome]:
         for index in count():
@@ -98,11 +103,15 @@ class Baseline:
         return conclusions[0]
 
     def _runs_with(self, kind: StandIns) -> Iterable[RunOutcome]:
+        spent = 0
         for index, plain in enumerate(islice(self._runs, _INPUTS_WITH_STAND_INS)):
             if (index, kind) not in self._with_stand_ins:
                 run = RunOutcome(self._before, plain.execution.launch, kind)
-                self._with_stand_ins[index, kind] = run.run(_STEPS_OF_LATER_RUN)
+                self._with_stand_ins[index, kind] = run.run(_STEPS // _FEWEST_INPUTS)
             yield self._with_stand_ins[index, kind]
+            spent += self._with_stand_ins[index, kind].execution.steps
+            if spent >= _STEPS:
+                return
 
 
 def _explore(program: ExecutableModule) -> Iterator[RunOutcome]:
@@ -145,6 +154,7 @@ class _Trials:
         self._after = after
         self._reached: set[int] = set()
         self._discarded: Counter[str] = Counter()
+        self._unfair: list[str] = []
         self.count = 0
         self.agreed = 0
         self.doubts: list[str] = []
@@ -157,8 +167,10 @@ class _Trials:
             self.agreed += 1
         elif judgement.result is InputResult.DOUBTFUL:
             self.doubts.append(judgement.reason)
-        elif judgement.result is InputResult.DISCARDED:
+        elif judgement.result is not InputResult.DIFFERS:
             self._discarded[judgement.reason] += 1
+        if judgement.result is InputResult.UNFAIR:
+            self._unfair.append(judgement.reason)
         return judgement
 
     def _judge(self, old: RunOutcome) -> InputJudgement:
@@ -183,6 +195,9 @@ class _Trials:
 
     def conclusion(self, proviso: str = "") -> FunctionComparison:
         unreached = self.unreached() if self._reached else ()
+        if not self.doubts and len(self._unfair) > 2 * self.agreed:
+            reason = f"they differ only on inputs for which {self._unfair[0]}"
+            return FunctionComparison(Verdict.UNKNOWN, reason, self.count, unreached)
         if self.doubts or not self.agreed:
             reason = self.doubts[0] if self.doubts else self._discarded.most_common(1)[0][0]
             return FunctionComparison(Verdict.UNKNOWN, reason, self.count, unreached)
@@ -209,7 +224,7 @@ def _is_unchanged(before: ExecutableModule, after: ExecutableModule) -> bool:
     return old == new and not any(instr.desc and instr.desc.is_call for instr in instructions)
 
 
-def _reads_undefined(program: ExecutableModule) -> bool:
+def _names_undefined(program: ExecutableModule) -> bool:
     instructions = program.entry.function.instructions
     written = {name for instr in instructions for name in instr.results}
     return any(
