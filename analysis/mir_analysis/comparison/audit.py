@@ -14,7 +14,7 @@ from typing import NamedTuple
 from mir_analysis.comparison.latitude import ResultLatitude
 from mir_analysis.comparison.outcomes import RunOutcome
 from mir_analysis.execution.launch import Dimensions
-from mir_analysis.execution.memory import LaneAccess
+from mir_analysis.execution.memory import WaveAccess
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Words
 from mir_analysis.execution.wave import RegisterCells, Wave
@@ -31,7 +31,7 @@ class _LoggedAccess(NamedTuple):
     is promised not to overlap some stores.
     """
 
-    access: LaneAccess
+    access: WaveAccess
     wave: Wave
     barriers: int
     commutes: bool
@@ -58,7 +58,7 @@ class AuditedRun:
 
     def _run(self, most_steps: int, loosens: bool) -> None:
         execution, latitude_of = self.outcome.execution, cache(ResultLatitude)
-        accesses: list[LaneAccess] = []
+        accesses: list[WaveAccess] = []
         execution.accesses = accesses
         started: set[Wave] = set()
         pending: list[tuple[ResultLatitude, list[Words]]] = []
@@ -83,7 +83,7 @@ class AuditedRun:
 
         execution.run(after_step, most_steps, before_step if loosens else None)
 
-    def _note(self, wave: Wave, instr: MachineInstr, access: LaneAccess) -> None:
+    def _note(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> None:
         semantics = wave.execution.program.semantics
         is_stray = semantics.is_stray(wave, instr, access)
         if access.memory is wave.private_memory:

@@ -220,7 +220,7 @@ class ResultLatitude:
             is_single = kind.width == 32
             if mode.flushes_f32_inputs if is_single else mode.flushes_other_inputs:
                 is_open |= (size != 0) & (size < least_normal)
-            yield is_open.any(axis=1)
+            yield np.asarray(is_open.any(axis=1))
 
     # Integers
 

@@ -16,7 +16,7 @@ import numpy as np
 from mir_analysis.cancel import checkpoint
 from mir_analysis.execution.code import ExecutableModule, FunctionCode
 from mir_analysis.execution.launch import RunLaunch
-from mir_analysis.execution.memory import LaneAccess, Memory
+from mir_analysis.execution.memory import Memory, WaveAccess
 from mir_analysis.execution.places import Storage
 from mir_analysis.execution.stops import LimitReached, RunFault, RunStatus, RunStopped
 from mir_analysis.execution.values import UNDEFINED, Value
@@ -73,7 +73,7 @@ class Execution:
         self.frame_padding = frame_padding
         self.stand_in = stand_in
         #: While a list is kept here, each access of memory is added to it.
-        self.accesses: list[LaneAccess] | None = None
+        self.accesses: list[WaveAccess] | None = None
         self.program = program
         self.launch = launch
         self.memory = Memory("global memory", launch.seed, launch.values)

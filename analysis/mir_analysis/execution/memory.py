@@ -32,7 +32,7 @@ class AddressSpace(Protocol):
         """Where lanes write the same byte, the last one wins."""
 
 
-class LaneAccess(NamedTuple):
+class WaveAccess(NamedTuple):
     """An atomic both loads and stores."""
 
     memory: AddressSpace

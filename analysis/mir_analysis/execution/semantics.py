@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from mir_analysis.execution.decoder import Decoder
     from mir_analysis.execution.launch import Dimensions
     from mir_analysis.execution.machine import Execution
-    from mir_analysis.execution.memory import LaneAccess
+    from mir_analysis.execution.memory import WaveAccess
     from mir_analysis.execution.operation import Operation
     from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
     from mir_analysis.execution.values import LaneSet, Value, Words
@@ -51,7 +51,7 @@ class Semantics(Protocol):
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         """The results that a return passes to its caller, or that a test's no-op keeps alive."""
 
-    def is_stray(self, wave: Wave, instr: MachineInstr, access: LaneAccess) -> bool:
+    def is_stray(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> bool:
         """Whether a compiler may assume that no such access is made, as it is out of range."""
 
     def physical_place(self, register: Register) -> RegisterPlace: ...

@@ -9,7 +9,7 @@ from mir_analysis.backends.amdgcn.semantics.wave_modes import WholeWaveMode
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.machine import Execution
-from mir_analysis.execution.memory import LaneAccess
+from mir_analysis.execution.memory import WaveAccess
 from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.places import RegisterPlace, Storage, ValueReader
 from mir_analysis.execution.values import LaneSet, Value, Words
@@ -82,7 +82,7 @@ class AmdgpuSemantics:
 
         return handed_on(instr)
 
-    def is_stray(self, wave: Wave, instr: MachineInstr, access: LaneAccess) -> bool:
+    def is_stray(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> bool:
         from mir_analysis.backends.amdgcn.semantics.contracts import is_stray
 
         return is_stray(wave, instr, access)

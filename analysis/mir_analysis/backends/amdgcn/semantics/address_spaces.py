@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mir_analysis.execution.atomics import apply_atomic
-from mir_analysis.execution.memory import AddressSpace, ByteRows, LaneAccess, rows_of, words_from
+from mir_analysis.execution.memory import AddressSpace, ByteRows, WaveAccess, rows_of, words_from
 from mir_analysis.execution.operation import Operation
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Array, LaneSet, Value, Words, ones, storage_type
@@ -74,7 +74,7 @@ def _note(
 ) -> None:
     if wave.execution.accesses is not None:
         parts = _routed(wave, space, address, lanes)
-        wave.execution.accesses += [LaneAccess(*part, size, loads, stores) for part in parts]
+        wave.execution.accesses += [WaveAccess(*part, size, loads, stores) for part in parts]
 
 
 def _routed(

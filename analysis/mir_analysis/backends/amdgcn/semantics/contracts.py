@@ -7,7 +7,7 @@ import re
 
 from mir_analysis.backends.amdgcn.semantics.frames import StackFrame
 from mir_analysis.backends.amdgcn.semantics.memory.descriptors import DescriptorReader
-from mir_analysis.execution.memory import LaneAccess
+from mir_analysis.execution.memory import WaveAccess
 from mir_analysis.execution.wave import Wave
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
@@ -35,7 +35,7 @@ def handed_on(instr: MachineInstr) -> list[MachineOperand]:
     ]
 
 
-def is_stray(wave: Wave, instr: MachineInstr, access: LaneAccess) -> bool:
+def is_stray(wave: Wave, instr: MachineInstr, access: WaveAccess) -> bool:
     decoder, end = wave.frame.code.decoder, int(access.addresses.max()) + access.size
     if access.memory is wave.private_memory:
         return end > decoder.shared(StackFrame).end(wave)
