@@ -24,7 +24,7 @@ from mir_analysis.target.records import RegisterClass
 STACK = -1
 
 
-class LaneAccess(NamedTuple):
+class LaneUse(NamedTuple):
     """A register's live lanes around an instruction that mentions it, and those written."""
 
     before: LaneMask
@@ -33,7 +33,7 @@ class LaneAccess(NamedTuple):
 
 
 # A large function has hundreds of thousands, of a few hundred kinds.
-_access = lru_cache(maxsize=4096)(LaneAccess)
+_access = lru_cache(maxsize=4096)(LaneUse)
 # Most values are never split. Sharing this among them spares 10 MB in a large function.
 _UNSPLIT = cast("dict[int, Piece]", MappingProxyType({}))
 
@@ -54,7 +54,7 @@ class VirtReg:
     granule: int
     is_vector: bool
     segments: list[Segment]
-    accesses: dict[int, LaneAccess] = field(default_factory=dict)
+    accesses: dict[int, LaneUse] = field(default_factory=dict)
     is_cheap: bool = False
     pieces: dict["Piece", None] = field(default_factory=dict)
     opening: dict[int, "Piece"] = field(default_factory=lambda: _UNSPLIT)

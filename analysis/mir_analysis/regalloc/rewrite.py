@@ -7,7 +7,7 @@ from mir_analysis.ir.machine import MachineBasicBlock, MachineInstr
 from mir_analysis.ir.operands import DEF, USE, MachineOperand, with_flags
 from mir_analysis.ir.rewriter import Rewriter
 from mir_analysis.regalloc.events import Action, AllocationEvent, Refusal
-from mir_analysis.regalloc.intervals import STACK, LaneAccess, UnitIntervals, VirtReg
+from mir_analysis.regalloc.intervals import STACK, LaneUse, UnitIntervals, VirtReg
 from mir_analysis.regalloc.machine_env import SpillAccess, SpillSlot
 from mir_analysis.regalloc.moves import Move, in_order
 from mir_analysis.regalloc.program import NumberedFunction
@@ -148,7 +148,7 @@ class VirtRegRewriter:
 
     def _operand(self, old: MachineOperand, point: int, start: int | None = None) -> MachineOperand:
         flags, value = old.flags, self._intervals.value(old.name)
-        access = value.accesses.get(point, LaneAccess(0, 0, 0))
+        access = value.accesses.get(point, LaneUse(0, 0, 0))
         lanes = (old.lanes or 0) & value.register_class.lane_mask
         is_dead = is_undef = False
         if flags.is_def:
