@@ -19,7 +19,7 @@ from mir_analysis.execution.launch import RunLaunch
 from mir_analysis.execution.stops import RunStatus
 
 #: The instructions that BEFORE runs over all inputs. Starting a run counts as some too.
-_STEPS = 16_000
+_STEPS = 13_000
 _STEPS_TO_START = 300
 _FEWEST_INPUTS = 4
 #: A run is given up after this many, as a made-up loop count is often in the billions.
