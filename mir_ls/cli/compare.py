@@ -11,14 +11,16 @@ from pathlib import Path
 from mir_analysis.comparison.verdicts import Verdict
 from mir_analysis.faults import internal_error
 from mir_analysis.ide.comparing.results import ComparedFunction
+from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable
 from mir_analysis.words import counted
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
-from mir_ls.cli.messages import as_text
+from mir_ls.cli.messages import as_text, render
 from mir_ls.cli.saving import Damaged, create_or_save
 from mir_ls.cli.sources import source
-from mir_ls.cli.terminal import Progress
+from mir_ls.cli.terminal import Progress, wants_colour
 from mir_ls.launches import needing_numpy, parsed_launch
 
 _MOST_BLOCKS_NAMED = 8
@@ -33,6 +35,10 @@ def run(options: argparse.Namespace) -> int:
         before, after = _document(options.before, options), _document(options.after, options)
         with needing_numpy():
             functions = list(_compared(before, after, options))
+        errors = ""
+        if any(each.verdict is Verdict.UNKNOWN for each in functions):
+            errors = _errors(options.before, before) + _errors(options.after, after)
+            print(errors, end="", file=sys.stderr, flush=True)
         if options.format == "json":
             entries = [_as_json(each) for each in functions]
             files = {"before": options.before, "after": options.after}
@@ -45,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
         return UNREADABLE
     if differing and options.format == "text":
         print(as_text(["", *_next_steps(differing, options)]), end="")
-    return HAS_ERRORS if differing else DONE
+    return HAS_ERRORS if differing or errors else DONE
 
 
 def _check_call(options: argparse.Namespace) -> None:
@@ -71,6 +77,11 @@ def _document(name: str, options: argparse.Namespace) -> Document:
     if options.run and options.run > (calls := len(document.run_lines)):
         raise Unreadable(f"{name}: no llc RUN line {options.run} for --run: the file has {calls}")
     return document
+
+
+def _errors(name: str, document: Document) -> str:
+    found = [each for each in diagnostics(document) if each.severity is Severity.ERROR]
+    return render(name, document.lines, found, colour=wants_colour(sys.stderr))
 
 
 def _compared(

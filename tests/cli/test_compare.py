@@ -88,3 +88,10 @@ def test_a_wrong_call(run, arguments, message):
     assert status == 2
     assert message in errors
     assert Path("b.mir").read_text() == SLIPPED
+
+
+def test_a_half_typed_line_is_reported_as_an_error(run):
+    Path("b.mir").write_text(SOUND.replace("7, $vgpr0, implicit $exec", "7,"))
+    status, out, errors = run("compare", "a.mir", "b.mir")
+    assert (status, out.split(": ")[:2]) == (1, ["f", "unknown"])
+    assert errors.startswith(f"b.mir:{LINE}:")

@@ -86,6 +86,14 @@ def test_the_guilty_pass_its_instruction_and_its_diff(values):
     assert function["value"]["register"] == "%folded"
 
 
+def test_the_readme_shows_what_its_hunt_prints(run, llc, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    command = "$ mir-ls passes --values examples/checksum.mir\n"
+    shown = Path("README.md").read_text().split(command)[1].partition("```")[0]
+    _, out, _ = run(*command.split()[2:], f"--llc-path={llc}")
+    assert out.splitlines()[:3] == shown.splitlines()
+
+
 def test_sound_passes_are_not_blamed(values):
     status, report = values("a.mir", SOUND)
     assert (status, report["guilty"], report["functions"][0]["verdict"]) == (0, None, "same")

@@ -63,6 +63,10 @@ def judge(before: RunOutcome, after: RunOutcome) -> InputJudgement:
 def _agreement(before: RunOutcome, after: RunOutcome) -> InputJudgement:
     if not hand_on_alike(before, after):
         return InputJudgement(InputResult.DOUBTFUL, "they hand on different numbers of registers")
+    for old, new in zip(before.waves, after.waves):
+        lanes = before.lanes_at_return.get(old), after.lanes_at_return.get(new)
+        if None not in lanes and lanes[0] != lanes[1]:
+            return InputJudgement(InputResult.DOUBTFUL, "they return with different lanes active")
     if not before.has_defined_result():
         return InputJudgement(InputResult.DISCARDED, NOTHING_TO_OBSERVE)
     return InputJudgement(InputResult.AGREES)

@@ -54,10 +54,13 @@ class RunOutcome:
         self.stand_ins = stand_ins
         self.execution = Execution(program, launch, stand_in, frame_padding)
         self.handed: dict[Wave, list[HandedWord]] = defaultdict(list)
+        #: The lanes that each wave leaves active for its caller.
+        self.lanes_at_return: dict[Wave, int] = defaultdict(int)
         self.edges: set[tuple[int | None, int]] = set()
         self._block: dict[Wave, int] = {}
         self._entry = program.entry
         self._handing_on = program.entry.decoder.shared(_handing_on)
+        self._returns = program.entry.decoder.shared(_returns)
 
     def run(self, most_steps: int) -> "RunOutcome":
         self.execution.run(self.observe, most_steps)
@@ -72,6 +75,8 @@ class RunOutcome:
             block = code.function.block_of[number]
             self.edges.add((self._block.get(wave), block))
             self._block[wave] = block
+        if number in self._returns and not wave.callers:
+            self.lanes_at_return[wave] |= wave.exec_mask
         if number in self._handing_on and not wave.callers:
             for operand in self._handing_on[number]:
                 self.handed[wave] += _words(wave, operand, code.decoder)
@@ -121,6 +126,11 @@ def bytes_at(memory: Memory, addresses: Array) -> ByteRows:
         rows = memory.load(np.zeros(exists.sum(), np.intp), addresses[exists], 1)
         data[exists], undefined[exists] = rows.data[:, 0], rows.undefined[:, 0]
     return ByteRows(data, undefined)
+
+
+def _returns(decoder: Decoder) -> set[int]:
+    numbered = enumerate(decoder.function.instructions)
+    return {number for number, instr in numbered if decoder.semantics.returns_to_caller(instr)}
 
 
 def _handing_on(decoder: Decoder) -> dict[int, list[MachineOperand]]:

@@ -167,7 +167,7 @@ class Execution:
         frame = self.wave.frame if self.wave else CallFrame(self.program.entry)
         instructions = frame.code.function.instructions
         number = frame.number if frame.number < len(instructions) else None
-        if message and self.wave and number is not None:
+        if message and self.wave and number is not None and instructions[number].opcode:
             message = f"{instructions[number].opcode}: {message}"
         self.ending = RunEnding(status, message, frame.code, number)
 

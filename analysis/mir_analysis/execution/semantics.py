@@ -51,6 +51,9 @@ class Semantics(Protocol):
     def handed_on(self, instr: MachineInstr) -> list[MachineOperand]:
         """The results that a return passes to its caller, or that a test's no-op keeps alive."""
 
+    def returns_to_caller(self, instr: MachineInstr) -> bool:
+        """Whether it returns to code that goes on with the lanes that are active."""
+
     def is_stray(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> bool:
         """Whether a compiler may assume that no such access is made, as it is out of range."""
 

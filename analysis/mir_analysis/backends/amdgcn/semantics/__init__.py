@@ -82,6 +82,11 @@ class AmdgpuSemantics:
 
         return handed_on(instr)
 
+    def returns_to_caller(self, instr: MachineInstr) -> bool:
+        from mir_analysis.backends.amdgcn.semantics.contracts import returns_to_caller
+
+        return returns_to_caller(instr)
+
     def is_stray(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> bool:
         from mir_analysis.backends.amdgcn.semantics.contracts import is_stray
 

@@ -20,10 +20,13 @@ _GLOBAL_BYTES = 1 << 48
 _LDS_BYTES = 160 << 10
 
 
+def returns_to_caller(instr: MachineInstr) -> bool:
+    return instr.opcode == "SI_RETURN" or instr.opcode.startswith("S_SETPC")
+
+
 def handed_on(instr: MachineInstr) -> list[MachineOperand]:
     if not _HANDING_ON.match(instr.opcode):
         return []
-    returns_to_caller = instr.opcode == "SI_RETURN" or instr.opcode.startswith("S_SETPC")
     return [
         operand
         for operand in instr.operands
@@ -31,7 +34,7 @@ def handed_on(instr: MachineInstr) -> list[MachineOperand]:
         and (operand.flags.is_implicit or instr.opcode.startswith("SI_RETURN"))
         and not operand.flags.is_def
         and not _STATE.match(operand.name)
-        and not (returns_to_caller and _CALL_STATE.match(operand.name))
+        and not (returns_to_caller(instr) and _CALL_STATE.match(operand.name))
     ]
 
 

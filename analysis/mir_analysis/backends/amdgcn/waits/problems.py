@@ -47,7 +47,7 @@ def modelled_target(facts: FunctionFacts) -> Target | str:
     """The function's target, or else why its waits cannot be followed."""
     target, is_guess = facts.function.target, facts.function.context.choice.is_guess
     if target is None or is_guess or not (target.spec.cpu and target.knows_cpu):
-        return "a wait's meaning depends on the CPU, which is not named"
+        return "a wait's meaning depends on the CPU, which is not named by a RUN line or --mcpu"
     if not 7 <= generation(target) <= 12:
         return "only the counters of gfx7 to gfx12 are known"
     if facts.mentions_registers:

@@ -8,7 +8,7 @@ from mir_analysis.backends.amdgcn.semantics.memory import transfers
 from mir_analysis.backends.amdgcn.semantics.memory.descriptors import DescriptorReader
 from mir_analysis.backends.amdgcn.semantics.memory.flat import SCALE_OFFSET
 from mir_analysis.execution.decoder import Decoder
-from mir_analysis.execution.memory import rows_of
+from mir_analysis.execution.memory import WaveAccess, rows_of
 from mir_analysis.execution.values import ZERO, Words, ones
 from mir_analysis.execution.wave import Wave, WaveAction
 from mir_analysis.ir.machine import MachineInstr
@@ -70,9 +70,19 @@ def _offset_reader(instr: MachineInstr, size: int, decoder: Decoder) -> Callable
 
 
 def _load(wave: Wave, address: int, size: int) -> Words:
+    _note(wave, address, size, stores=False)
     return wave.execution.memory.load_once(wave.first_lane, address, size)
 
 
 def _store(wave: Wave, address: int, size: int, words: Words) -> None:
+    _note(wave, address, size, stores=True)
     lane = np.array([wave.first_lane])
     wave.execution.memory.store(lane, np.array([address], np.uint64), rows_of(words, size, lane))
+
+
+def _note(wave: Wave, address: int, size: int, *, stores: bool) -> None:
+    """The access counts as the first active lane's."""
+    execution = wave.execution
+    if execution.accesses is not None:
+        where = np.array([wave.first_lane]), np.array([address], np.uint64)
+        execution.accesses.append(WaveAccess(execution.memory, *where, size, not stores, stores))
