@@ -34,6 +34,7 @@ _FLOAT_EDGES = (0, 0x3F80_0000, 0x7F80_0000, 0x7FC0_0000, 0x7F7F_FFFF, 0x80_0000
 _DOUBLE_EDGES = (0x3FF0_0000, 0x7FF0_0000, 0x7FF8_0000)
 _HALF_EDGES = (0, 1, 0xFF, 0x3C00, 0xBC00, 0x7BFF, 0x7C00, 0x7E00, 0x7FFF, 0x8000, 0xFC00, 0xFFFF)
 _MOST_CONSTANTS = 24
+_MOST_THRESHOLDS = 6
 
 
 def made_up_launches(program: ExecutableModule) -> Iterator[RunLaunch]:
@@ -49,6 +50,9 @@ def made_up_launches(program: ExecutableModule) -> Iterator[RunLaunch]:
         for index, (values, lanes) in enumerate(_kinds(rng, constants, size)):
             shape = larger.get(index, one_wave)
             yield replace(shape, seed=rng.getrandbits(16), values=tuple(values), active_lanes=lanes)
+        # A scalar is one draw for the whole wave, so it seldom meets a threshold by chance.
+        for threshold in _thresholds(function) if turn == 0 else ():
+            yield replace(one_wave, seed=0, values=(threshold,))
 
 
 def varied(launch: RunLaunch, program: ExecutableModule, turn: int) -> RunLaunch:
@@ -97,6 +101,19 @@ def _constants(function: MachineFunction) -> list[int]:
             elif operand.kind is Kind.CONSTANT:
                 numbers |= _typed_constant(operand.text)
     return sorted({number + step & ones(32) for number in numbers for step in (-1, 0, 1)})
+
+
+def _thresholds(function: MachineFunction) -> list[int]:
+    """The first few immediates of its comparisons, then of its moves. Zero is tried anyway."""
+    words = [
+        operand.value & ones(32)
+        for flag in ("is_compare", "is_move_imm")
+        for instr in function.instructions
+        if instr.desc and flag in instr.desc.flags
+        for operand in instr.operands
+        if operand.kind is Kind.IMMEDIATE and operand.value
+    ]
+    return list(dict.fromkeys(words))[:_MOST_THRESHOLDS]
 
 
 def _typed_constant(text: str) -> set[int]:
