@@ -97,7 +97,7 @@ def _ask_features(document: Document, random: Random) -> None:
         line = random.randrange(len(document.lines))
         _ask_at(document, Position(line, random.randint(0, len(document.lines[line]))))
     for unit in document.units:
-        picture(unit, estimate_of(unit) if allocation_view.is_allocatable(unit) else None)
+        picture(document, unit, estimate_of(unit) if allocation_view.is_allocatable(unit) else None)
         strip_defaults(document, unit)
         for sort in (Sort.VIRTUAL, Sort.BLOCK):
             renumber(document, unit, sort)

@@ -6,6 +6,8 @@ LINE_CHARACTERS = 256 * 1024
 BLOCK_LIST_CHARACTERS = 2 * 1024 * 1024
 NUMBER_DIGITS = 4000
 YAML_DEPTH = 32
+#: A source file that debug metadata names.
+SOURCE_BYTES = 4 * 1024 * 1024
 #: How long a run of llc may take, unless the user says otherwise.
 LLC_SECONDS = 60
 

@@ -22,6 +22,7 @@ from mir_analysis.ide.allocation.report import (
     why_doubtful,
 )
 from mir_analysis.ide.diagnostics import Diagnostic, TextEdit
+from mir_analysis.ide.source.summary import summary_lines
 from mir_analysis.regalloc.allocate import Allocation
 from mir_analysis.regalloc.events import Action, Refusal
 from mir_analysis.snapshot import Document
@@ -43,6 +44,7 @@ def _report(
     edits: list[TextEdit] = []
     functions: list[dict[str, object]] = []
     explanation: list[str] = []
+    in_words = (options.explain or options.summary) and options.format == "text"
     for unit in document.units:
         result = allocation_of(unit, options.waves)
         if isinstance(result, Refusal):
@@ -50,6 +52,9 @@ def _report(
             stderr += complaint(name + where, f"{unit.name} is left as it is: {result}")
             keys = (*FIGURES, "decisions") if options.explain else FIGURES
             functions.append({"name": unit.name, "skipped": str(result), **dict.fromkeys(keys)})
+            if in_words and not any(problem.stops_analysis for problem in unit.problems):
+                explanation += [f"{unit.name}: not allocated"]
+                explanation += [*summary_lines(name, document, unit, []), ""]
             continue
         if options.waves and (reason := why_waves_are_ignored(unit, options.waves)):
             stderr += complaint(name, f"{unit.name}: {reason}")
@@ -60,8 +65,10 @@ def _report(
         if options.explain:
             made = decisions(unit, result)
             functions[-1]["decisions"] = [{**d._asdict(), "line": d.line + 1} for d in made]
-            explanation += _explain(name, document, unit, result, made)
-    if options.explain and options.format == "text":
+        if in_words:
+            explanation += _summary(name, document, unit, result)
+            explanation += [""] if options.summary else _explain(name, result, made)
+    if in_words:
         return Output(as_text(explanation), stderr)
     text = edited(options.text, edits)
     if options.format == "json":
@@ -69,13 +76,16 @@ def _report(
     return Output(options.shown(text), stderr)
 
 
-def _explain(
-    name: str, document: Document, unit: Unit, allocation: Allocation, made: list[Decision]
-) -> Iterator[str]:
+def _summary(name: str, document: Document, unit: Unit, allocation: Allocation) -> Iterator[str]:
     yield f"{unit.name} ({LABEL}): {summary(allocation)}"
     yield f"  occupancy: {allocation.resources.occupancy.reason}"
     for line, text in budget_lines(document, unit, allocation):
         yield f"  budget: {text}" + ("" if line is None else f" ({name}:{line + 1})")
+    saves = [(d.register, d.line) for d in decisions(unit, allocation) if d.action == Action.SAVE]
+    yield from summary_lines(name, document, unit, saves)
+
+
+def _explain(name: str, allocation: Allocation, made: list[Decision]) -> Iterator[str]:
     for line, action, register, text, others in made:
         if action != Action.ASSIGN:
             collides = action == Action.SPILL and others

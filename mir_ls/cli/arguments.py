@@ -68,6 +68,11 @@ def parser() -> argparse.ArgumentParser:
     _add_inputs(allocate, ("text", "json"))
     allocate.add_argument("--explain", action="store_true", help="print the decisions instead")
     allocate.add_argument(
+        "--summary",
+        action="store_true",
+        help="print only what is live at the peak, and spills",
+    )
+    allocate.add_argument(
         "--waves", type=_count, metavar="N", help="what if N waves per EU were asked for"
     )
 

@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from mir_analysis.faults import internal_error, reported_to
@@ -137,6 +138,7 @@ def _analyse(
     try:
         options = argparse.Namespace(**vars(options), text=file.read())
         document, skipped = Document(options.text.removeprefix(BOM), settings), ""
+        document.folder = Path(file.name).parent
         if not document.is_mir:
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
             document, skipped = Document(""), complaint(file.name, why)

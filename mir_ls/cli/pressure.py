@@ -15,10 +15,13 @@ from mir_analysis.ide.pressure.report import (
     file_pressures,
     summary,
 )
+from mir_analysis.ide.source.groups import ValueGroup, live_at_peaks
+from mir_analysis.ide.source.summary import main_file
 from mir_analysis.ir.lanes import hex_mask
 from mir_analysis.snapshot import Document
 from mir_analysis.target.backend import backend_of
 from mir_analysis.text import has_content
+from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import Output, for_each_file
 from mir_ls.cli.messages import as_text, complaint, obstacles
 
@@ -61,11 +64,32 @@ def _json(name: str, document: Document, tracker: Tracker) -> Output:
             "name": unit.name,
             "limits": unit.pressure.model.as_in_llvm().limits,
             "files": [asdict(file) for file in file_pressures(unit, tracker)],
+            **_peaks(document, unit, tracker),
             "blocks": [_block(block) for block in block_pressures(unit, tracker)],
         }
         for unit in document.units
     ]
     return Output(json.dumps({"file": name, "functions": functions}) + "\n")
+
+
+def _peaks(document: Document, unit: Unit, tracker: Tracker) -> dict[str, object]:
+    by_file = {
+        live.file.lower(): [_group(group) for group in live.groups]
+        for live in live_at_peaks(document, unit, tracker)
+    }
+    return {"at_peak": by_file.get((main_file(unit) or "").lower(), []), "at_peak_by_file": by_file}
+
+
+def _group(group: ValueGroup) -> dict[str, object]:
+    return {
+        "variable": group.variable,
+        "source_file": group.place.file.name if group.place else None,
+        "source_line": group.place.line if group.place else None,
+        "source_text": group.text or None,
+        "kind": group.kind.name.lower(),
+        "registers": group.registers,
+        "count": group.count,
+    }
 
 
 def _block(block: BlockPressure) -> dict[str, object]:

@@ -44,7 +44,9 @@ def _report(
     if not any(map(_has_machine_code, document.units)) and options.output.is_file():
         kept = f"there is no machine code to draw, so {options.output} is left as it was"
         return Output(stderr=stderr + complaint(name, kept))
-    html = page(Path(name).name, [picture(unit, estimate_of(unit)) for unit in document.units])
+    html = page(
+        Path(name).name, [picture(document, unit, estimate_of(unit)) for unit in document.units]
+    )
     try:
         create_or_save(options.output, html)
     except Damaged as error:

@@ -7,9 +7,11 @@ passes through here, in either direction.
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import accumulate
+from pathlib import Path
 from urllib.parse import quote
 
 from lsprotocol import types
+from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from mir_analysis.ide.diagnostics import Diagnostic
@@ -24,6 +26,8 @@ class Buffer:
         self.uri = item.uri
         self.version = item.version
         self.document = Document(item.text, options)
+        if path := to_fs_path(item.uri):
+            self.document.folder = Path(path).parent
         #: What llc said of the text as it is now, by the kind of run: its name and diagnostics.
         self.findings: dict[str, tuple[str, list[Diagnostic]]] = {}
         #: By line, a function that differs from an earlier version there, and a launch to show it.

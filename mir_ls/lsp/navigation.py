@@ -8,6 +8,7 @@ from mir_analysis.ide.navigation.definitions import definitions
 from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
 from mir_analysis.ide.navigation.names import Access, Mention
 from mir_analysis.ide.navigation.rename import RenameError, renamable_at, rename, rename_warning
+from mir_analysis.ide.source.locations import source_definition
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
@@ -31,7 +32,11 @@ def register(server: Server) -> None:
 
 
 def _definitions(_: Server, buffer: Buffer, params: types.DefinitionParams) -> list[Json]:
-    found = definitions(buffer.document, buffer.read_position(params.position))
+    position = buffer.read_position(params.position)
+    if target := source_definition(buffer.document, position):
+        start = {"line": target.line, "character": 0}
+        return [{"uri": target.path.as_uri(), "range": {"start": start, "end": start}}]
+    found = definitions(buffer.document, position)
     return [{"uri": buffer.uri, "range": buffer.write_range(place)} for place in found]
 
 

@@ -43,7 +43,9 @@ def _page(server: Server, buffer: Buffer, line: int | None) -> Json | None:
     if not units:
         return None
     is_small = sum(len(unit.section.body.texts) for unit in units) <= _MOST_LINES
-    pictures = [picture(unit, _estimate(server, buffer, unit, is_small)) for unit in units]
+    pictures = [
+        picture(document, unit, _estimate(server, buffer, unit, is_small)) for unit in units
+    ]
     name = pictures[0].name if len(pictures) == 1 else None
     return {"html": page(name or f"{len(pictures)} functions", pictures), "function": name}
 

@@ -63,11 +63,13 @@ function unpacked(picture) {
     lanes: lanes.map(([name, spans]) => ({ name, spans })),
     isSpilled: spilled.has(register),
   }));
+  const lists = picture.lists.map(([file, title, line, rows]) => ({ file, title, line, rows }));
   const files = picture.series.length ? picture.series : [["", [], null, "", false]];
   const series = files.map(([file, counts, budget, reason, isOver]) => ({
     file, counts, budget, reason, isOver,
     peak: highest(counts),
     ranges: ranges.filter((range) => (range.file ?? file) === file),
+    lists: lists.filter((list) => list.file === file),
     spills: spills.filter((spill) => spill.file === file),
   }));
   return { ...picture, blocks, series };
@@ -94,13 +96,15 @@ function drawFunction(section, picture) {
     return html("button", { click, title: `The peak${budget && " / the budget"}` }, `${series.file} ${series.peak}${budget}`);
   });
   if (picture.series[0].file) section.append(html("div", { class: "bar" }, buttons));
-  section.append(html("div", { class: "panels" }, left, right));
+  const lists = html("div");
+  section.append(lists, html("div", { class: "panels" }, left, right));
   const painters = [drawGraph(left, picture, (view.graph ??= {}))];
   if (picture.lines.length) painters.push(drawChart(right, picture, (view.chart ??= {})));
   if (!editor) right.append(html("div", { class: "bar" }, html("h3", {}, "Source")), listing(picture));
 
   function show(series) {
     buttons.forEach((button, index) => button.setAttribute("aria-pressed", picture.series[index] === series));
+    lists.replaceChildren(...series.lists.map(valueList));
     painters.forEach((paint) => paint(series));
   }
   const wishes = [
@@ -112,6 +116,14 @@ function drawFunction(section, picture) {
     ({ peak }) => picture.series.every((other) => other.peak <= peak),
   ];
   show(wishes.map((wish) => picture.series.find(wish)).find(Boolean));
+}
+
+/** What is live, or what spills. A row leads to the instruction that computes its first value. */
+function valueList({ title, line, rows }) {
+  const leadingTo = (line) => (line === null ? {} : { line, tabindex: 0 });
+  const row = ([count, what, where, detail, line]) =>
+    html("tr", leadingTo(line), [String(count), what, where, detail].map((cell) => html("td", {}, cell)));
+  return html("table", { class: "values" }, html("caption", leadingTo(line), title), rows.map(row));
 }
 
 function listing({ source, body_line: first }) {

@@ -23,8 +23,9 @@ BRANCH = """
 
 
 def drawn(text):
-    [unit] = Document(text).units
-    return picture(unit, estimate_of(unit))
+    document = Document(text)
+    [unit] = document.units
+    return picture(document, unit, estimate_of(unit))
 
 
 def lanes(found, register):

@@ -109,7 +109,7 @@ def analysed_parts(text):
     for line, each in enumerate(document.lines):
         hover(document, Position(line, max(each.find("%"), each.find("@")) + 1), str)
     for unit in document.units:
-        picture(unit, estimate_of(unit))
+        picture(document, unit, estimate_of(unit))
     known = set(map(id, others))
     parts = (each for each in gc.get_objects() if type(each) in OWNED and id(each) not in known)
     return [weakref.ref(each) for each in parts]

@@ -118,7 +118,8 @@ def test_a_constant_need_not_be_held():
 
     constant = text("%99:gr32 = MOV32ri 7")
     assert messages(constant) == []
-    [series] = picture(Document(constant).units[0], None).series
+    document = Document(constant)
+    [series] = picture(document, document.units[0], None).series
     assert not series.is_over_budget
     assert "Constants count here" in series.reason
     load = text("%99:gr32 = MOV32rm $rsp, 1, $noreg, 0, $noreg :: (load (s32))")
@@ -137,7 +138,7 @@ def test_values_across_a_call_need_callee_saved_registers():
     [marked] = [hint for hint in pressure_hints(document, 0, 99) if "!" in hint.label]
     assert X86_CALL in document.lines[marked.position.line]
     assert words in hint_tooltip(document, marked.position.line)
-    assert "live across this call" in picture(document.units[0], None).series[0].reason
+    assert "live across this call" in picture(document, document.units[0], None).series[0].reason
 
 
 def test_an_argument_that_dies_at_the_call_is_not_live_across_it():

@@ -34,7 +34,8 @@ addEventListener("load", () => {
 def browse(chromium, tmp_path):
     def browse(text, steps, state=None):
         """Gives what the JavaScript `steps` return. With a `state`, the page is in an editor."""
-        html = page("k.mir", [picture(unit, estimate_of(unit)) for unit in Document(text).units])
+        document = Document(text)
+        html = page("k.mir", [picture(document, u, estimate_of(u)) for u in document.units])
         user = USER.replace("STATE", json.dumps(state)).replace("STEPS", steps)
         path = tmp_path / "page.html"
         path.write_text(html.replace("<head>", f"<head>{user}", 1), encoding="utf-8")

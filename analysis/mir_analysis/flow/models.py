@@ -40,6 +40,8 @@ class Model:
 
     #: Whether a result counts in full even where the rest of its register is live already.
     recounts_results = False
+    #: The file that matters most, even where another is fuller.
+    main_file: str | None = None
 
     def __init__(
         self, target: Target | None, files: Mapping[str, str], counters: Iterable[str] = ()

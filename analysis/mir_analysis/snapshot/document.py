@@ -10,6 +10,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 from mir_analysis import limits
 from mir_analysis.ir.context import Context
@@ -53,6 +54,8 @@ class Snapshot:
 class Document:
     def __init__(self, text: str, options: Options | None = None) -> None:
         self.lines = split_lines(text)
+        #: Where the file is, if that is known. Its source files are looked for there too.
+        self.folder: Path | None = None
         self._options = options or Options()
         self._outline = Outline()
         self._modules: dict[str, IrModule] = {}

@@ -214,6 +214,14 @@ class Backend:
         """Whether an opcode is one CPU's encoding of a pseudo, which completion offers last."""
         return False
 
+    def address_operands(self) -> Sequence[str]:
+        """The names of the operands that make up the address of a load or a store."""
+        return ()
+
+    def is_matrix_product(self, opcode: str) -> bool:
+        """Whether an opcode adds a product of matrices to an accumulator."""
+        return False
+
     def symbolic_immediates(self, opcode: str, release: int) -> Sequence[str]:
         """The words that completion offers in place of an opcode's immediate."""
         return ()

@@ -113,6 +113,12 @@ class AmdgpuBackend(Backend):
     def is_final_encoding(self, opcode: str) -> bool:
         return _ENCODING.search(opcode) is not None
 
+    def address_operands(self) -> Sequence[str]:
+        return ("vaddr", "saddr", "addr", "sbase", "soffset", "srsrc", "rsrc")
+
+    def is_matrix_product(self, opcode: str) -> bool:
+        return opcode.startswith(("V_MFMA_", "V_SMFMAC_", "V_WMMA_", "V_SWMMAC_"))
+
     def symbolic_immediates(self, opcode: str, release: int) -> Sequence[str]:
         from mir_analysis.backends.amdgcn.wait_counts import COUNTERS, NO_WAIT
 

@@ -31,6 +31,7 @@ class AmdgpuModel(Model):
     """
 
     recounts_results = True
+    main_file = "VGPR"
 
     def __init__(self, target: Target) -> None:
         files = {"SGPR": "S", "VGPR": "V", "AGPR": "A", "unbanked": "?"}

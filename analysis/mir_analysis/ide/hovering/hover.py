@@ -15,6 +15,7 @@ from mir_analysis.ide.hovering.registers import describe_index, describe_registe
 from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.opcodes import describe_opcode
 from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip
+from mir_analysis.ide.source.locations import source_hover
 from mir_analysis.ide.waits.hover import describe_coverage
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
@@ -31,6 +32,8 @@ def hover(
     document: Document, position: Position, address: Callable[[Position], str] | None = None
 ) -> Hover | None:
     """`address` gives the URI of a place in the document. Without it there are no links."""
+    if in_source := source_hover(document, position):
+        return Hover(*in_source)
     if document.is_dump and (found := dump_hover(document, position, address)):
         return Hover(*found)
     line, column = position

@@ -3,6 +3,7 @@
 A *step* is an instruction or a bundle, counted from 0 in the order of the text. Lines count from 0.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,13 +17,19 @@ from mir_analysis.ide.dumps.problems import problems_in_dump
 from mir_analysis.ide.pictures.ranges import LiveRange, live_ranges
 from mir_analysis.ide.pressure.hints import call_excesses
 from mir_analysis.ide.pressure.report import summary
+from mir_analysis.ide.source.groups import live_at_peaks
+from mir_analysis.ide.source.summary import spills_by_file
+from mir_analysis.ide.source.wording import GroupRow, group_rows
 from mir_analysis.ir.blocks import Block
 from mir_analysis.regalloc.events import Action, Refusal
+from mir_analysis.snapshot import Document
 from mir_analysis.target.backend import backend_of
 from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.unit import Unit
+from mir_analysis.words import counted
 
 _TRAFFIC = (Action.SAVE, Action.RELOAD)
+_MOST_ROWS = 16
 
 
 class PictureBlock(NamedTuple):
@@ -56,6 +63,15 @@ class Spill(NamedTuple):
     text: str
 
 
+class ValueList(NamedTuple):
+    """What is live at a register file's peak, which is on `line`, or what spills from the file."""
+
+    file: str
+    title: str
+    line: int | None
+    rows: list[GroupRow]
+
+
 @dataclass(frozen=True)
 class Picture:
     """`lines` has the line of each step, and `source` the body's text, from `body_line` on."""
@@ -71,11 +87,12 @@ class Picture:
     series: list[Series]
     ranges: list[LiveRange]
     spills: list[Spill]
+    lists: list[ValueList]
     body_line: int
     source: list[str]
 
 
-def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
+def picture(document: Document, unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
     """With no `estimate`, the picture says nothing of allocation."""
     lines: list[int] = []
     loads: list[Load] = []
@@ -100,6 +117,7 @@ def picture(unit: Unit, estimate: Estimate | Refusal | None) -> Picture:
         [_series(unit, file, loads) for file in unit.pressure.peaks],
         live_ranges(unit.liveness),
         _spills(unit, estimate) if isinstance(estimate, Estimate) else [],
+        list(_lists(document, unit, estimate)),
         section.body_line,
         [text.rstrip() for text in section.body.texts],
     )
@@ -157,6 +175,18 @@ def _first_call_excess(unit: Unit, file: str) -> str:
                 line = unit.chunk_line(index) + excess.row + 1
                 return f"On line {line}, " + excess.in_words.replace("`", "")
     return ""
+
+
+def _lists(
+    document: Document, unit: Unit, estimate: Estimate | Refusal | None
+) -> Iterator[ValueList]:
+    for live in live_at_peaks(document, unit):
+        title = f"Live at the peak: {counted(live.count, live.file)}"
+        yield ValueList(live.file, title, live.line, group_rows(live.groups, _MOST_ROWS))
+    spills = _spills(unit, estimate) if isinstance(estimate, Estimate) else []
+    saves = [(spill.register, spill.line) for spill in spills if spill.action == Action.SAVE]
+    for file, groups in spills_by_file(document, unit, saves):
+        yield ValueList(file, f"Spilled ({LABEL})", None, group_rows(groups, _MOST_ROWS))
 
 
 def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:

@@ -1,5 +1,7 @@
 """What is live at an instruction or a block, in Markdown: for a hint's tooltip, and for hover."""
 
+from collections.abc import Iterator
+
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Point, Pressure
@@ -13,11 +15,18 @@ from mir_analysis.ide.pressure.hints import (
     points_between,
 )
 from mir_analysis.ide.pressure.live_sets import limits, live_table, totals
+from mir_analysis.ide.source.groups import live_at
+from mir_analysis.ide.source.kinds import ValueKind
+from mir_analysis.ide.source.summary import main_file
+from mir_analysis.ide.source.wording import in_markdown
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.operands import LaneMask
 from mir_analysis.regalloc.pools import Pool
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
+
+_FEW_REGISTERS = 8
+_MOST_GROUPS = 8
 
 
 def hint_tooltip(document: Document, line: int) -> str | None:
@@ -30,7 +39,7 @@ def hint_tooltip(document: Document, line: int) -> str | None:
         if block and point.row == ENTRY:
             text: str | None = describe_block(unit, block)
         else:
-            text = _describe_instruction(unit.pressure, index, point)
+            text = _describe_instruction(document, unit, index, point)
         over = (_describe_overflow(pool, point) for pool in overflowing(unit.tight_pools, point))
         at_call = (
             f"{OVER_MARK} **Over budget**: {excess.in_words}."
@@ -85,7 +94,18 @@ def _describe_overflow(pool: Pool, point: Point) -> str:
     return f"{OVER_MARK} **Over budget**: {live} live, but {pool.budget_in_words}."
 
 
-def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str | None:
+def _by_source(document: Document, unit: Unit, index: int, point: Point) -> Iterator[str]:
+    """Without debug info, a few registers are best left to the list of their names."""
+    for file in sorted(unit.pressure.peaks, key=lambda file: file != main_file(unit)):
+        live = live_at(document, unit, file, index, point.row)
+        values = [group for group in live.groups if group.kind is not ValueKind.PHYSICAL]
+        is_many = sum(group.count for group in values) > _FEW_REGISTERS
+        if is_many or any(group.variable or group.place for group in values):
+            yield in_markdown(live, _MOST_GROUPS)
+
+
+def _describe_instruction(document: Document, unit: Unit, index: int, point: Point) -> str | None:
+    pressure = unit.pressure
     model, liveness = pressure.model, pressure.liveness
     if not model.files:
         return None
@@ -103,6 +123,7 @@ def _describe_instruction(pressure: Pressure, index: int, point: Point) -> str |
         *peaks,
         markdown.table((when, totals(model, load)) for when, load in rows),
         limits(pressure),
+        *_by_source(document, unit, index, point),
         f"Live {side}:" if listed else "",
         listed,
     )
