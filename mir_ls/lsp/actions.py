@@ -10,6 +10,7 @@ from mir_ls.lsp import (
     comparing,
     dumps,
     folds,
+    moves,
     tidying,
 )
 from mir_ls.lsp.buffer import Buffer
@@ -26,7 +27,7 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 def register(server: Server) -> None:
     kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, views.KIND, dumps.KIND]
     actions = types.CodeActionOptions(
-        [*kinds, comparing.KIND, *tidying.KINDS], resolve_provider=True
+        [*kinds, comparing.KIND, moves.KIND, *tidying.KINDS], resolve_provider=True
     )
     on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
@@ -47,6 +48,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += _quick_fixes(server, buffer, start, end)
     if is_wanted(folds.REWRITE):
         found += folds.actions(server, buffer, start.line)
+    if is_wanted(moves.KIND):
+        found += moves.actions(server, buffer, start.line)
     if is_wanted(allocation.KIND):
         found += allocation.actions(server, buffer, start.line)
     if is_wanted(views.KIND):
@@ -63,6 +66,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
 
 
 def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.CodeAction:
+    if action.kind == moves.KIND:
+        return moves.resolve(server, action)
     resolve = tidying.resolve if action.kind in tidying.KINDS else folds.resolve
     return resolve(server, action)
 

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
+    from mir_analysis.scheduling.rules import SchedulingRules
     from mir_analysis.target.branches import BranchAnalysis
     from mir_analysis.target.records import Register, TargetSpec
     from mir_analysis.uniformity.verdicts import UniformityRules
@@ -145,6 +146,12 @@ class Backend:
 
     def fold_rules(self) -> FoldRules | None:
         """Its own folds, and what the others need to know."""
+        return None
+
+    # Moving code
+
+    def scheduling_rules(self) -> SchedulingRules | None:
+        """What orders its instructions besides their operands. With None, no move is offered."""
         return None
 
     # Allocation

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mir_analysis.regalloc.lowering.rules import LoweringRules
     from mir_analysis.regalloc.machine_env import MachineEnv
     from mir_analysis.regalloc.pools import RegisterBudget
+    from mir_analysis.scheduling.rules import SchedulingRules
     from mir_analysis.target.records import Register, TargetSpec
     from mir_analysis.target.reserved import Reserved
     from mir_analysis.target.tables import Target
@@ -163,6 +164,11 @@ class AmdgpuBackend(Backend):
         from mir_analysis.backends.amdgcn.folds import AmdgpuFolds
 
         return AmdgpuFolds()
+
+    def scheduling_rules(self) -> SchedulingRules:
+        from mir_analysis.backends.amdgcn.scheduling import AmdgpuScheduling
+
+        return AmdgpuScheduling()
 
     def lowering_rules(self) -> LoweringRules:
         from mir_analysis.backends.amdgcn.lowering import AmdgpuLowering

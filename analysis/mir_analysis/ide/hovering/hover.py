@@ -13,6 +13,7 @@ from mir_analysis.ide.dumps.hover import dump_hover
 from mir_analysis.ide.hovering.operands import describe_operand
 from mir_analysis.ide.hovering.registers import describe_index, describe_register
 from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.moving.hover import describe_limits
 from mir_analysis.ide.opcodes import describe_opcode
 from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip
 from mir_analysis.ide.source.locations import source_hover
@@ -64,7 +65,8 @@ def hover(
     for _, first, last in (each.layout.head for each in statements):
         name = document.lines[line][first:last]
         if first <= column < last and (opcode := unit.context.opcode(name)):
-            text, start, end = paragraphs(describe_opcode(opcode), text), first, last
+            limits = describe_limits(document, line, link)
+            text, start, end = paragraphs(describe_opcode(opcode), text, limits), first, last
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 
 
