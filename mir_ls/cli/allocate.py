@@ -52,7 +52,7 @@ def _report(
             stderr += complaint(name + where, f"{unit.name} is left as it is: {result}")
             keys = (*FIGURES, "decisions") if options.explain else FIGURES
             functions.append({"name": unit.name, "skipped": str(result), **dict.fromkeys(keys)})
-            if in_words and not any(problem.stops_analysis for problem in unit.problems):
+            if options.summary and in_words:
                 explanation += [f"{unit.name}: not allocated"]
                 explanation += [*summary_lines(name, document, unit, []), ""]
             continue

@@ -132,3 +132,17 @@ def test_the_menu_brings_its_function_to_the_top(browse, chosen):
         return [top, isDrawn({chosen} - 1), isDrawn({chosen})];
     """
     assert browse(text, steps) == [0, True, True]
+
+
+def test_the_lists_show_what_is_live_and_what_spills_with_the_source_as_text(browse, tmp_path):
+    titles = browse(CROWDED, "return all('.values caption').map((each) => each.textContent);")
+    assert [title.split()[0] for title in titles] == ["Live", "Spilled"]
+    (tmp_path / "sums.cl").write_text("\n\n</script><b>q</b> = *p;\n", encoding="utf-8")
+    sums = (Path(__file__).parents[1] / "ide/sums.mir").read_text(encoding="utf-8")
+    steps = """
+        click(all(".values td")[0]);
+        return [all(".values td").slice(0, 4).map((each) => each.textContent), posted[0].line];
+    """
+    cells, line = browse(sums.replace("/built/elsewhere", str(tmp_path)), steps, state={})
+    assert cells == ["4", "loop invariants", "sums.cl:3", "</script><b>q</b> = *p;"]
+    assert "GLOBAL_LOAD_DWORDX4" in sums.splitlines()[line - 1]

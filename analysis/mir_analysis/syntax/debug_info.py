@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 _HEAD = re.compile(r"(?:distinct\s++)?!(DI\w++)\(")
 _FIELD = re.compile(r'\s*+(\w++):\s*+("[^"\n]*+"|(?:[^,()"]|\([^()]*+\))*+)\s*+,?')
 # A dump ends an instruction with `; k.cl:11:3 @[ k.cl:20:5 ]`.
-_PRINTED_PLACE = re.compile(r"\s*+(\S.*?):([0-9]{1,9})(?::([0-9]{1,9}))?[\s\]]*+")
+_PRINTED_PLACE = re.compile(r"\s*+(\S.*?):([0-9]{1,9})(?::([0-9]{1,9}))?[\s\]]*+(?:line no:.*)?")
 
 
 class SourceFile(NamedTuple):

@@ -7,7 +7,7 @@ Guarded by tests/ide/test_source.py.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from mir_analysis.ide.source.files import SourceFiles, printable
 from mir_analysis.ide.source.kinds import ValueKind, kinds_of
 from mir_analysis.ide.source.locations import location_of
 from mir_analysis.ide.source.values import tracer_of
-from mir_analysis.ir.operands import LaneMask
+from mir_analysis.ir.operands import ALL_LANES, LaneMask
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.debug_info import SourcePlace, SourceVariable
 from mir_analysis.unit import Unit
@@ -97,10 +97,16 @@ def live_at(
 
 
 def spilled_values(
-    document: Document, unit: Unit, file: str, saves: Iterable[tuple[str, int]]
+    document: Document, unit: Unit, file: str, saves: Sequence[tuple[str, int]]
 ) -> tuple[ValueGroup, ...]:
-    """`saves` has registers, each with a line at which it is saved. A register counts once."""
-    held: dict[str, _HeldLanes] = {}
+    """`saves` has registers, each with a line at which it is saved.
+
+    A register counts once, whole, for the value that it has at the peak if it is live there. Its
+    first save may well be of a sum that is still zero.
+    """
+    at_peak = _held(unit, file, *_peak(unit, file, Tracker.UPWARD), Tracker.UPWARD) if saves else []
+    saved = {name for name, _ in saves}
+    held = {each.name: each._replace(lanes=ALL_LANES) for each in at_peak if each.name in saved}
     for name, line in saves:
         if name in held or name not in tracer_of(unit).writers:
             continue
@@ -108,7 +114,7 @@ def spilled_values(
             if block := unit.function.block_of_chunk[index]:
                 numbers = unit.machine.on_row(index, line - unit.chunk_line(index))
                 end = numbers[-1] + 1 if numbers else unit.machine.in_block[block.index].start
-                held[name] = _HeldLanes(name, unit.liveness.scale(name).lanes, block.index, end)
+                held[name] = _HeldLanes(name, ALL_LANES, block.index, end)
     return _grouped(document, unit, file, held.values())
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mir_analysis.ide.dumps.problems import problems_in_dump
 from mir_analysis.ide.source.groups import LiveValues, ValueGroup, live_at_peaks, spilled_values
 from mir_analysis.ide.source.wording import group_lines
 from mir_analysis.snapshot import Document
@@ -40,6 +41,9 @@ def summary_lines(
     name: str, document: Document, unit: Unit, saves: Sequence[tuple[str, int]]
 ) -> Iterator[str]:
     """`name` is the MIR file's. A register file that is in no trouble gets few rows, or none."""
+    problems = problems_in_dump(unit) if unit.section.is_dump else unit.problems
+    if any(problem.stops_analysis for problem in problems):
+        yield "  it has errors, so these figures may be wrong"
     spills = spills_by_file(document, unit, saves)
     peaks = live_at_peaks(document, unit)
     tight = {file for pool in unit.tight_pools for file in pool.measure.files}

@@ -182,7 +182,21 @@ class ValueTracer:
                 continue
             if write in self._reaching(write.name, write.part, function.block_of[number], number):
                 return variable
-        return self._referred_to.get((write.number, write.name))
+        return self._referred_to.get((write.number, write.name)) or self._argument(write)
+
+    def _argument(self, write: PartWrite) -> SourceVariable | None:
+        """An argument is named in the physical register that it comes in, and then copied."""
+        function = self._function
+        copy = function.instructions[write.number]
+        if copy.opcode != "COPY" or copy.inputs or function.block_of[write.number] != 0:
+            return None
+        for instr in function.instructions:
+            if not instr.is_debug and (instr.opcode != "COPY" or not instr.results):
+                break
+            variable = self._described(instr)
+            if variable and instr.operands[0].name == copy.operands[-1].name:
+                return variable
+        return None
 
     def _described(self, instr: MachineInstr) -> SourceVariable | None:
         """The variable whose value is the debug instruction's one operand."""
