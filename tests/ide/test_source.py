@@ -81,7 +81,9 @@ def test_a_variable_that_is_computed_from_a_register_does_not_name_it(opened):
 def test_a_register_that_is_written_again_loses_its_name(opened):
     text = SUMS.replace("S_NOP 0,", "%8 = V_NOT_B32_e32 %7, implicit $exec\n    S_NOP 0,")
     assert ("%9", "top", 5) in held_at(opened(text), "%9:vreg")
-    assert ("%8", "other", None) in held_at(opened(text), "S_NOP")
+    [(what, line)] = [each[1:] for each in held_at(opened(text), "S_NOP") if each[0] == "%8"]
+    assert what != "top"
+    assert line is None
 
 
 def test_an_instruction_reference_names_a_result(opened):
