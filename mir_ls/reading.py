@@ -33,3 +33,8 @@ def reason(error: Exception) -> str:
 def _check_size(size: int) -> None:
     if size > limits.FILE_CHARACTERS:
         raise Unreadable(f"mir-ls reads files of up to {limits.FILE_CHARACTERS // 1024**2} MB")
+
+
+def is_llvm_ir(name: str, text: str) -> bool:
+    """By the file's name, or for standard input by a `define` that is not indented as in MIR."""
+    return name.lower().endswith(".ll") or (name == "-" and "\ndefine " in f"\n{text}")

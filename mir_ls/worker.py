@@ -21,7 +21,7 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from mir_analysis.cancel import Cancelled, interruptible
+from mir_analysis.cancel import Cancelled, checkpoint, interruptible
 from mir_analysis.snapshot import Document, Snapshot
 
 if TYPE_CHECKING:
@@ -62,6 +62,23 @@ class Worker:
 
     def submit(self, job: Job[_Result]) -> None:
         self._jobs.put(job)
+
+    def wait_for(self, snapshot: Snapshot, compute: Callable[[Document], _Result]) -> _Result:
+        """Runs a job for a thread that may block. Cancelling that thread cancels the job."""
+        results: SimpleQueue[_Result | JobFailed] = SimpleQueue()
+        job = Job(snapshot, compute, results.put)
+        self.submit(job)
+        try:
+            while True:
+                checkpoint()
+                with suppress(Empty):
+                    result = results.get(timeout=_SECONDS_BETWEEN_LOOKS)
+                    break
+        finally:
+            job.cancelled.set()
+        if isinstance(result, JobFailed):
+            raise result
+        return result
 
     def release(self) -> None:
         """Ends the process after the jobs submitted so far, which frees its document."""

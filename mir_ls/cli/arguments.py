@@ -28,7 +28,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     # Set by the commands that take --llc-path, once they have asked that llc.
-    top.set_defaults(llc_release=None)
+    top.set_defaults(llc_release=None, takes_ir=False)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
@@ -45,6 +45,7 @@ def parser() -> argparse.ArgumentParser:
 
     pressure = command("pressure", "show liveness and register pressure")
     _add_inputs(pressure, ("text", "json", "llc"))
+    _add_ir_input(pressure)
     pressure.add_argument(
         "--tracker",
         choices=("upward", "downward"),
@@ -66,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
 
     allocate = command("allocate", "allocate registers, and print the new MIR")
     _add_inputs(allocate, ("text", "json"))
+    _add_ir_input(allocate)
     allocate.add_argument("--explain", action="store_true", help="print the decisions instead")
     allocate.add_argument(
         "--summary",
@@ -107,6 +109,7 @@ def parser() -> argparse.ArgumentParser:
         "-o", "--output", metavar="PAGE", type=Path, required=True, help="the file to write"
     )
     report.set_defaults(jobs=1, disable=[])
+    _add_ir_input(report)
     _add_target(report)
 
     convert = command("convert", "turn a dump or a pasted body into MIR that LLVM loads")
@@ -210,7 +213,12 @@ def _add_format(command: argparse.ArgumentParser, formats: Sequence[str]) -> Non
     )
 
 
-def _add_llc(command: argparse.ArgumentParser) -> None:
+def _add_ir_input(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(takes_ir=True)
+    _add_llc(command.add_argument_group("an .ll file is compiled by your llc, up to allocation"))
+
+
+def _add_llc(command: argparse._ActionsContainer) -> None:
     add = command.add_argument
     add("--llc-path", metavar="PATH", help="default: llc or llc-NN on the PATH")
     add(

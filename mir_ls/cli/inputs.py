@@ -25,7 +25,7 @@ from mir_analysis.text import BOM, Unreadable
 from mir_ls.cli.messages import complaint
 from mir_ls.cli.sources import Source, sources
 from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
-from mir_ls.reading import reason
+from mir_ls.reading import is_llvm_ir, reason
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
 
@@ -137,16 +137,25 @@ def _analyse(
 
     try:
         options = argparse.Namespace(**vars(options), text=file.read())
-        document, skipped = Document(options.text.removeprefix(BOM), settings), ""
+        name, notice = file.name, ""
+        if options.takes_ir and is_llvm_ir(name, options.text):
+            from mir_ls.cli.compiling import compiled
+
+            options.text, settings, origin = compiled(options.text, options, settings)
+            notice = complaint(name, origin)
+            if getattr(options, "format", None) != "json":
+                # A place such as `k.ll:40` would send the reader to the wrong text.
+                name += " (as MIR)"
+        document = Document(options.text.removeprefix(BOM), settings)
         document.folder = Path(file.name).parent
         if not document.is_mir:
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
-            document, skipped = Document(""), complaint(file.name, why)
+            document, notice = Document(""), complaint(file.name, why)
         elif settings.run and settings.run > (calls := len(document.run_lines)):
             return _failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
         with reported_to(note):
             found = diagnostics(document) if options.diagnose else []
-            stdout, stderr, more, revised = report(file.name, document, found, options)
+            stdout, stderr, more, revised = report(name, document, found, options)
     except Unreadable as error:
         return _failed(file, str(error))
     except MemoryError:
@@ -159,7 +168,7 @@ def _analyse(
     if faults:
         stderr += complaint(file.name, internal_error(faults[0]))
         counts["failed"] = 1
-    return _FileOutcome(Output(stdout, skipped + stderr), counts)
+    return _FileOutcome(Output(stdout, notice + stderr), counts)
 
 
 def _failed(file: Source, why: str) -> _FileOutcome:

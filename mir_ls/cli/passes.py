@@ -8,7 +8,7 @@ import sys
 from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
 from mir_ls.cli.messages import as_text, complaint
-from mir_ls.cli.pass_table import table, timeline_json
+from mir_ls.cli.pass_table import ending, table, timeline_json
 from mir_ls.cli.sources import source
 from mir_ls.launches import needing_numpy
 from mir_ls.llvm.llc import release_of_named
@@ -40,7 +40,8 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps({"file": name, **report}))
     else:
         heading = [f"{timeline.function}, by {timeline.origin}", *timeline.notes, ""]
-        print(as_text([*heading, *table(report["passes"])]), end="", flush=True)
+        end = ending(report["end"]) if report["end"] else ()
+        print(as_text([*heading, *table(report["passes"]), *end]), end="", flush=True)
         for fault in faults:
             print(as_text(f"mir-ls: {name}: {fault}".split("\n")), end="", file=sys.stderr)
     return HAS_ERRORS if faults else DONE

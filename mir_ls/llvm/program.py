@@ -13,6 +13,7 @@ from mir_analysis.text import BOM, IR, split_lines
 from mir_analysis.unit import Unit
 from mir_ls.llvm.inputs import compilable, whole_text
 from mir_ls.llvm.process import Failure
+from mir_ls.reading import is_llvm_ir
 
 _TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 
@@ -37,11 +38,8 @@ class DebuggedProgram:
 
 def read_program(name: str, text: str, function: str | None, options: Options) -> DebuggedProgram:
     """By default the function is the first that llc compiles."""
-    text = "\n".join(split_lines(text.removeprefix(BOM)))
-    if cpu := options.target.cpu:
-        # In llc, a function's attribute beats -mcpu. The user's choice beats both.
-        text = _TARGET_CPU.sub(lambda _: f'"target-cpu"={json.dumps(cpu)}', text)
-    is_ir = name.lower().endswith(".ll") or (name == "-" and "\ndefine " in f"\n{text}")
+    text = with_cpu("\n".join(split_lines(text.removeprefix(BOM))), options.target.cpu)
+    is_ir = is_llvm_ir(name, text)
     functions: Mapping[str, IrFunction | None]
     if is_ir:
         module = IrModule(_embedded(text))
@@ -63,6 +61,11 @@ def read_program(name: str, text: str, function: str | None, options: Options) -
     return DebuggedProgram(
         text if is_ir else whole_text(document), is_ir, document, unit, [*functions]
     )
+
+
+def with_cpu(text: str, cpu: str | None) -> str:
+    """In llc, a function's attribute beats -mcpu. The user's choice beats both."""
+    return _TARGET_CPU.sub(lambda _: f'"target-cpu"={json.dumps(cpu)}', text) if cpu else text
 
 
 def embedding(ir: str, function: str, options: Options) -> Document:

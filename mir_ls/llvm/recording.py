@@ -22,6 +22,7 @@ from mir_analysis.ide.debugging.timeline.steps import (
 )
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Document
+from mir_analysis.target.backend import backend_of
 from mir_ls.llvm import pass_log
 from mir_ls.llvm.arguments import joined, only, without
 from mir_ls.llvm.errors import refusal
@@ -91,7 +92,8 @@ class _Recorder:
 
     def timeline(self, whole_masks: bool) -> Timeline:
         program, function = self.program, self.program.function
-        finished = self._run([*self.plan.arguments, *(PRINTING if whole_masks else PRINTING[:-1])])
+        printing = PRINTING if whole_masks else PRINTING[:-1]
+        finished = self._run([*self.plan.arguments, *printing], output="-")
         if pass_log.is_of_new_manager(finished.stderr):
             raise Failure(
                 f"{self.llc} ran the new pass manager, whose pipeline cannot be recorded: "
@@ -126,12 +128,18 @@ class _Recorder:
 
         own = program.unit if loaded else None
         runnable = RunnableSteps(self.llc, self.plan.arguments, program.text, steps, self.seconds)
-        return Timeline(function, str(self.llc), steps, notes, own, verify, runnable.version)
+        usage_format = backend_of(self.plan.context.target).usage_format()
+        reported = usage_format.read(finished.stdout, function) if usage_format else None
+        return Timeline(
+            function, str(self.llc), steps, notes, own, verify, runnable.version, reported or {}
+        )
 
-    def _run(self, arguments: Sequence[str], text: str | None = None) -> Finished:
+    def _run(
+        self, arguments: Sequence[str], text: str | None = None, output: str = os.devnull
+    ) -> Finished:
         chosen = [f"-filter-print-funcs={self.program.function}"] if text is None else []
         return self.llc.run(
-            ["-o", os.devnull, *arguments, *chosen],
+            ["-o", output, *arguments, *chosen],
             text or self.program.text,
             seconds=self.seconds,
             progress=self.progress,

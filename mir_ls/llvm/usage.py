@@ -5,11 +5,11 @@ Guarded by tests/llvm/test_usage.py.
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from mir_analysis.dump.usage import UsageFormat
-from mir_analysis.ide.allocation.report import LABEL, figures
-from mir_analysis.regalloc.allocate import Allocation
+from mir_analysis.ide.allocation.report import LABEL
 from mir_analysis.regalloc.events import Refusal
 from mir_analysis.snapshot import Document
 from mir_analysis.target.backend import backend_of
@@ -17,7 +17,7 @@ from mir_analysis.unit import Unit
 from mir_ls.llvm.arguments import option_of, without
 from mir_ls.llvm.errors import output_of, unexpected
 from mir_ls.llvm.inputs import LlcCall, compilable, compile_flags, text_for
-from mir_ls.llvm.llc import Llc, triple_flag
+from mir_ls.llvm.llc import Llc, target_flags, triple_flag
 from mir_ls.llvm.pipeline import Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure, Finished
 from mir_ls.llvm.start import Start, start_arguments
@@ -37,13 +37,16 @@ class Comparison(NamedTuple):
     triple: list[str]
     usage_format: UsageFormat
 
-    def text(self, llc: Llc, seconds: float, estimate: Allocation | Refusal) -> str:
-        arguments, text = self.call
-        pipeline = ask_pipeline(llc, [*self.triple, *arguments], seconds)
-        finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
-        theirs = self._figures(pipeline, finished)
+    def summary(self, llc: Llc, seconds: float) -> str | None:
+        """llc's figures in one line, under its name. None if some depend on an unknown callee."""
+        _, found = self._run(llc, seconds)
+        is_complete = self.usage_format.is_complete(found)
+        return f"{llc}: {self.usage_format.summary(found)}" if is_complete else None
+
+    def text(self, llc: Llc, seconds: float, estimate: Mapping[str, int] | Refusal) -> str:
+        pipeline, theirs = self._run(llc, seconds)
         start = " ".join(pipeline.arguments(self.start.arguments))
-        ours = {} if isinstance(estimate, Refusal) else figures(estimate)
+        ours = {} if isinstance(estimate, Refusal) else estimate
         rows = [("", str(llc), LABEL)] + [
             (title, str(theirs.get(key, "-")), str(ours.get(key, "-")))
             for key, title in self.usage_format.titles.items()
@@ -52,18 +55,22 @@ class Comparison(NamedTuple):
             f"llc ran with {start}, because {self.start.reason}.",
             "Spills and reloads count instructions, each of which may move several registers.",
         ]
-        if len(theirs) < len(self.usage_format.titles):
+        if self.usage_format.titles.keys() - theirs.keys():
             notes.append("llc gives no number for what depends on a caller or an unknown callee.")
         if isinstance(estimate, Refusal):
             notes.append(f"No {LABEL}: {estimate}.")
         table = [f"{title:<14}{real:>{len(str(llc))}}  {guess:>15}" for title, real, guess in rows]
         return "\n".join([f"The allocation of {self.function}", "", *table, "", *notes, ""])
 
+    def _run(self, llc: Llc, seconds: float) -> tuple[Pipeline, dict[str, int]]:
+        arguments, text = self.call
+        pipeline = ask_pipeline(llc, [*self.triple, *arguments], seconds)
+        finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
+        return pipeline, self._figures(pipeline, finished)
+
     def _figures(self, pipeline: Pipeline, finished: Finished) -> dict[str, int]:
         llc = pipeline.llc
-        parts = re.split(r"-- Begin function (.*)\n", output_of(llc, finished))
-        assembly = dict(zip(parts[1::2], parts[2::2], strict=True)).get(self.function, "")
-        found = self.usage_format.read_assembly(assembly)
+        found = self.usage_format.read(output_of(llc, finished), self.function)
         if found is None:
             raise unexpected(llc, finished)
         parts = _DUMP.split(finished.stderr)
@@ -81,10 +88,12 @@ class Comparison(NamedTuple):
         return found
 
 
-def comparison(document: Document, unit: Unit) -> Comparison:
+def comparison(document: Document, unit: Unit, *, is_asked: bool = True) -> Comparison:
+    """A run that nobody asked for gets none of the RUN line's flags but the target."""
     document, unit = compilable(document, unit)
     name, start = unit.name or "", _start(document, unit)
-    flags, text = compile_flags(document), text_for(document, unit)
+    flags = compile_flags(document) if is_asked else target_flags(document)
+    text = text_for(document, unit)
     target = unit.context.target
     usage_format = backend_of(target).usage_format()
     if usage_format is None:

@@ -10,6 +10,7 @@ from mir_analysis.text import Range
 from mir_analysis.unit import Unit
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line, command, heading_at, lens
+from mir_ls.lsp.llc.views import COMPARE
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.server import Server
 from mir_ls.lsp.showing import show_text
@@ -22,7 +23,7 @@ KIND = "mir-ls.allocation"
 def lenses(server: Server, buffer: Buffer) -> list[Json]:
     """A function keeps its lens while it is allocated again, so that the lines do not jump."""
     return [
-        _lens(buffer, unit, view.lens_title(unit, server.estimates.of(buffer.uri, unit)))
+        _lens(server, buffer, unit)
         for unit in buffer.document.units
         if server.settings.allocation and server.estimates.covers(buffer.uri, unit)
     ]
@@ -71,6 +72,9 @@ def _ready(server: Server, buffer: Buffer, unit: Unit) -> view.Estimate | None:
     return result if isinstance(result, view.Estimate) else None
 
 
-def _lens(buffer: Buffer, unit: Unit, title: str) -> Json:
+def _lens(server: Server, buffer: Buffer, unit: Unit) -> Json:
     line = unit.section.name_line
+    if summary := buffer.llc_summaries.get(unit):
+        return lens(line, command(summary, COMPARE, buffer.uri, line))
+    title = view.lens_title(unit, server.estimates.of(buffer.uri, unit))
     return lens(line, command(title, SHOW, buffer.uri, line))

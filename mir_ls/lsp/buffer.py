@@ -17,6 +17,7 @@ from pygls.workspace import PositionCodec
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import LINE_END, Position, Range
+from mir_analysis.unit import Unit
 from mir_ls.llvm.overruling import Overruling
 from mir_ls.lsp.protocol import Json
 
@@ -32,6 +33,8 @@ class Buffer:
         self.findings: dict[str, tuple[str, list[Diagnostic]]] = {}
         #: By line, a function that differs from an earlier version there, and a launch to show it.
         self.differing_inputs: dict[int, tuple[str, str]] = {}
+        #: The figures that llc gave each function of the text as it is now, for its lens.
+        self.llc_summaries: dict[Unit, str] = {}
         #: Each is called once, when the findings are next forgotten.
         self.at_next_change: list[Callable[[], None]] = []
         #: Our errors in a saved text that llc loaded. Unlike the findings, this outlasts edits.
@@ -43,6 +46,7 @@ class Buffer:
     def forget_findings(self) -> None:
         self.findings = {}
         self.differing_inputs = {}
+        self.llc_summaries = {}
         while self.at_next_change:
             self.at_next_change.pop()()
 

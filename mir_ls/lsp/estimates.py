@@ -70,13 +70,13 @@ class Estimates:
                 continue
             new[unit] = _WantedEstimate(unit.function, refusal)
             if refusal:
-                self._announce_soon()
+                self.announce_soon()
             else:
                 snapshot = snapshot or document.snapshot()
                 self._submit(new[unit], snapshot, index, len(unit.section.body.texts))
         if any(unit in old and unit not in new for unit in document.units):
             # No result will come, but the editor still shows the function's lens.
-            self._announce_soon()
+            self.announce_soon()
         self.forget(uri)
         if new:
             self._wanted[uri] = new
@@ -100,9 +100,10 @@ class Estimates:
             self._report(result)
             result = Refusal("mir-ls hit a bug of its own")
         wanted.result = result
-        self._announce_soon()
+        self.announce_soon()
 
-    def _announce_soon(self) -> None:
+    def announce_soon(self) -> None:
+        """Has the editor ask for the lenses again."""
         if self._is_announcement_due:
             return
         self._is_announcement_due = True

@@ -40,8 +40,8 @@ def test_the_table_of_passes(run, llc):
     status, out, _ = run("passes", "--llc-path", llc, SCALE)
     rows = [" ".join(line.split()) for line in out.split("\n")]
     assert status == 0
-    assert rows[4:6] == ["pass instructions sgpr vgpr spills", "input 9 3 5 0"]
-    assert "si-fold-operands (1 of 2) 7 2 5 0" in rows
+    assert rows[4:6] == ["pass instructions sgpr vgpr spills occupancy", "input 9 3 5 0 8"]
+    assert "si-fold-operands (1 of 2) 7 2 5 0 8" in rows
 
 
 def test_passes_as_json(run, llc):

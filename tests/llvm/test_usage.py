@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mir_analysis.ide.allocation.report import figures
 from mir_analysis.regalloc.allocate import allocate
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.choice import TargetOverride
@@ -38,7 +39,7 @@ sys.stderr.buffer.write(ended.stderr.replace(b"\\n", b"\\r\\n"))
 def figures_of(llc, text, cpu=None):
     document = Document(text, Options(target=TargetOverride(cpu=cpu)))
     [unit] = document.units
-    table = comparison(document, unit).text(find_llc(llc), 60, allocate(unit.function))
+    table = comparison(document, unit).text(find_llc(llc), 60, figures(allocate(unit.function)))
     return {title: int(real) for title, real in re.findall(r"(?m)^(\w+) +(\d+) ", table)}
 
 

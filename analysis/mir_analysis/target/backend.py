@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.folds.rules import FoldRules
-    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber, FileUse
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ide.strip_defaults import Defaults
     from mir_analysis.ide.waits.results import WaitCoverage, WaitProblems
@@ -202,10 +202,23 @@ class Backend:
     register_spill_opcodes: tuple[str, ...] = ()
     #: Whether the registers that a function uses limit how many threads run at once.
     has_occupancy = False
+    #: The passes after selection that move values to the register file in which they belong.
+    class_fixing_passes: tuple[str, ...] = ()
+    #: The register files between which a value's pressure moves when only its class changes.
+    interchangeable_files: tuple[str, ...] = ()
 
-    def occupancy_at_step(self, unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
-        """The occupancy of a function at any stage, given each register file's peak pressure."""
+    def occupancy_at_step(
+        self, unit: Unit, pressure: Mapping[str, int], reported: Mapping[str, int]
+    ) -> ExplainedNumber | None:
+        """The occupancy of a function at any stage, given each register file's peak pressure.
+
+        `reported` has what llc printed with the function's assembly, if that is known.
+        """
         return None
+
+    def final_use(self, unit: Unit, reported: Mapping[str, int]) -> list[FileUse]:
+        """The registers that allocated code takes, and why they are more than its peak."""
+        return []
 
     def budgets_at_step(self, unit: Unit) -> dict[str, ExplainedNumber]:
         """The registers that a function may use of each file, if its attributes decide that."""

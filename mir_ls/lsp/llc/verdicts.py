@@ -6,6 +6,7 @@ from mir_ls.llvm.errors import CODE
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.process import Finished
 from mir_ls.llvm.verdict import verdict, verdict_calls
+from mir_ls.lsp.llc.figures import measure
 from mir_ls.lsp.llc.runs import Run, Runs
 
 
@@ -20,8 +21,10 @@ def saved(runs: Runs, params: types.DidSaveTextDocumentParams) -> None:
         return [llc.run(*call, seconds=seconds) for call in calls]
 
     def use(llc: Llc, finished: list[Finished]) -> None:
-        _, found, buffer.overruled = verdict(llc, finished, buffer.document, buffer.overruled)
+        loads, found, buffer.overruled = verdict(llc, finished, buffer.document, buffer.overruled)
         server.add_findings(buffer, CODE, str(llc), found)
+        if loads:
+            measure(runs, buffer)
 
     release = buffer.document.release
     run = Run("Checking with llc", release, work, use, False, buffer.stays_the_same())

@@ -1,6 +1,7 @@
 """Actions and commands that open what llc makes of a function or of an .ll file."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.uris import to_fs_path
 
-from mir_analysis.ide.allocation.report import refusal_for_errors
+from mir_analysis.ide.allocation.report import figures_at
 from mir_analysis.ide.allocation.view import is_allocatable
-from mir_analysis.regalloc.allocate import Allocation, allocate
-from mir_analysis.regalloc.events import Refusal
 from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.llvm.actions import STAGES, LlcView, after_pass, at_stage, machine_passes, pass_choices
@@ -109,16 +108,11 @@ def compare_allocation(runs: Runs, *arguments: Any) -> None:
     unit = function_at(buffer, line)
     if not is_allocatable(unit):
         raise Failure("only an amdgcn function with virtual registers has an allocation")
-    asked, function = comparison(buffer.document, unit), unit.function
-    refusal = refusal_for_errors(unit)
+    asked, snapshot = comparison(buffer.document, unit), buffer.document.snapshot()
+    allocate = partial(figures_at, buffer.document.units.index(unit))
 
     def work(llc: Llc, seconds: float) -> str:
-        estimate: Allocation | Refusal
-        try:
-            estimate = refusal or allocate(function)
-        except Refusal as error:
-            estimate = error
-        return asked.text(llc, seconds, estimate)
+        return asked.text(llc, seconds, runs.server.worker.wait_for(snapshot, allocate))
 
     def use(_: Llc, text: str) -> None:
         show_text(runs.server, f"{asked.function}.allocation.txt", text)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mir_analysis.flow.models import Model
     from mir_analysis.flow.pressure import Pressure, Tracker
     from mir_analysis.folds.rules import FoldRules
-    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber
+    from mir_analysis.ide.debugging.timeline.figures import ExplainedNumber, FileUse
     from mir_analysis.ide.hovering.operands import HoveredOperand
     from mir_analysis.ide.strip_defaults import Defaults
     from mir_analysis.ide.waits.results import WaitCoverage, WaitProblems
@@ -139,11 +139,20 @@ class AmdgpuBackend(Backend):
     hazard_waits = ("S_WAITCNT_DEPCTR",)
     register_spill_opcodes = ("SI_SPILL_S32_TO_VGPR",)
     has_occupancy = True
+    class_fixing_passes = ("si-fix-sgpr-copies", "si-i1-copies")
+    interchangeable_files = ("VGPR", "AGPR")
 
-    def occupancy_at_step(self, unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
+    def occupancy_at_step(
+        self, unit: Unit, pressure: Mapping[str, int], reported: Mapping[str, int]
+    ) -> ExplainedNumber | None:
         from mir_analysis.backends.amdgcn.step_figures import occupancy_at_step
 
-        return occupancy_at_step(unit, pressure)
+        return occupancy_at_step(unit, pressure, reported)
+
+    def final_use(self, unit: Unit, reported: Mapping[str, int]) -> list[FileUse]:
+        from mir_analysis.backends.amdgcn.final_use import final_use
+
+        return final_use(unit, reported)
 
     def budgets_at_step(self, unit: Unit) -> dict[str, ExplainedNumber]:
         from mir_analysis.backends.amdgcn.step_figures import budgets_at_step

@@ -4,8 +4,10 @@ Guarded by tests/llvm/test_usage.py.
 """
 
 import re
+from collections.abc import Mapping
 
 from mir_analysis.dump.usage import UsageFormat
+from mir_analysis.words import counted
 
 # The comments after a function's assembly. LLVM 19 has `NumSgprs`.
 _COMMENTS = {
@@ -25,7 +27,21 @@ def _read_assembly(assembly: str) -> dict[str, int] | None:
     for key, name in _COMMENTS.items():
         if figure := re.search(rf"^; {name}: (\d+)$", assembly, re.MULTILINE):
             found[key] = int(figure[1])
+    if lds := re.search(r"^; LDSByteSize: (\d+) ", assembly, re.MULTILINE):
+        found["lds_bytes"] = int(lds[1])
     return found
+
+
+def _summary(found: Mapping[str, int]) -> str:
+    files = ["vgpr", "agpr", "sgpr"] if found["agprs"] else ["vgpr", "sgpr"]
+    parts = [", ".join(counted(found[f"{file}s"], file.upper()) for file in files)]
+    if "spills" in found:
+        traffic = f"{counted(found['spills'], 'spill')}, {counted(found['reloads'], 'reload')}"
+        parts.append(traffic if found["spills"] or found["reloads"] else "no spills")
+    parts.append(f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch")
+    if "occupancy" in found:
+        parts.append(f"occupancy {found['occupancy']}")
+    return " · ".join(parts)
 
 
 USAGE_FORMAT = UsageFormat(
@@ -39,6 +55,7 @@ USAGE_FORMAT = UsageFormat(
         "occupancy": "Occupancy",
     },
     read_assembly=_read_assembly,
+    summary=_summary,
     spill_opcodes={
         "si-lower-sgpr-spills": re.compile(rf"\bSI_SPILL_S{_SAVE_OR_RESTORE}"),
         "prologepilog": re.compile(rf"\bSI_SPILL_(?:V|A|AV){_SAVE_OR_RESTORE}"),

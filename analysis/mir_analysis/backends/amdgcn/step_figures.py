@@ -12,21 +12,29 @@ from mir_analysis.unit import Unit
 _NUMBERED = re.compile(r"(?<=[$_])([sva]gpr)([0-9]{1,4})")
 
 
-def occupancy_at_step(unit: Unit, pressure: Mapping[str, int]) -> ExplainedNumber | None:
+def occupancy_at_step(
+    unit: Unit, pressure: Mapping[str, int], reported: Mapping[str, int]
+) -> ExplainedNumber | None:
     """Pressure decides while there are virtual registers, and then the highest register named."""
     if "unbanked" in pressure:
         return None
     text = "\n".join(unit.section.body.texts)
     used = {file: pressure.get(file.upper(), 0) for file in ("sgpr", "vgpr", "agpr")}
     if not unit.facts.mentions_registers:
-        for file, number in set(_NUMBERED.findall(text)):
-            used[file] = max(used[file], int(number) + 1)
+        for file, peak in used.items():
+            used[file] = max(peak, max(named_registers(text, file), default=-1) + 1)
     usage = Usage(used["sgpr"], used["vgpr"], used["agpr"], "$vcc" in text, "$flat_scr" in text)
+    usage = usage._replace(lds_bytes=reported.get("lds_bytes", 0))
     try:
         found = occupancy(unit.context, usage)
     except NoBudget:
         return None
     return ExplainedNumber(found.waves, found.reason)
+
+
+def named_registers(text: str, file: str) -> set[int]:
+    """The numbers of a file's registers that the text names, alone or in a tuple."""
+    return {int(number) for name, number in set(_NUMBERED.findall(text)) if name == file}
 
 
 def budgets_at_step(unit: Unit) -> dict[str, ExplainedNumber]:

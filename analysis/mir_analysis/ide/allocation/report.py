@@ -14,7 +14,11 @@ from mir_analysis.unit import Unit
 from mir_analysis.words import counted
 
 LABEL = "mir-ls estimate"
-FIGURES = ("sgprs", "vgprs", "agprs", "spills", "reloads", "scratch_bytes", "occupancy")
+FIGURES = (
+    *("sgprs", "vgprs", "agprs", "spills", "reloads", "spill_dwords", "reload_dwords"),
+    *("scratch_bytes", "predicted_scratch_bytes", "occupancy"),
+)
+_DWORD_BITS = 32
 
 _TUPLE = re.compile(r"(\$([a-z]+)\d+)_\w*\2(\d+)")
 
@@ -41,21 +45,30 @@ def why_doubtful(unit: Unit) -> str | None:
     return f"the tables lack `{unknown[0]}`, so llc may refuse the result if it has tied operands"
 
 
-def summary(allocation: Allocation) -> str:
+def summary(allocation: Allocation, spills: str | None = None) -> str:
+    """`spills` takes the place of the allocation's own spills and scratch."""
     found, (waves, _, to_free) = figures(allocation), allocation.resources.occupancy
-    traffic = f"{counted(found['spills'], 'spill')}, {counted(found['reloads'], 'reload')}"
     parts = [
         allocation.resources.registers_in_words,
-        traffic if found["spills"] or found["reloads"] else "no spills",
-        f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch",
+        spills or own_traffic(allocation),
         f"occupancy {waves}",
     ]
     # With spills, the registers that are freed first would go to the spilled values.
     if to_free:
         needed = " and ".join(counted(count, file.upper()) for file, count in to_free.items())
-        beyond = " beyond the spills" if found["spills"] else ""
+        beyond = " beyond the spills" if found["spills"] or allocation.prediction.spilled_bytes else ""
         parts.append(f"free {needed}{beyond} for one more wave")
     return " · ".join(parts)
+
+
+def own_traffic(allocation: Allocation) -> str:
+    found = figures(allocation)
+    traffic = ", ".join(
+        f"{counted(found[f'{kind}s'], kind)} ({counted(found[f'{kind}_dwords'], 'dword')})"
+        for kind in ("spill", "reload")
+    )
+    scratch = f"{found['scratch_bytes']} B scratch" if found["scratch_bytes"] else "no scratch"
+    return f"{traffic if found['spills'] or found['reloads'] else 'no spills'} · {scratch}"
 
 
 def shortened(text: str) -> str:
@@ -70,9 +83,18 @@ def figures(allocation: Allocation) -> dict[str, int]:
         **{f"{file}s": count for file, count in resources.registers.items()},
         "spills": allocation.count(Action.SAVE),
         "reloads": allocation.count(Action.RELOAD),
+        "spill_dwords": -(-allocation.moved_bits[Action.SAVE] // _DWORD_BITS),
+        "reload_dwords": -(-allocation.moved_bits[Action.RELOAD] // _DWORD_BITS),
         "scratch_bytes": resources.scratch_bytes,
+        "predicted_scratch_bytes": allocation.prediction.scratch_bytes,
         "occupancy": resources.occupancy.waves,
     }
+
+
+def figures_at(index: int, document: Document) -> dict[str, int] | Refusal:
+    """For the function with this index. It is a job for another process."""
+    result = allocation_of(document.units[index])
+    return result if isinstance(result, Refusal) else figures(result)
 
 
 def allocation_edits(document: Document, unit: Unit, allocation: Allocation) -> Iterator[TextEdit]:

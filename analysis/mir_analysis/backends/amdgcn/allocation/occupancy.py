@@ -22,6 +22,8 @@ class Usage(NamedTuple):
     agprs: int
     uses_vcc: bool
     uses_flat_scratch: bool
+    #: For a function whose header does not say, as one that was converted from a dump.
+    lds_bytes: int = 0
 
 
 def total_sgprs(context: Context, usage: Usage) -> int:
@@ -44,7 +46,7 @@ def occupancy(context: Context, usage: Usage, waves: int | None = None) -> Occup
     launch = Launch(context, waves)
     hardware, most = launch.hardware, launch.most
     sgprs, vgprs = total_sgprs(context, usage), _total_vgprs(hardware, usage)
-    lds_bytes = context.header.machine_function_info.get("ldsSize").integer or 0
+    lds_bytes = context.header.machine_function_info.get("ldsSize").integer or usage.lds_bytes
     room = launch.room(lds_bytes)
     # llc enforces an upper bound on waves by claiming more registers than the function uses.
     padded = hardware.waves_with_vgprs(hardware.fewest_vgprs(most.waves))

@@ -13,6 +13,23 @@ class ExplainedNumber(NamedTuple):
     reason: str
 
 
+class GapPart(NamedTuple):
+    """Registers that a function takes beyond its peak pressure, for one cause."""
+
+    cause: str
+    registers: int
+    meaning: str
+
+
+class FileUse(NamedTuple):
+    """What allocated code takes of a register file. `gap` is empty if it cannot be explained."""
+
+    name: str
+    used: int
+    peak: int
+    gap: tuple[GapPart, ...]
+
+
 class Figures(NamedTuple):
     """`pressure` has each register file's peak, of virtual and physical registers together."""
 
@@ -34,6 +51,6 @@ def figures(state: FunctionVersion) -> Figures:
         samples = (sample for chunk in unit.function.chunks for *_, sample in chunk.sketches)
         instructions = sum(sample.instruction.opcode not in DEBUG for sample in samples)
         blocks = len(unit.function.blocks)
-        occupancy = backend_of(unit.context.target).occupancy_at_step(unit, pressure)
+        occupancy = backend_of(unit.context.target).occupancy_at_step(unit, pressure, {})
         _known[state] = Figures(instructions, blocks, pressure, occupancy)
     return _known[state]

@@ -3,7 +3,7 @@
 Nothing is converted or analysed until it is asked for, and only a few states stay analysed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -85,7 +85,8 @@ class Timeline:
 
     `program` is the function in the user's own text, if that is the first step's state.
     `verify` may take long, and is asked once. `runnable` gives a step's state with all that a run
-    needs, if the state itself lacks some of that.
+    needs, if the state itself lacks some of that. `reported` has the figures that llc printed
+    with the function's assembly, by the keys of the backend's `UsageFormat`.
     """
 
     function: str
@@ -95,6 +96,7 @@ class Timeline:
     program: Unit | None = None
     verify: Callable[[], VerifierComplaint | None] = field(default=lambda: None)
     runnable: Callable[[int], FunctionVersion] | None = None
+    reported: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def complaint(self) -> VerifierComplaint | None:
