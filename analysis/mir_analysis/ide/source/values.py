@@ -56,6 +56,7 @@ class ValueTracer:
         self._cycles = shape_of(unit.function).cycles
         self.debug_info = DebugInfo(unit.context.module)
         self._on_entry: dict[tuple[str, LaneMask, int], list[PartWrite]] = {}
+        self._traced: dict[tuple[PartWrite, ...], TracedValue] = {}
         #: For each virtual register, the numbers of the instructions that write it, in order.
         self.writers: dict[str, list[int]] = defaultdict(list)
         for number, instr in enumerate(self._function.instructions):
@@ -77,11 +78,15 @@ class ValueTracer:
         Of several that may reach there, this takes the one from the deepest loop: a sum belongs
         to the line that adds to it, and not to the line that sets it to zero.
         """
-        checkpoint()
-        pending = deque[tuple[PartWrite, ...]](
-            (write,) for write in self._reaching(name, part, block, end)
-        )
-        seen = {path[0] for path in pending}
+        writes = tuple(self._reaching(name, part, block, end))
+        if writes not in self._traced:
+            checkpoint()
+            self._traced[writes] = self._followed(writes)
+        return self._traced[writes]
+
+    def _followed(self, writes: tuple[PartWrite, ...]) -> TracedValue:
+        pending = deque[tuple[PartWrite, ...]]((write,) for write in writes)
+        seen = set(writes)
         paths = []
         while pending:
             path = pending.popleft()
