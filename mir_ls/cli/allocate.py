@@ -11,6 +11,7 @@ from mir_analysis.ide.allocation.explanation import (
     decisions,
     why_waves_are_ignored,
 )
+from mir_analysis.ide.allocation.forecast import forecast, forecast_notes
 from mir_analysis.ide.allocation.report import (
     FIGURES,
     LABEL,
@@ -18,7 +19,6 @@ from mir_analysis.ide.allocation.report import (
     allocation_of,
     figures,
     shortened,
-    summary,
     why_doubtful,
 )
 from mir_analysis.ide.diagnostics import Diagnostic, TextEdit
@@ -77,7 +77,8 @@ def _report(
 
 
 def _summary(name: str, document: Document, unit: Unit, allocation: Allocation) -> Iterator[str]:
-    yield f"{unit.name} ({LABEL}): {summary(allocation)}"
+    yield f"{unit.name} ({LABEL}): {forecast(unit, allocation)}"
+    yield from (f"  {note}" for note in forecast_notes(unit, allocation))
     yield f"  occupancy: {allocation.resources.occupancy.reason}"
     for line, text in budget_lines(document, unit, allocation):
         yield f"  budget: {text}" + ("" if line is None else f" ({name}:{line + 1})")

@@ -22,6 +22,7 @@ from mir_analysis.regalloc.intervals import STACK, Piece, UnitIntervals
 from mir_analysis.regalloc.journal import Journal
 from mir_analysis.regalloc.lowering import lower, needs_lowering
 from mir_analysis.regalloc.machine_env import MachineEnv, SpillSlot
+from mir_analysis.regalloc.prediction import Prediction, predict
 from mir_analysis.regalloc.program import NumberedFunction
 from mir_analysis.regalloc.remat import Rematerializer
 from mir_analysis.regalloc.rewrite import VirtRegRewriter
@@ -46,7 +47,8 @@ class Allocation:
     """Rows are those of the function as given. `merged` is as in `Lowered`.
 
     `lowered` is the function with no PHIs that `texts` and `origins` come from. `slots` are the
-    new stack objects, numbered from `first_slot`.
+    new stack objects, numbered from `first_slot`. `moved_bits` has what the saves move, and the
+    reloads. `prediction` alone is about llc's allocation, and not this one.
     """
 
     lowered: Function
@@ -59,6 +61,8 @@ class Allocation:
     events: list[AllocationEvent]
     budget: Budget
     resources: Resources
+    moved_bits: dict[Action, int]
+    prediction: Prediction
 
     def count(self, action: Action) -> int:
         return sum(event.action is action for event in self.events)
@@ -110,6 +114,7 @@ class Allocator:
         if self.lowering:
             events = [event._replace(row=self._row(event.row)) for event in events]
         has_calls = any(each.desc and each.desc.is_call for each in program.function.instructions)
+        used = _used_units(intervals)
         return Allocation(
             program.function.source,
             self.lowering.merged if self.lowering else {},
@@ -123,7 +128,9 @@ class Allocator:
             },
             events,
             self.env.budget,
-            self.env.resources(_used_units(intervals), plan.slots, has_calls),
+            self.env.resources(used, plan.slots, has_calls),
+            rewriter.moved_bits,
+            predict(program, intervals, self._remat, used, plan.slots),
         )
 
     def _as_given(self, refusal: Refusal) -> Refusal:

@@ -27,6 +27,8 @@ class Budget:
     callee_saved: frozenset[str]
     #: All the vector files together.
     vector_limit: Limit
+    #: Why values that do not fit go to scratch, if a request took away a better place for them.
+    spill_cause: str | None = None
 
     def available(self, file: str) -> int:
         """How many of a file's numbered registers can be allocated."""

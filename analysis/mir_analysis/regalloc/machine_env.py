@@ -42,6 +42,8 @@ class MachineEnv(Protocol):
     #: The units that are within the budget and not reserved.
     allocatable: int
     copy_opcodes: frozenset[str]
+    #: The files of the classes that are `is_vector`.
+    vector_files: tuple[str, ...]
 
     # Registers
 
@@ -81,6 +83,9 @@ class MachineEnv(Protocol):
 
     def spill_code(self, access: SpillAccess, cause: MachineInstr) -> MachineInstr:
         """The save or the reload, derived from `cause`."""
+
+    def taken_by_scalar_spills(self, slots: Sequence[SpillSlot]) -> int:
+        """The vector units that llc sets aside for the scalars among these slots."""
 
     # The outcome
 

@@ -39,6 +39,8 @@ class VirtRegRewriter:
         function = program.function
         self._rewriter = rewriter = Rewriter(function)
         self.events: list[AllocationEvent] = []
+        #: The bits that the saves move, and the reloads.
+        self.moved_bits = {Action.SAVE: 0, Action.RELOAD: 0}
         self.first_slot = max(function.context.header.stack, default=-1) + 1
         self._spare: dict[tuple[int, SpillSlot], int] = {}
         self._operands: dict[tuple[str, Flags, bool, bool, int | None], MachineOperand] = {}
@@ -223,9 +225,11 @@ class VirtRegRewriter:
         index = self._rewriter.operands.other(Kind.FRAME_INDEX, stack, number)
         access = SpillAccess(value.name, start, move.width, register, index)
         instr = self._env.spill_code(access, cause)
+        action = Action.SAVE if is_save else Action.RELOAD
+        self.moved_bits[action] += move.width * self._env.units.unit_bits
         if is_save:
-            return instr, Action.SAVE, value, f"is saved from {name} to {stack}, {why}"
-        return instr, Action.RELOAD, value, f"is reloaded from {stack} into {name}, {why}"
+            return instr, action, value, f"is saved from {name} to {stack}, {why}"
+        return instr, action, value, f"is reloaded from {stack} into {name}, {why}"
 
     def _rematerialize(self, value: VirtReg, start: int, point: int) -> _Insertion:
         original, origin = self._remat.instruction(value), self._remat.points[value]

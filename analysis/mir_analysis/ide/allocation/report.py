@@ -56,7 +56,9 @@ def summary(allocation: Allocation, spills: str | None = None) -> str:
     # With spills, the registers that are freed first would go to the spilled values.
     if to_free:
         needed = " and ".join(counted(count, file.upper()) for file, count in to_free.items())
-        beyond = " beyond the spills" if found["spills"] or allocation.prediction.spilled_bytes else ""
+        beyond = (
+            " beyond the spills" if found["spills"] or allocation.prediction.spilled_bytes else ""
+        )
         parts.append(f"free {needed}{beyond} for one more wave")
     return " · ".join(parts)
 

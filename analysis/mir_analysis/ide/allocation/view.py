@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from mir_analysis.flow.models import model_for
 from mir_analysis.ide import markdown
-from mir_analysis.ide.allocation.report import LABEL, shortened, summary
+from mir_analysis.ide.allocation.forecast import forecast
+from mir_analysis.ide.allocation.report import LABEL, shortened
 from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.ide.edits import body_edit, edited_lines
 from mir_analysis.ide.pictures.ranges import file_of
@@ -37,7 +38,7 @@ class Estimate:
 
     def __init__(self, unit: Unit) -> None:
         allocation = allocate(unit.function)
-        self.summary = summary(allocation)
+        self.summary = forecast(unit, allocation)
         self.homes, self.merged, self.texts = allocation.homes, allocation.merged, allocation.texts
         self.header_edits = list(header_edits(unit.context.header, unit.section.fields, allocation))
         #: The decisions that are shown, in order, and by register.

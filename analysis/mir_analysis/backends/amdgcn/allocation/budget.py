@@ -69,8 +69,20 @@ def budget_for(context: Context, waves: int | None = None) -> Budget:
         both = whole._replace(registers=limits["vgpr"].registers + limits["agpr"].registers)
         masks = _SAVED.get(launch.convention)
         saved = _preserved(hardware.target, masks[hardware.is_unified]) if masks else frozenset()
-        known[waves] = Budget(limits, frozenset(_reserved(context, hardware, limits)), saved, both)
+        reserved = frozenset(_reserved(context, hardware, limits))
+        is_deprived = _lost_its_agprs(launch, limits["agpr"].registers)
+        cause = f"no AGPRs to spill to, as {whole.reason}" if is_deprived else None
+        known[waves] = Budget(limits, reserved, saved, both, cause)
     return known[waves]
+
+
+def _lost_its_agprs(launch: Launch, agprs: int) -> bool:
+    """Whether it has all the VGPRs that there are, and with fewer waves would have AGPRs too."""
+    hardware = launch.hardware
+    if agprs or not hardware.is_unified or launch.numbers("amdgpu-agpr-alloc")[1:] == [0]:
+        return False
+    total = _vector_limit(launch).registers
+    return total == hardware.number("addressable_arch_vgprs") < hardware.most_vgprs(1)
 
 
 def _by_waves(launch: Launch, registers: int, with_one_wave: int) -> Limit:
@@ -185,6 +197,9 @@ def _shares(launch: Launch, whole: Limit) -> dict[str, Limit]:
     agprs = min(total - vgprs, max(least, most))
 
     def share(registers: int, file: str) -> Limit:
+        if registers == addressable and file == "VGPRs" and _lost_its_agprs(launch, agprs):
+            reason = f"{whole.reason}, which leaves no AGPRs for the values that do not fit"
+            return Limit(registers, reason, whole.span)
         if registers == addressable:
             return Limit(registers, f"{launch.hardware.name} gives a wave no more", None)
         if registers == total:

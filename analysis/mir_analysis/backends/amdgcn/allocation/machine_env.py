@@ -33,6 +33,7 @@ class AmdgpuMachineEnv:
     """`waves` is as for `budget_for`. Raises `NoBudget`."""
 
     copy_opcodes = frozenset({"COPY", "WWM_COPY"})
+    vector_files: tuple[str, ...] = ("vgpr", "agpr")
 
     def __init__(self, context: Context, waves: int | None) -> None:
         self._context, self._waves = context, waves
@@ -117,15 +118,20 @@ class AmdgpuMachineEnv:
             kind = "WWM_V" if kind == "V" else "WWM_AV"
         return spill_pseudo(access, kind, access.width * self.units.unit_bits, cause)
 
+    def taken_by_scalar_spills(self, slots: Sequence[SpillSlot]) -> int:
+        """They are the highest VGPRs while the others are allocated."""
+        limit, granule = self.budget.limits["vgpr"].registers, self.units.granule
+        count = min(limit, self._vgprs_for_lanes(slots))
+        return run_of(self.units.files["vgpr"].start + (limit - count) * granule, count * granule)
+
     def resources(self, used: int, slots: Sequence[SpillSlot], has_calls: bool) -> Resources:
         context = self._context
         used &= ~self._reserved
         sgprs, vgprs, agprs = (
             self._count(used & ~self._vcc, file) for file in ("sgpr", "vgpr", "agpr")
         )
-        lanes = sum(slot.size // _WORD_BYTES for slot in slots if slot.stack_id == _IN_LANES)
         room = max(0, self.budget.limits["vgpr"].registers - vgprs)
-        vgprs += min(room, -(-lanes // self._hardware.wave_size))
+        vgprs += min(room, self._vgprs_for_lanes(slots))
         # A callee may use flat scratch.
         usage = Usage(sgprs, vgprs, agprs, bool(used & self._vcc), uses_flat_scratch=has_calls)
         counts = {"sgpr": total_sgprs(context, usage), "vgpr": vgprs, "agpr": agprs}
@@ -144,6 +150,10 @@ class AmdgpuMachineEnv:
             return None
         reason = (launch.fewest if waves < launch.fewest.waves else launch.most).reason
         return f"LLVM would ignore a request for {per_eu(waves)}, and so does mir-ls: {reason}"
+
+    def _vgprs_for_lanes(self, slots: Sequence[SpillSlot]) -> int:
+        lanes = sum(slot.size // _WORD_BYTES for slot in slots if slot.stack_id == _IN_LANES)
+        return -(-lanes // self._hardware.wave_size)
 
     def _count(self, used: int, file: str) -> int:
         """One more than the number of the file's highest register that is used."""
