@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from mir_analysis.ir.context import Context
 from mir_analysis.syntax.run_lines import RunArgument, RunLine
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.choice import TargetOverride, choose_target
 from mir_analysis.text import Span
 from mir_ls.llvm.arguments import joined, only, option_of, safe_arguments, without
@@ -89,7 +90,18 @@ def _target(program: DebuggedProgram) -> list[str]:
     """The target's flags, with the CPU that the editor shows, even if that is a guess."""
     flags, choice = target_flags(program.document), program.unit.context.choice
     cpu = choice.target.spec.cpu if choice.target and choice.is_from_names else None
+    if backend_of(choice.target).has_occupancy:
+        # llc counts a function's registers and occupancy by -mcpu, whatever its "target-cpu" is.
+        cpu = cpu or _cpu_of_all(program)
     return [*flags, f"-mcpu={cpu}"] if cpu and not only(flags, ["mcpu"]) else flags
+
+
+def _cpu_of_all(program: DebuggedProgram) -> str | None:
+    """The "target-cpu" that every function has, so that -mcpu changes the code of none."""
+    module = program.unit.context.module
+    functions = [module.function(name) for name in program.functions] if module else []
+    cpus = {function.attributes.get("target-cpu") if function else None for function in functions}
+    return cpus.pop() if len(cpus) == 1 else None
 
 
 def _choosing_new_manager(arguments: Iterable[str]) -> str:

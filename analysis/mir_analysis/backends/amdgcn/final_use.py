@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from mir_analysis.backends.amdgcn.allocation.budget import budget_for
 from mir_analysis.backends.amdgcn.allocation.occupancy import Usage, total_sgprs
 from mir_analysis.backends.amdgcn.register_files import FILES, numbered_registers
-from mir_analysis.backends.amdgcn.step_figures import named_registers
+from mir_analysis.backends.amdgcn.step_figures import named_registers, without_masks
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.ide.debugging.timeline.figures import FileUse, GapPart
 from mir_analysis.regalloc.budget import NoBudget
@@ -37,7 +37,7 @@ def final_use(unit: Unit, reported: Mapping[str, int]) -> list[FileUse]:
     if target is None:
         return []
     lines = (line for line in unit.section.body.texts if not line.lstrip().startswith("liveins:"))
-    code = "\n".join(lines)
+    code = without_masks("\n".join(lines))
     try:
         reserved = budget_for(unit.context).reserved
         special = total_sgprs(unit.context, Usage(0, 0, 0, "$vcc" in code, "$flat_scr" in code))
@@ -93,4 +93,4 @@ def _occupied_at_peak(unit: Unit, target: Target, file: str) -> set[int]:
             return side
     # The peak is within the instruction, which has a dead or an early-clobber result.
     row = unit.chunk_line(peak.chunk) + peak.row - unit.section.body_line
-    return before | after | named_registers(unit.section.body.texts[row], file)
+    return before | after | named_registers(without_masks(unit.section.body.texts[row]), file)

@@ -10,6 +10,7 @@ from mir_analysis.regalloc.budget import NoBudget
 from mir_analysis.unit import Unit
 
 _NUMBERED = re.compile(r"(?<=[$_])([sva]gpr)([0-9]{1,4})")
+_MASK = re.compile(r"CustomRegMask\([^()]*+\)")
 
 
 def occupancy_at_step(
@@ -18,7 +19,7 @@ def occupancy_at_step(
     """Pressure decides while there are virtual registers, and then the highest register named."""
     if "unbanked" in pressure:
         return None
-    text = "\n".join(unit.section.body.texts)
+    text = without_masks("\n".join(unit.section.body.texts))
     used = {file: pressure.get(file.upper(), 0) for file in ("sgpr", "vgpr", "agpr")}
     if not unit.facts.mentions_registers:
         for file, peak in used.items():
@@ -30,6 +31,11 @@ def occupancy_at_step(
     except NoBudget:
         return None
     return ExplainedNumber(found.waves, found.reason)
+
+
+def without_masks(text: str) -> str:
+    """A call's mask lists the registers that it preserves, which is no use of them."""
+    return _MASK.sub("", text)
 
 
 def named_registers(text: str, file: str) -> set[int]:
