@@ -1,5 +1,6 @@
 """The scorer itself: it must pass a product that agrees with llc, and fail one that does not."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance import corpus, estimate
+from conformance import corpus, estimate, moves
 from support import GFX90A, wrap
 
 GOOD = wrap("bb.0:\n  %0:vgpr_32 = IMPLICIT_DEF\n  S_ENDPGM 0, implicit %0")
@@ -65,3 +66,42 @@ def test_kernels_that_spill_are_counted_apart(monkeypatch):
     monkeypatch.setattr(estimate.product, "reports", lambda *_: {case.path: never_spills})
     tallies = estimate.estimate([case])
     assert [(tally.total, tally.share) for tally in tallies] == [(1, 0), (2, 1), (3, 1)]
+
+
+KERNEL = """
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  %old = load i32, ptr addrspace(1) %p
+  %new = mul i32 %old, %n
+  store i32 %new, ptr addrspace(1) %p
+  ret void
+}
+"""
+
+
+@pytest.fixture
+def misses_of_moves(llc, tmp_path, monkeypatch):
+    monkeypatch.setattr(moves.llc, "LLC", llc)
+    monkeypatch.setattr(moves.llc, "CACHE", tmp_path / "cache")
+    (tmp_path / "k.ll").write_text(KERNEL)
+    launch = {"groups": [1, 1, 1], "group_size": [2, 1, 1]}
+    launch["args"] = [{"buffer": "0200000003000000"}, {"value": "07000000"}]
+    (tmp_path / "k.json").write_text(json.dumps({"launch": launch}))
+
+    def misses():
+        findings = moves.check_program(tmp_path / "k.ll", 3, seed=0)
+        assert len(findings) == 9
+        return {name for name, _, problem in findings if problem}
+
+    return misses
+
+
+def test_seeded_moves_load_and_compare_the_same(misses_of_moves):
+    assert misses_of_moves() == set()
+
+
+def test_moves_that_ignore_dependences_fall_short(misses_of_moves, monkeypatch):
+    monkeypatch.setattr("mir_analysis.scheduling.block_code.dependence", lambda *_: None)
+    assert misses_of_moves() >= {moves.LOADS, moves.SAME}

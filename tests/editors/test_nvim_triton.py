@@ -88,3 +88,29 @@ def test_a_safe_reorder_and_an_unsafe_one(edit, tmp_path):
     assert (seen["launch"]["mode"], seen["launch"]["function"]) == ("values", "pick")
     assert seen["is_copy"]
     assert saved.read_bytes() == DUMP.read_bytes()
+
+
+MOVING = """
+vim.cmd.edit('triton.txt')
+vim.fn.cursor(25, 1)
+await_hint(25)
+vim.fn.cursor(23, vim.fn.getline(23):find('COPY', 1, true))
+vim.lsp.buf.hover()
+local window = await('the hover', function() return vim.b.lsp_floating_preview end)
+local seen = { hover = table.concat(vim.fn.getbufline(vim.fn.winbufnr(window), 1, '$'), ' ') }
+local before = vim.b.changedtick
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action) return vim.startswith(action.title, 'Sink to its first use') end,
+})
+await('the move', function() return vim.b.changedtick ~= before end)
+seen.lines = vim.fn.getline(23, 24)
+report(seen)
+"""
+
+
+def test_sinking_an_instruction(edit, tmp_path):
+    shutil.copy(DUMP, tmp_path)
+    seen = edit("", MOVING)
+    assert "Can move down past 1 instruction" in seen["hover"]
+    assert seen["lines"] == DUMP.read_text("utf-8").splitlines()[22:24][::-1]

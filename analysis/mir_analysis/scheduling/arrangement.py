@@ -51,7 +51,7 @@ def _arrange(
         end += 1
     followers = _debug_followers(code, range(first, end), order, moved)
     changed = reflagged(code, order, moved)
-    rows = {place: function.row(instructions[place]) for place in range(first, end)}
+    rows = {place: function.row(instructions[place]) for place in (*range(first, end), *changed)}
 
     def line(place: int) -> str:
         origin = instructions[place].origin

@@ -6,10 +6,11 @@ instead, which is always valid. Guarded by tests/ide/test_moving.py.
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.ir.machine import MachineInstr
-from mir_analysis.ir.operands import MachineOperand, operands_for
+from mir_analysis.ir.operands import MachineOperand, operands_for, reads_register
 from mir_analysis.scheduling.block_code import BlockCode
 from mir_analysis.scheduling.dependences import resource_of
 
@@ -85,22 +86,26 @@ def _same_read(operand: MachineOperand, killed: MachineOperand) -> bool:
 
 
 def _mend_parts(flags: _FlagChanges, name: str, places: Sequence[int]) -> None:
-    """A definition of a part is `undef` if it comes first, and is not if other lanes pass it."""
-    code = flags.code
-    live_after = {}
-    live = code.live_out.get(name, 0)
-    for place in reversed(places):
-        touched = code.footprint(place)
-        live_after[place] = live
-        live = live & ~touched.writes.get(name, 0) | touched.reads.get(name, 0)
-    defined = code.live_in.get(name, 0)
-    for place in places:
-        written = code.footprint(place).writes.get(name, 0)
-        passing = defined & live_after[place] & ~written
+    """Once a definition has changed places, only the one that starts the register is `undef`.
+
+    A later one would cut the live interval in two, which the verifier refuses, even where no lane
+    passes it.
+    """
+    definitions = []
+    has_moved = False
+    for place, old_place, latest in zip(
+        places, sorted(places), accumulate(places, max), strict=True
+    ):
         for position, operand in flags.naming(place, name):
             flags.set(place, position, is_killed=False, is_dead=False)
-            if operand.flags.is_def and operand.subreg:
-                is_undef = not passing and (operand.flags.is_undef or not defined)
-                flags.set(place, position, is_undef=is_undef)
-                defined = 0 if is_undef else defined
-        defined |= written
+            if operand.flags.is_def:
+                definitions.append((place, position, operand))
+                has_moved |= not place == old_place == latest
+    if not has_moved:
+        return
+    old_first = min(definitions, key=lambda each: each[:2])[2]
+    is_defined = bool(flags.code.live_in.get(name)) or reads_register(old_first)
+    for place, position, operand in definitions:
+        if operand.subreg:
+            flags.set(place, position, is_undef=not is_defined)
+        is_defined = True

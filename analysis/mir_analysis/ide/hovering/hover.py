@@ -66,7 +66,7 @@ def hover(
         name = document.lines[line][first:last]
         if first <= column < last and (opcode := unit.context.opcode(name)):
             limits = describe_limits(document, line, link)
-            text, start, end = paragraphs(describe_opcode(opcode), text, limits), first, last
+            text, start, end = paragraphs(describe_opcode(opcode), limits, text), first, last
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 
 
