@@ -72,7 +72,7 @@ async def test_nothing_is_folded_on_save_unless_asked_for_by_name(editor):
 
 async def test_a_large_function_waits_for_resolve_which_refuses_a_stale_action(editor):
     text = TEXT.replace("    S_ENDPGM", "    S_NOP 0\n" * 1000 + "    S_ENDPGM")
-    _, whole = await editor.actions(await start(editor, text))
+    _, whole = await editor.actions(await start(editor, text), ["refactor.rewrite"])
     assert (whole.title, whole.edit) == ("Apply all folds in this function", None)
     assert "%k" not in applied(text, await editor.client.code_action_resolve_async(whole))
     editor.replace(None, "\n" + text)
