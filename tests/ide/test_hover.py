@@ -99,6 +99,8 @@ HOVERS = {
         `REG_SEQUENCE`: takes further operands
         def  dst
         use  op1
+        Can move up past 1 instruction. Then `IMPLICIT_DEF` on line 8 writes `%0.sub0_sub1`, which this reads.
+        Can move down past 1 instruction, to the end of the block.
         ▲ **VGPR peak**: 5, first reached here.
         before  1 SGPR, 3 VGPR
         at      1 SGPR, 5 VGPR
