@@ -47,7 +47,7 @@ async def test_the_lens_and_hover_tell_of_a_spill(editor):
     await editor.start(CROWDED, name=VSCODE)
     title = (await announced(editor)).title
     assert title.startswith("mir-ls estimate: 16 VGPRs")
-    assert "1 spill, 1 reload · 68 B scratch · occupancy 10" in title
+    assert "1 spill (16 dwords), 1 reload (16 dwords) · 68 B scratch · occupancy 10" in title
     spilled = await hover_text(editor, 14, "%0", CROWDED)
     assert "leaves the registers" in spilled
     assert f"collides with [`%1`]({URI}#L16,1)" in spilled

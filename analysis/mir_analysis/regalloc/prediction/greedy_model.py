@@ -49,6 +49,8 @@ class GreedyModel:
         self._queue: list[tuple[tuple[float, ...], int, GreedyRange]] = []
         self._parts: dict[VirtReg, dict[GreedyRange, None]] = defaultdict(dict)
         self._next_cascade = 1
+        #: During one search for victims, the starts that each could move to.
+        self._ways_out: dict[GreedyRange, int] = {}
         self.spilled: dict[VirtReg, list[GreedyRange]] = defaultdict(list)
         values = [each for each in intervals.values.values() if each.is_vector and each.segments]
         for value in sorted(values, key=lambda each: (len(each.name), each.name)):
@@ -109,6 +111,7 @@ class GreedyModel:
 
     def _evict(self, own: GreedyRange, starts: list[int], hinted: list[int]) -> bool:
         best, least = None, _ANY_COST
+        self._ways_out.clear()
         for start in starts:
             if found := self._eviction(own, start, least):
                 least, best = found[0], (start, found[1])
@@ -162,11 +165,9 @@ class GreedyModel:
         return (broken, heaviest), list(dict.fromkeys(victims))
 
     def _can_move(self, own: GreedyRange, leaving: int) -> bool:
-        busy, units = self._matrix.busy, self._matrix.units
-        return any(
-            start != leaving and not any(busy[unit] & own.live for unit in units(own, start))
-            for start in in_order(own.order)
-        )
+        if own not in self._ways_out:
+            self._ways_out[own] = self._matrix.wholly_free(own)
+        return bool(self._ways_out[own] & ~(1 << leaving))
 
     def _spill(self, own: GreedyRange) -> list[GreedyRange]:
         """The short ranges that take its place. A copy needs none: it becomes the load or store."""

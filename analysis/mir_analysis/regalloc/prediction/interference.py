@@ -34,6 +34,14 @@ class Interference:
                 return False
         return True
 
+    def wholly_free(self, own: GreedyRange) -> int:
+        """The starts at which it would meet nothing even if all its lanes were live."""
+        taken = sum([1 << unit for unit, slots in self.busy.items() if slots & own.live])
+        starts = own.order.starts
+        for offset in self.units(own, 0):
+            starts &= ~(taken >> offset)
+        return starts
+
     def owners(self, unit: int, slots: int) -> list[tuple[GreedyRange, int]]:
         """Each with the slots in which it has the unit."""
         if not self.busy[unit] & slots:

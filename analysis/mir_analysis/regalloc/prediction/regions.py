@@ -71,15 +71,15 @@ class RegionFinder:
             if compact := self._settle(uses, pulls):
                 found.append(SplitRegion(compact, 0))
         best, least = None, inf if found else self._cost_of_spilling(own, uses)
-        tried = set()
+        zones, tried = [zone for use in uses for zone in self._zones(use)], set()
         for start in in_order(own.order):
             taken = reduce(or_, (self._matrix.busy[u] for u in self._matrix.units(own, start)))
-            wishes = tuple(self._pulls(use, taken) for use in uses)
-            if wishes in tried:
+            if (pattern := tuple([not taken & zone for zone in zones])) in tried:
                 continue
-            tried.add(wishes)
-            bundles = self._settle(uses, list(wishes))
-            if bundles and (cost := self._cost(uses, list(wishes), bundles)) < least:
+            tried.add(pattern)
+            pulls = [self._pulls(use, taken) for use in uses]
+            bundles = self._settle(uses, pulls)
+            if bundles and (cost := self._cost(uses, pulls, bundles)) < least:
                 best, least = SplitRegion(bundles, taken), cost
         return [best, *found] if best else found
 
@@ -89,6 +89,23 @@ class RegionFinder:
         top = 2 * gaps.entry
         inside = taken >> top & span(0, 2 * gaps.exit + 2 - top)
         return (top + lowest(inside), top + inside.bit_length()) if inside else None
+
+    def _zones(self, use: BlockUse) -> list[int]:
+        """Two registers that are taken in the same ones of these get the same `_pulls`."""
+        gaps = self._blocks[use.block]
+        top, end = 2 * gaps.entry, 2 * gaps.exit + 2
+        zones = [span(top, end)]
+        if use.is_live_in:
+            zones.append(span(top, 2 * gaps.vector_gap))
+        if use.is_live_out:
+            zones.append(span(2 * gaps.last_gap, end))
+        if use.first is None or use.last is None:
+            return zones
+        if use.is_live_in:
+            zones += [span(top, use.first + 1), span(top, use.last - 1)]
+        if use.is_live_out:
+            zones += [span(use.last - 1, end), span(use.first + 1, end)]
+        return zones
 
     def _pulls(self, use: BlockUse, taken: int) -> BlockPulls:
         gaps, bounds = self._blocks[use.block], self.taken_in(use.block, taken)

@@ -6,6 +6,7 @@ from operator import or_
 
 from mir_analysis.regalloc.machine_env import MachineEnv, SpillSlot
 from mir_analysis.regalloc.prediction.greedy_model import GreedyModel
+from mir_analysis.regalloc.prediction.ranges import GreedyRange, span
 
 
 @dataclass
@@ -39,11 +40,15 @@ def _coloured(model: GreedyModel, env: MachineEnv) -> list[_SharedSlot]:
     }
     slots: list[_SharedSlot] = []
     for value in sorted(traffic, key=lambda each: -traffic[each]):
-        # Stores are hoisted towards the definition, so the slot is live wherever the value is.
-        live = reduce(or_, maker.lanes_of(value.segments).values())
+        live = reduce(or_, map(_slots_on_stack, model.spilled[value]))
         slot = next((each for each in slots if not each.live & live), None)
         if slot is None:
             slots.append(_SharedSlot(value.width, live, env.files_of(value.register_class)[0]))
         else:
             slot.width, slot.live = max(slot.width, value.width), slot.live | live
     return slots
+
+
+def _slots_on_stack(part: GreedyRange) -> int:
+    """The stores and loads before one point come in no known order, so they all meet."""
+    return reduce(or_, (span(2 * point - 1, 2 * point + 1) for point in part.cuts), part.live)
