@@ -22,7 +22,7 @@ from mir_analysis.regalloc.prediction.regions import RegionFinder, SplitRegion
 _HYSTERESIS = 2007 / 2048
 _LEAST_INSTRUCTIONS = 25
 
-_Choice = list[tuple[int, GreedyStage]]
+_NewParts = list[tuple[int, GreedyStage]]
 
 
 class GreedySplitter:
@@ -56,7 +56,7 @@ class GreedySplitter:
         # A constant is made again in place of each copy, so nothing needs the parts between.
         return [part for part in parts if part.uses or not own.value.is_cheap]
 
-    def _by_region(self, own: GreedyRange, uses: list[BlockUse]) -> _Choice:
+    def _by_region(self, own: GreedyRange, uses: list[BlockUse]) -> _NewParts:
         regions = self._finder.regions(own, uses) if own.stage < GreedyStage.SPLIT_AGAIN else []
         if not regions:
             return []
@@ -106,7 +106,7 @@ class GreedySplitter:
         first = latest if use.first is None else use.first
         return 0, span(first, enter), span(max(enter, first), end)
 
-    def _by_block(self, own: GreedyRange, uses: list[BlockUse]) -> _Choice:
+    def _by_block(self, own: GreedyRange, uses: list[BlockUse]) -> _NewParts:
         fewest = 1 if self._has_superclass(own) else 2
         return [
             (span(use.first, use.last), GreedyStage.ASSIGN)
@@ -115,7 +115,7 @@ class GreedySplitter:
             if use.mentions >= fewest
         ]
 
-    def _locally(self, own: GreedyRange) -> _Choice:
+    def _locally(self, own: GreedyRange) -> _NewParts:
         """The run of uses that would outweigh, by the most, all that is in some register there."""
         mentions = sorted(
             [(2 * p, 2 * p + 2) for p in own.uses] + [(2 * p, 2 * p) for p in own.cuts]
@@ -170,7 +170,7 @@ class GreedySplitter:
             columns = zip(*(by_unit[unit] for unit in matrix.units(own, start)), strict=True)
             yield tuple(map(max, columns))
 
-    def _by_instruction(self, own: GreedyRange) -> _Choice:
+    def _by_instruction(self, own: GreedyRange) -> _NewParts:
         """It frees the rest of the range from a narrow class, or an instruction from idle lanes."""
         if len(own.uses) + len(own.cuts) < 2:
             return []
