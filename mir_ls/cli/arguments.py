@@ -122,6 +122,16 @@ def parser() -> argparse.ArgumentParser:
     convert.set_defaults(jobs=None, disable=[])
     _add_target(convert)
 
+    extract = command("extract", "print one function as a file of its own, with a RUN line")
+    extract.add_argument("files", nargs=1, metavar="FILE", help="a .mir file, or - for stdin")
+    extract.add_argument("--function", metavar="NAME", help="needed if the file has several")
+    extract.add_argument(
+        "--keep-ir", action="store_true", help="keep the function's IR body and debug info"
+    )
+    _add_format(extract, ("text", "json"))
+    extract.set_defaults(jobs=1, disable=[])
+    _add_target(extract)
+
     passes = command("passes", "show what each of llc's passes does to a function")
     passes.add_argument(
         "file", metavar="FILE", help="a .mir or .ll file; with --values also a folder"
