@@ -9,6 +9,7 @@ from mir_ls.lsp import (
     allocation,
     comparing,
     dumps,
+    extraction,
     folds,
     moves,
     tidying,
@@ -27,7 +28,7 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 def register(server: Server) -> None:
     kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, views.KIND, dumps.KIND]
     actions = types.CodeActionOptions(
-        [*kinds, comparing.KIND, moves.KIND, *tidying.KINDS], resolve_provider=True
+        [*kinds, comparing.KIND, extraction.KIND, moves.KIND, *tidying.KINDS], resolve_provider=True
     )
     on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
@@ -59,6 +60,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += comparing.actions(buffer, start.line)
     if is_wanted(dumps.KIND):
         found += dumps.actions(buffer, start.line)
+    if is_wanted(extraction.KIND):
+        found += extraction.actions(buffer, start.line)
     if folds.ON_SAVE in only:
         found += folds.on_save(server, buffer)
     found += tidying.actions(server, buffer, start.line, is_wanted, asked=bool(only))

@@ -14,6 +14,7 @@ from mir_ls.lsp import (
     comparing,
     completion,
     dumps,
+    extraction,
     hints,
     llc,
     navigation,
@@ -39,6 +40,7 @@ def register(server: Server) -> None:
     server.command(targets.SELECT_RUN)(targets.select_run)
     server.command(allocation.SHOW)(allocation.show)
     server.command(dumps.CONVERT)(dumps.convert_dump)
+    server.command(extraction.EXTRACT)(extraction.extract_function)
     actions.register(server)
     hints.register(server)
     llc.register(server)

@@ -25,6 +25,7 @@ export function registerCommands(server: Server): vscode.Disposable {
     atCursor("mir-ls.runPass"),
     atCursor("mir-ls.compareAllocation"),
     atCursor("mir-ls.convertDump"),
+    atCursor("mir-ls.extractFunction"),
     register("mir-ls.showMir", async ({ document }) => {
       // llc reads the file.
       if (document.isDirty && !(await document.save())) return;

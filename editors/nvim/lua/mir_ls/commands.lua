@@ -97,6 +97,13 @@ function actions.compare(client)
   execute(client, 'mir-ls.compareAllocation', vim.fn.line('.') - 1)
 end
 
+function actions.extract(client, kept)
+  if kept and kept ~= 'ir' then
+    return complain('expected `extract` or `extract ir`')
+  end
+  execute(client, 'mir-ls.extractFunction', vim.fn.line('.') - 1, kept)
+end
+
 function actions.convert(client)
   execute(client, 'mir-ls.convertDump', vim.fn.line('.') - 1)
 end
