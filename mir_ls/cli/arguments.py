@@ -162,8 +162,30 @@ def parser() -> argparse.ArgumentParser:
     _add_llc(passes)
     _add_target(passes)
 
+    _add_reduce_options(command("reduce", "cut a failing file down while it fails in the same way"))
     _add_table_options(command("tables", "make target tables from your own build of LLVM"))
     return top
+
+
+def _add_reduce_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="FILE", help="a .mir file, or - for stdin; it is never changed")
+    add(
+        "--while",
+        dest="condition",
+        metavar="CONDITION",
+        required=True,
+        help="crash, verifier or differs, under the RUN line; a diagnostic's code; "
+        "or ./SCRIPT, which is given a file's path and exits with 0 if it still fails",
+    )
+    add("-o", "--output", metavar="FILE", type=Path, help="always holds the best so far")
+    add("--function", metavar="NAME", help="default: the one that fails")
+    add("--line", type=_count, metavar="N", help="of the diagnostic (default: the first)")
+    add("-j", "--jobs", type=_count, metavar="N", help="use at most N cores (default: all)")
+    command.set_defaults(disable=[])
+    _add_format(command, ("text", "json"))
+    _add_llc(command)
+    _add_target(command)
 
 
 def _add_table_options(command: argparse.ArgumentParser) -> None:

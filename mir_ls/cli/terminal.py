@@ -22,26 +22,34 @@ def _takes_escapes(stream: TextIO | None) -> bool:
     return is_terminal(stream) and os.environ.get("TERM") != "dumb"
 
 
-class Progress:
+class StatusLine:
     """One line on standard error, which must be erased before anything else is printed."""
 
-    def __init__(self, total: int, things: str = "files") -> None:
-        self._total = total
-        self._things = things
-        self._is_wanted = total > 1 and _takes_escapes(sys.stderr)
+    def __init__(self) -> None:
         self._drawn_at: float | None = None
 
-    def show(self, done: int) -> None:
+    def draw(self, text: str) -> None:
         now = time.monotonic()
-        if self._is_wanted and (self._drawn_at is None or now - self._drawn_at > _REDRAW_SECONDS):
-            count = f"{done}/{self._total} {self._things}"
-            print(f"{_ERASE_LINE}{count}", end="", file=sys.stderr, flush=True)
+        is_due = self._drawn_at is None or now - self._drawn_at > _REDRAW_SECONDS
+        if is_due and _takes_escapes(sys.stderr):
+            print(f"{_ERASE_LINE}{text}", end="", file=sys.stderr, flush=True)
             self._drawn_at = now
 
     def erase(self) -> None:
         if self._drawn_at is not None:
             print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
             self._drawn_at = None
+
+
+class Progress(StatusLine):
+    def __init__(self, total: int, things: str = "files") -> None:
+        super().__init__()
+        self._total = total
+        self._things = things
+
+    def show(self, done: int) -> None:
+        if self._total > 1:
+            self.draw(f"{done}/{self._total} {self._things}")
 
 
 def summary(counts: Counter[str]) -> str:

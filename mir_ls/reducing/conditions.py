@@ -1,0 +1,218 @@
+"""What `--while` can ask of a file, and the signature by which two failures count as the same.
+
+llc gets the safe flags of the file's own RUN line, so a reduced file fails by that line alone. It
+verifies what it loads, so a file that fails in a pass is a valid one.
+
+Guarded by tests/cli/test_reduce.py.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mir_analysis.dump.reports import Report, reports
+from mir_analysis.ide.diagnostics import diagnostics
+from mir_analysis.problems import Severity
+from mir_analysis.snapshot import Document, Options
+from mir_analysis.text import split_lines
+from mir_ls.llvm import pass_log, process
+from mir_ls.llvm.arguments import safe_arguments, without
+from mir_ls.llvm.errors import quoted, refusal
+from mir_ls.llvm.llc import Llc, target_flags
+from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.verifier import placed_reports
+
+#: The RUN line's options that are given anew, as llc takes some only once.
+_OURS = ("x", "mtriple", "march", "mcpu", "mattr", "target-abi", "disable-symbolication")
+_OPCODE = re.compile(r"(?<![\w%$.:(@&-])[a-z]*[A-Z]\w*")
+_FRAME = re.compile(r"^ *#?\d+ .*?0x[0-9a-f]*([0-9a-f]{3})\b", re.MULTILINE)
+#: LLVM's signal handler takes up to four of them.
+_FRAMES = 6
+#: The names, numbers and flags in a message, which change as a file is cut.
+_INCIDENTAL = re.compile(
+    r"\(in function: .*|[%$][\w.]+(?::\w+)?|\b(?:0x[0-9a-f]+|\d+)\b|\b(?:undef|killed|dead)\b"
+    r"| :: .*|, debug-location .*"
+)
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """How a file fails. `words` is for the user, and `signature` for comparing.
+
+    `faults` has all else that is wrong with the file, to which a cut may not add. `function`,
+    `line` and `opcode` say where to look, as far as that is known.
+    """
+
+    words: str
+    signature: tuple[object, ...]
+    faults: frozenset[object] = frozenset()
+    function: str | None = None
+    line: int | None = None
+    opcode: str | None = None
+
+
+@dataclass(frozen=True)
+class Condition:
+    """It is sent to other processes. `llc` is None only for those that can do without."""
+
+    options: Options
+    llc: Llc | None
+    seconds: float
+    function: str | None
+
+    #: Whether the function is run, so that its inputs and results must stay.
+    runs_the_code = False
+
+    def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
+        """Raises `Failure`, with the reason, if the file does not fail at all.
+
+        Of several failures it gives the one like `wanted`, or else the first.
+        """
+        raise NotImplementedError
+
+    def again(self, text: str, wanted: Symptom) -> Symptom | None:
+        """The symptom of a file that fails in the same way, and has no new fault."""
+        try:
+            found = self.symptom(text, wanted)
+        except Failure:
+            return None
+        is_same = found.signature == wanted.signature and found.faults <= wanted.faults
+        return found if is_same else None
+
+    def _run_llc(self, document: Document, *flags: str) -> Finished:
+        assert self.llc is not None
+        run_line = document.run_line
+        written = [word.text for word in run_line.arguments] if run_line else ["-run-pass=none"]
+        arguments = [*without(safe_arguments(written)[0], _OURS), *target_flags(document), *flags]
+        text = "\n".join(document.lines)
+        finished = self.llc.run(["-x=mir", *arguments, "-o=-"], text, seconds=self.seconds)
+        if finished.stopped:
+            raise Failure(finished.stopped)
+        return finished
+
+    def _errors(self, document: Document) -> frozenset[object]:
+        """The codes of mir-ls's errors, and whether llc refuses the file."""
+        found = {entry.code for entry in diagnostics(document) if entry.severity is Severity.ERROR}
+        if self.llc:
+            flags = ["-x=mir", *target_flags(document), "-run-pass=none", "-o=-"]
+            if self.llc.run(flags, "\n".join(document.lines), seconds=self.seconds).status:
+                found.add("llc")
+        return frozenset(found)
+
+
+class Crashes(Condition):
+    """The same signal in the same pass, with the same message or else at the same address."""
+
+    def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
+        document = Document(text, self.options)
+        finished = self._run_llc(document)
+        log = finished.stderr
+        if any(reports(split_lines(log))):
+            raise Failure(
+                f"{self.llc} does not crash, but its verifier fails: try --while verifier"
+            )
+        if not finished.crash and "LLVM ERROR: " not in log:
+            raise Failure(f"{self.llc} does not crash{_why(self, finished, document)}")
+        running, said = pass_log.running(log), pass_log.last_words(log)
+        is_fatal = "LLVM ERROR: " in said or "Assertion" in said or "UNREACHABLE" in said
+        cause = _INCIDENTAL.sub("", said).split() if is_fatal else _FRAME.findall(log)[:_FRAMES]
+        where = f" in the pass '{quoted(running.title)}'" if running else ""
+        how = quoted(said) if is_fatal else finished.crash
+        opcode = _OPCODE.search(said.partition(" = ")[2])
+        return Symptom(
+            f"{self.llc} crashes{where}: {how}",
+            (finished.status, running and running.title, *cause),
+            function=running.function if running else None,
+            opcode=opcode[0] if opcode else None,
+        )
+
+
+class FailsVerifier(Condition):
+    """The same complaint after the same pass, about the same operand of the same opcode."""
+
+    def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
+        document = Document(text, self.options)
+        finished = self._run_llc(document, "-verify-machineinstrs")
+        log = split_lines(finished.stderr)
+        found = list(reports(log))
+        if not found:
+            raise Failure(f"the verifier has no complaint{_why(self, finished, document)}")
+        after = pass_log.blamed(finished.stderr)
+        signatures = [(after, each.message, _opcode_in(each), each.operand) for each in found]
+        nth = signatures.index(wanted.signature) if wanted and wanted.signature in signatures else 0
+        report, opcode = found[nth], _opcode_in(found[nth])
+        lines = [line for line, _ in placed_reports(log, document)]
+        words = f"the verifier says '{quoted(report.message)}'"
+        return Symptom(
+            words + (f" of {opcode}" if opcode else "") + (f" after '{after}'" if after else ""),
+            signatures[nth],
+            frozenset(signatures),
+            report.details.get("function"),
+            lines[nth] if nth < len(lines) else None,
+            opcode,
+        )
+
+
+@dataclass(frozen=True)
+class HasDiagnostic(Condition):
+    """The same code and severity, on the same opcode. `line` chooses among several."""
+
+    code: str
+    line: int | None = None
+
+    def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
+        document = Document(text, self.options)
+        everything = diagnostics(document)
+        found = [
+            ((entry.code, entry.severity, opcode_on(document, entry.range.start.line)), entry)
+            for entry in everything
+            if entry.code == self.code and self.function in (None, entry.function)
+            if wanted or self.line in (None, entry.range.start.line)
+        ]
+        if not found:
+            others = ", ".join(sorted({entry.code for entry in everything})) or "none"
+            raise Failure(f"it has no diagnostic with the code {self.code!r}; it has: {others}")
+        signature, entry = next((x for x in found if wanted and x[0] == wanted.signature), found[0])
+        words = f"{quoted(entry.message)} [{entry.code}]"
+        errors = self._errors(document)
+        return Symptom(words, signature, errors, entry.function, entry.range.start.line)
+
+
+@dataclass(frozen=True)
+class ScriptSucceeds(Condition):
+    """The user's program is given a file's path, and exits with status 0."""
+
+    program: Path
+
+    def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
+        errors = self._errors(Document(text, self.options))
+        if wanted and not errors <= wanted.faults:
+            raise Failure("the cut is not valid")
+        with TemporaryDirectory(prefix="mir-ls-") as folder:
+            path = Path(folder, "reduced.mir")
+            path.write_bytes(text.encode())
+            finished = process.run([str(self.program), str(path)], seconds=self.seconds)
+        if finished.stopped or finished.status:
+            ending = f"{self.program.name} ends with status {finished.status}, and must give 0"
+            raise Failure(finished.stopped or ending)
+        return Symptom(f"{self.program.name} succeeds", (), errors)
+
+
+def _why(condition: Condition, finished: Finished, document: Document) -> str:
+    if not finished.status or condition.llc is None:
+        return "" if document.run_line else ", and the file has no RUN line to say what to run"
+    return f": {refusal(condition.llc, finished, document)}"
+
+
+def _opcode_in(report: Report) -> str | None:
+    opcode = _OPCODE.search(report.details.get("instruction", ""))
+    return opcode[0] if opcode else None
+
+
+def opcode_on(document: Document, line: int) -> str | None:
+    unit = document.unit_at(line)
+    if unit is None:
+        return None
+    row, function = line - unit.section.body_line, unit.machine
+    return next((i.opcode for i in function.instructions if function.row(i) == row), None)
