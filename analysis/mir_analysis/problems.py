@@ -1,9 +1,9 @@
 """What a check reports. Each module declares the codes that it gives, next to the check."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mir_analysis.releases.codes import RESTING_ON_TABLES
 from mir_analysis.text import Span
@@ -88,6 +88,8 @@ class Problem(NamedTuple):
     `unknown` is the name, without its sigil, if the problem is that nothing has it.
     A misprint is text that LLVM prints but does not load. Its meaning is plain, and its first fix
     respells it.
+    `later_fixes` is for a rule that sees too little to write its fixes. It is called with the
+    `FunctionFacts` of each version of the function.
     """
 
     code: Code
@@ -100,6 +102,7 @@ class Problem(NamedTuple):
     cause: str = ""
     unknown: str = ""
     is_misprint: bool = False
+    later_fixes: Callable[[Any], Iterable[Fix]] | None = None
 
     @property
     def is_error(self) -> bool:

@@ -3,6 +3,7 @@ from lsprotocol import types
 from pytest_lsp import client_capabilities
 
 from editor import URI
+from navigating import opened
 from support import wrap
 
 LINE = 6
@@ -88,3 +89,33 @@ async def test_hover_on_an_opcode_and_on_a_modifier(editor):
     assert shown.index("tied to vdst") < shown.index("implicit $exec") < shown.index("1 VGPR")
     modifier = await editor.hover(editor.find(LINE, "1, %0", text).start)
     assert modifier.contents.value == "`src0_modifiers` = 1: neg (1)"
+
+
+IR = """
+    @table = addrspace(1) global i32 0
+    @"a b" = addrspace(1) global i32 0
+    define void @f(ptr %out) {
+    entry:
+      %next = getelementptr i8, ptr %out, i64 4
+      ret void
+    }
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "first"),
+    [
+        ("V_ADD_F32‸", ["V_ADD_F32_e32", "V_ADD_F32_e64", "V_ADD_F32_dpp"]),
+        ("liveins: $sgpr4_‸", ["$sgpr4_sgpr5"]),
+        ("S_NOP 0, implicit $vgpr4_‸", ["$vgpr4_vgpr5"]),
+        ("$sgpr0 = S_MOV_B32 @‸", ["@f", "@table", '@"a b"']),
+        ("$sgpr0 = S_MOV_B32 target-flags(amdgpu-abs32-lo) @ta‸", ["@table"]),
+        ("S_NOP 0 :: (load (s32) from %ir.‸)", ["%ir.out", "%ir.next"]),
+        ("S_NOP 0 :: (load (s32) from @t‸)", ["@table"]),
+        ("bb.1 (%ir-block.‸):", ["%ir-block.entry"]),
+    ],
+)
+async def test_what_is_offered_first(editor, line, first):
+    _, cursor, _ = await opened(editor, f"bb.0:\n  {line}", ir=IR)
+    items = sorted((await complete(editor, cursor)).items, key=lambda item: item.sort_text)
+    assert [item.label for item in items[: len(first)]] == first

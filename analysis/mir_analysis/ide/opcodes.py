@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mir_analysis.ide.cursor import Cursor, cursor_at
 from mir_analysis.ide.markdown import code, paragraphs, table
 from mir_analysis.ide.pressure.hints import Hint
+from mir_analysis.ir.opcodes import operand_name
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax import nodes
 from mir_analysis.target.records import Opcode, OperandInfo
@@ -110,13 +111,6 @@ def _named_inputs(target: Target, instruction: nodes.Instruction) -> list[tuple[
         for part, expected in zip(explicit, opcode.operands, strict=False)
         if expected.name and part.start > layout.head.start
     ]
-
-
-def operand_name(opcode: Opcode, index: int) -> str:
-    """The tables' name, or else one made from its position."""
-    is_def = index < opcode.num_defs
-    made = f"dst{index}" if is_def else f"op{index}"
-    return opcode.operands[index].name or ("dst" if is_def and opcode.num_defs == 1 else made)
 
 
 def implicit_operands(opcode: Opcode) -> list[str]:

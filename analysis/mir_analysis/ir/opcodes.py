@@ -23,3 +23,10 @@ def as_in_release(opcode: Opcode, release: int) -> Opcode:
 def inserted_position(operands: Sequence[Operand]) -> int:
     """Where `INSERT_SUBREG` or any release's `SUBREG_TO_REG` has its part. The index is next."""
     return sum(not operand.flags.is_implicit for operand in operands) - 2
+
+
+def operand_name(opcode: Opcode, index: int) -> str:
+    """The tables' name, or else one made from its position."""
+    is_def = index < opcode.num_defs
+    made = f"dst{index}" if is_def else f"op{index}"
+    return opcode.operands[index].name or ("dst" if is_def and opcode.num_defs == 1 else made)

@@ -86,7 +86,7 @@ def explain(line: str, error: UnexpectedInput) -> Mistake:
     word = found[0] if found else line[start]
     end = start + len(word)
     if cause := _plain_cause(word):
-        return Mistake(start, end, cause)
+        return Mistake(start, end, cause, replacement=";" if word in ("#", "//") else "")
     if foreign := next((c for c in word if not c.isascii() or not c.isprintable()), None):
         cause = f"MIR takes {foreign!r} (U+{ord(foreign):04X}) only in comments and quoted strings"
         return Mistake(start, end, cause, foreign=foreign)
@@ -138,7 +138,7 @@ def _slip_in_word_before(line: str, start: int, word: str) -> Mistake | None:
         return Mistake(*before.span(1), f"expected a register, with `%` or `$`, not `{name}`")
     if word[0] in "%$" and name not in _FLAGS and (meant := nearest(name, _FLAGS)):
         message = f"`{name}` is not a register flag; did you mean `{meant[0]}`?"
-        return Mistake(*before.span(1), message)
+        return Mistake(*before.span(1), message, replacement=meant[0])
     return None
 
 

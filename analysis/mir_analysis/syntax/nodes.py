@@ -200,7 +200,8 @@ class Brace(Statement):
 class Mistake(NamedTuple):
     """Why a line does not parse. `insertion` is a column and the text that may be missing.
 
-    `foreign` is a character that MIR does not have, if that is the cause.
+    `foreign` is a character that MIR does not have, if that is the cause. `replacement` is what
+    was probably meant in place of the columns.
     """
 
     start: int
@@ -208,6 +209,7 @@ class Mistake(NamedTuple):
     message: str
     insertion: tuple[int, str] | None = None
     foreign: str = ""
+    replacement: str = ""
 
 
 class Line(NamedTuple):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.body import Body
 from mir_analysis.syntax.indentation import is_flush, unindented_ir
 from mir_analysis.syntax.split_file import File, files_of
@@ -90,9 +90,10 @@ class Outline:
     #: In pasted text, the lines with spaces in the place of the prefix that each had.
     bare_lines: list[str] | None = None
 
-    def complain(self, line: int, text: str, message: str) -> None:
+    def complain(self, line: int, text: str, message: str, *fixes: Fix) -> None:
         start = len(text) - len(text.lstrip())
-        self.problems.append(BAD_DOCUMENT.at(Span(None, line, start, len(text.rstrip())), message))
+        span = Span(None, line, start, len(text.rstrip()))
+        self.problems.append(BAD_DOCUMENT.at(span, message, fixes=fixes))
 
 
 def outline(lines: list[str]) -> Outline:
@@ -189,4 +190,8 @@ def _add_field(
     section.body = Body(texts[1:])
     section.has_literal_body = bool(_BLOCK_SCALAR.fullmatch(texts[0], key.end()))
     if not section.has_literal_body and any(has_content(text, "#") for text in texts[1:]):
-        found.complain(line, texts[0], "expected `body: |`, which keeps the lines below apart")
+        rest = Span(None, line, key.end(), len(texts[0]))
+        is_bare = texts[0][key.end() :].strip() in ("", ">", ">-")
+        fixes = [Fix("Change to `body: |`", (Edit(rest, " |"),))] if is_bare else []
+        message = "expected `body: |`, which keeps the lines below apart"
+        found.complain(line, texts[0], message, *fixes)

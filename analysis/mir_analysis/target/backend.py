@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from mir_analysis.target.reserved import Reserved
 from mir_analysis.target.tables import Target, backends
@@ -45,7 +45,22 @@ if TYPE_CHECKING:
 DEFAULT_BACKEND = "amdgcn"
 
 
+class SkeletonTarget(NamedTuple):
+    """A target for which a new test can be started, and how a function ends on it."""
+
+    triple: str
+    cpu: str
+    return_instruction: str
+
+
 class Backend:
+    # Writing tests
+
+    #: The targets that an empty file offers.
+    skeleton_targets: tuple[SkeletonTarget, ...] = ()
+    #: Its own machine passes that RUN lines complete, as LLVM 22 names them.
+    own_passes: tuple[str, ...] = ()
+
     # The target, and reading text
 
     #: Whether all of its triples have the same pointer sizes, so that a guess at one will do.
@@ -232,6 +247,10 @@ class Backend:
 
     def is_final_encoding(self, opcode: str) -> bool:
         """Whether an opcode is one CPU's encoding of a pseudo, which completion offers last."""
+        return False
+
+    def is_seldom_written(self, name: str) -> bool:
+        """Whether completion offers this opcode or register after its plainer relatives."""
         return False
 
     def address_operands(self) -> Sequence[str]:

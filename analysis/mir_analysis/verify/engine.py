@@ -15,6 +15,8 @@ from mir_analysis.verify.cascades import without_cascades
 from mir_analysis.verify.families import rules_for
 from mir_analysis.verify.inexact import softened
 from mir_analysis.verify.instructions import Findings, check_instructions
+from mir_analysis.verify.placeholders import naming_placeholder
+from mir_analysis.verify.repairs import with_later_fixes
 from mir_analysis.verify.rules import Stage
 from mir_analysis.verify.unwritten import check_unwritten_lanes
 from mir_analysis.verify.virtual import VirtualFlow
@@ -90,7 +92,10 @@ class Verification:
             unverified = []
         elif function.header.flag("failsVerification"):
             unverified = [_expected(problem) for problem in unverified]
-        problems = without_cascades(self._facts, unparsed, unverified)
+        problems = [
+            with_later_fixes(naming_placeholder(problem, function.context), self._facts)
+            for problem in without_cascades(self._facts, unparsed, unverified)
+        ]
         if function.context.choice.is_exact:
             return problems
         return [softened(problem, function.context) for problem in problems]

@@ -36,7 +36,7 @@ def _scan(chunk: Chunk, indent: int, ender: Span | None) -> tuple[Problem | None
             continue
         span = Span(chunk, row, len(text) - len(code), len(text.rstrip()))
         if code[0] != "#":
-            return _ends_the_body(ender) if ender else too_far_left(span, text, indent), None
+            return _ends_the_body(ender, spaces) if ender else _outside(span, text, indent), None
         if is_inside and not ender:
             return _wrong_mark(span), None
         ender = ender or span
@@ -48,6 +48,17 @@ def _wrong_mark(span: Span) -> Problem:
     return INDENTATION.at(span, "inside a body a comment starts with `;`", fixes=[fix])
 
 
-def _ends_the_body(comment: Span) -> Problem:
+def _outside(span: Span, text: str, indent: int) -> Problem:
+    problem = too_far_left(span, text, indent)
+    # A problem with a cause stands for many lines.
+    if problem.cause:
+        return problem
+    edit = Edit(span._replace(start=0, end=span.start), " " * indent)
+    return problem._replace(fixes=(Fix("Indent the line", (edit,)),))
+
+
+def _ends_the_body(comment: Span, spaces: str) -> Problem:
     message = "a `#` comment ends the body, but more MIR follows; indent it and start it with `;`"
-    return INDENTATION.at(comment, message)
+    edit = Edit(comment._replace(start=0, end=comment.start + 1), f"{spaces};")
+    fix = Fix("Indent the comment and start it with `;`", (edit,))
+    return INDENTATION.at(comment, message, fixes=[fix])

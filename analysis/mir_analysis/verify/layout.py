@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mir_analysis.ir.blocks import Block
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
-from mir_analysis.problems import Code, Edit, Fix, Note, Problem
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem, change_to
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.syntax.nodes import Brace, LiveIns, Statement, Successors
 from mir_analysis.text import Span
@@ -75,6 +75,8 @@ def _own_problems(chunk: Chunk) -> list[Problem]:
                 column, text = mistake.insertion
                 fixes = [Fix(f"Insert `{text}`", (Edit(Span(chunk, row, column, column), text),))]
             span = Span(chunk, row, mistake.start, mistake.end)
+            if mistake.replacement:
+                fixes = [change_to(span, mistake.replacement)]
             problem = SYNTAX.at(span, mistake.message, fixes=fixes)
             problems.append(problem._replace(cause=mistake.foreign))
     return problems

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mir_analysis.releases.syntax import SYMBOLIC_WAITS
-from mir_analysis.target.backend import Backend
+from mir_analysis.target.backend import Backend, SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
@@ -36,10 +36,30 @@ if TYPE_CHECKING:
     from mir_analysis.unit import Unit
     from mir_analysis.verify.rules import Rules
 
+_SELDOM_WRITTEN = re.compile(r"_(?:dpp8?|sdwa|lo16|hi16)(?:_|$)")
 _ENCODING = re.compile(r"_(?:gfx\d\w*|vi|si|ci)(?:_|$)")
 
 
 class AmdgpuBackend(Backend):
+    skeleton_targets = tuple(
+        SkeletonTarget("amdgcn-amd-amdhsa", cpu, "S_ENDPGM 0")
+        for cpu in ("gfx942", "gfx1100", "gfx1200")
+    )
+    own_passes = (
+        *("amdgpu-prelegalizer-combiner", "amdgpu-postlegalizer-combiner"),
+        *("amdgpu-global-isel-divergence-lowering", "amdgpu-regbankselect"),
+        *("amdgpu-regbanklegalize", "amdgpu-regbank-combiner", "si-fix-sgpr-copies"),
+        *("si-i1-copies", "si-fold-operands", "gcn-dpp-combine", "si-load-store-opt"),
+        *("si-peephole-sdwa", "si-shrink-instructions", "si-opt-vgpr-liverange"),
+        *("si-lower-control-flow", "amdgpu-rewrite-partial-reg-uses", "si-wqm"),
+        *("si-optimize-exec-masking-pre-ra", "si-form-memory-clauses"),
+        *("amdgpu-pre-ra-optimizations", "si-lower-sgpr-spills", "si-pre-allocate-wwm-regs"),
+        *("si-lower-wwm-copies", "amdgpu-nsa-reassign", "amdgpu-rewrite-agpr-copy-mfma"),
+        *("si-fix-vgpr-copies", "si-optimize-exec-masking", "si-post-ra-bundler"),
+        *("gcn-create-vopd", "si-memory-legalizer", "si-insert-waitcnts", "si-mode-register"),
+        *("si-insert-hard-clauses", "si-late-branch-lowering", "si-pre-emit-peephole"),
+        *("post-RA-hazard-rec", "amdgpu-wait-sgpr-hazards", "amdgpu-insert-delay-alu"),
+    )
     has_fixed_pointer_sizes = True
     # A 32-bit register has a lane for each of its halves.
     lanes_per_cell = 2
@@ -113,6 +133,9 @@ class AmdgpuBackend(Backend):
 
     def is_final_encoding(self, opcode: str) -> bool:
         return _ENCODING.search(opcode) is not None
+
+    def is_seldom_written(self, name: str) -> bool:
+        return _SELDOM_WRITTEN.search(name) is not None
 
     def address_operands(self) -> Sequence[str]:
         return ("vaddr", "saddr", "addr", "sbase", "soffset", "srsrc", "rsrc")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mir_analysis.ide.completion import registers
+from mir_analysis.ide.completion import ir_names, registers
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.completion.opcodes import opcodes
 from mir_analysis.ide.cursor import Cursor, keywords
@@ -42,11 +42,15 @@ def in_body(cursor: Cursor) -> tuple[str, Iterable[Item]]:
     typed = word[0] if (word := _WORD.search(tail)) else ""
     if typed[:1].isdigit() or typed.startswith("-"):
         return typed, ()
+    context = cursor.unit.context
+    if typed.startswith("%ir-block."):
+        return typed, ir_names.block_names(context, typed)
+    if typed.startswith("@") and cursor.inside != "intrinsic":
+        return typed, ir_names.global_names(context, typed)
     if listing := _LISTING.match(cursor.before):
         return typed, _in_listing(cursor, target, listing[1], typed)
     if cursor.is_in_memory:
-        memory = words(_keywords(cursor, *_MEMORY_WORDS), typed)
-        return typed, (*memory, *_frame(cursor, typed)) if cursor.inside is not None else ()
+        return typed, _in_memory(cursor, typed) if cursor.inside is not None else ()
     if cursor.inside is not None:
         return typed, _in_parentheses(target, cursor.inside, typed)
     if cursor.index is None:
@@ -93,6 +97,12 @@ def _in_listing(
     return _blocks(cursor, typed) if keyword == "successors" else ()
 
 
+def _in_memory(cursor: Cursor, typed: str) -> Iterator[Item]:
+    yield from words(_keywords(cursor, *_MEMORY_WORDS), typed)
+    yield from _frame(cursor, typed)
+    yield from ir_names.value_names(cursor.unit.context, typed)
+
+
 def _in_parentheses(target: Target | None, owner: str, typed: str) -> Iterable[Item]:
     names: Iterable[str] = PREDICATES.get(owner, "").split()
     if target and owner == "target-flags":
@@ -137,7 +147,7 @@ def _in_operand(cursor: Cursor, target: Target | None, typed: str) -> Iterator[I
         yield from registers.index_operands(cursor, target, typed)
         return
     takes_registers = needs_class or kind not in ("PCREL", "IMMEDIATE", "INPUT_MODS")
-    if takes_registers and not typed.startswith(("$", "@")):
+    if takes_registers and not typed.startswith("$"):
         yield from registers.virtual_registers(cursor, typed)
     if not only_registers and kind != "INPUT_MODS":
         yield from () if needs_class else _blocks(cursor, typed)

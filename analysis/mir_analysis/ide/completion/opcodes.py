@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from mir_analysis.ide.completion.items import Blank, Item, ItemKind, matching
 from mir_analysis.ide.cursor import Cursor
-from mir_analysis.ide.opcodes import implicit_operands, instruction_text, operand_name
+from mir_analysis.ide.opcodes import implicit_operands, instruction_text
+from mir_analysis.ir.opcodes import operand_name
 from mir_analysis.target.backend import backend_of
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
@@ -22,13 +23,19 @@ def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
 
 
 @lru_cache(maxsize=4)
-def _tiers(target: Target) -> tuple[list[str], list[str]]:
+def _tiers(target: Target) -> tuple[list[str], ...]:
     backend = backend_of(target)
     usual: list[str] = []
+    variants: list[str] = []
     encodings: list[str] = []
     for name in target.names("opcode"):
-        (encodings if backend.is_final_encoding(name) else usual).append(name)
-    return usual, encodings
+        if backend.is_final_encoding(name):
+            encodings.append(name)
+        elif backend.is_seldom_written(name):
+            variants.append(name)
+        else:
+            usual.append(name)
+    return usual, variants, encodings
 
 
 def _item(cursor: Cursor, opcode: Opcode, typed: str) -> Item:

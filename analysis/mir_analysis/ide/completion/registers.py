@@ -8,6 +8,7 @@ from itertools import chain
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
 from mir_analysis.ide.cursor import Cursor
 from mir_analysis.ide.pressure.live_sets import declared_as
+from mir_analysis.target.backend import backend_of
 from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import RegisterClass, SubRegIndex
 from mir_analysis.target.tables import Target
@@ -56,10 +57,11 @@ def physical_registers(cursor: Cursor, target: Target, typed: str) -> Iterator[I
 
 @lru_cache(maxsize=4)
 def register_names(target: Target) -> list[str]:
-    """Single registers before tuples, and each file in numerical order."""
+    """Single registers before tuples, and each file in numerical order. Halves come last."""
+    backend = backend_of(target)
 
-    def order(name: str) -> tuple[int, int, str]:
-        return len(re.findall("[0-9]+", name)), len(name), name
+    def order(name: str) -> tuple[bool, int, int, str]:
+        return backend.is_seldom_written(name), len(re.findall("[0-9]+", name)), len(name), name
 
     return [f"${name}" for name in sorted((*target.names("register"), "noreg"), key=order)]
 

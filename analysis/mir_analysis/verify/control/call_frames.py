@@ -1,6 +1,7 @@
 """The instructions that open and close a call's frame must pair up on every path."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from mir_analysis.flow.dataflow import postorder
@@ -10,7 +11,7 @@ from mir_analysis.ir.function import Function
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.releases.rules import ADJUSTS_STACK_VERIFIED
 from mir_analysis.syntax.chunk import Chunk, per_chunk
-from mir_analysis.syntax.nodes import Kind
+from mir_analysis.syntax.nodes import Kind, Label
 from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.target.tables import Target
 from mir_analysis.text import Span
@@ -137,7 +138,20 @@ def _check_label(function: Function, block: Block, frame: _FrameEvent | None) ->
         return None
     state = f"a call frame of {size} bytes" if frame else "no call frame"
     message = f"{block.name} is entered with {state} open, so it needs `call-frame-size {size}`"
-    return _at(places.label_span(function, block), message, frame)
+    span = places.label_span(function, block)
+    fix = Fix(f"Set `call-frame-size {size}`", (_setting_frame_size(block.label, span, size),))
+    return _at(span, message, frame)._replace(fixes=(fix,))
+
+
+def _setting_frame_size(label: Label, head: Span, size: int) -> Edit:
+    for keyword, number in pairwise(label.layout.tokens):
+        if keyword.role == "FRAME_SIZE":
+            return Edit(head._replace(start=number.start, end=number.end), str(size))
+    if label.line[head.end :].lstrip().startswith("("):
+        column, text = label.line.index("(", head.end) + 1, f"call-frame-size {size}, "
+    else:
+        column, text = head.end, f" (call-frame-size {size})"
+    return Edit(head._replace(start=column, end=column), text)
 
 
 def _return(function: Function, target: Target, block: Block) -> Place | None:

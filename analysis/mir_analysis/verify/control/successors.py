@@ -171,7 +171,11 @@ def _check_edges(
             yield _extra(entries, numbers[index], message)
         else:
             message += ", but names it, so llc takes it for a successor; add a `successors:` line"
-            yield EXTRA_SUCCESSOR.at(places.label_span(function, block), message)
+            reached = (each for each in block.successors if each not in extra)
+            names = ", ".join(f"%{function.blocks[each].name}" for each in reached)
+            edit = places.adding(function, block, Successors, names)
+            fix = Fix("Add a `successors:` line", (edit._replace(text=edit.text.rstrip()),))
+            yield EXTRA_SUCCESSOR.at(places.label_span(function, block), message, fixes=[fix])
 
 
 def _missing(

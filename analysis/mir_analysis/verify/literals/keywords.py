@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mir_analysis.ir.context import Context
-from mir_analysis.problems import Code, Problem
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.releases.syntax import VerifierRule
 from mir_analysis.spelling import nearest
+from mir_analysis.syntax.chunk import Chunk
+from mir_analysis.text import Span
 from mir_analysis.verify.literals.words import PhraseWords, Rule, with_role
 from mir_analysis.verify.suggestions import complaint
 
@@ -81,7 +83,21 @@ def _check_mark_order(_: Context, words: PhraseWords) -> Iterator[Problem]:
         if mark.text == before.text:
             yield MARK_ORDER.at(mark.span, f"an instruction has at most one `{mark.text}`")
         elif _MARKS.index(mark.text) < _MARKS.index(before.text):
-            yield MARK_ORDER.at(mark.span, f"`{mark.text}` must come before `{before.text}`")
+            message = f"`{mark.text}` must come before `{before.text}`"
+            yield MARK_ORDER.at(mark.span, message, fixes=_swapping(before.span, mark.span))
+
+
+def _swapping(first: Span, second: Span) -> list[Fix]:
+    """Given the keywords of two marks, exchanges the marks with their values."""
+    chunk, row = first.anchor, first.row
+    assert isinstance(chunk, Chunk)
+    marks = (mark for at, node in chunk.instructions if at == row for mark in node.layout.marks)
+    ends = {mark.start: mark.end for mark in marks}
+    if first.start not in ends or second.start not in ends:
+        return []
+    spans = [span._replace(end=ends[span.start]) for span in (first, second)]
+    texts = [chunk.texts[row][span.start : span.end] for span in reversed(spans)]
+    return [Fix("Swap the two", tuple(map(Edit, spans, texts)))]
 
 
 BY_ROLE: dict[str, Rule] = {

@@ -7,6 +7,7 @@ from mir_analysis.ir.registers import RegisterInfo
 from mir_analysis.problems import Code, Problem
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
+from mir_analysis.verify.repairs import offering_class
 
 WRONG_CLASS = Code(
     "register-class",
@@ -55,7 +56,7 @@ def _virtual(
         if needed is None or needed.has_subclass_eq(own):
             return None
         message = f"{_needs(mi, operand, needed)}, but `{name}` is `{own.name}`"
-        return WRONG_CLASS.at(operand.span, message + _narrowing(mi, own, needed), subjects=[name])
+        return _wrong_class(operand, message, target.common_subclass(own, needed))
 
     having = target.subclass_with_subreg(own, index)
     if having is not own:
@@ -63,21 +64,22 @@ def _virtual(
         if having:
             message += f" in some of its registers; `{having.name}` has it in all"
         span = operand.token_span("SUBREG")
-        return WRONG_SUBREG.at(span, message, subjects=[name] if having else [f"{name}.{index.id}"])
+        subjects = [name] if having else [f"{name}.{index.id}"]
+        return offering_class(WRONG_SUBREG.at(span, message, subjects=subjects), name, having)
     if needed is None:
         return None
     fitting = target.matching_super_class(target.largest_legal_superclass(own), needed, index)
     if fitting and fitting.has_subclass_eq(own):
         return None
     message = f"{_needs(mi, operand, needed)}, but `{index.name}` of `{own.name}` is not in it"
-    if fitting:
-        message += _narrowing(mi, own, fitting)
-    return WRONG_CLASS.at(operand.span, message, subjects=[name])
+    return _wrong_class(operand, message, target.common_subclass(own, fitting) if fitting else None)
 
 
-def _narrowing(mi: CheckedInstr, own: RegisterClass, needed: RegisterClass) -> str:
-    common = mi.target.common_subclass(own, needed)
-    return f"; `{common.name}` would do" if common and common.is_allocatable else ""
+def _wrong_class(operand: CheckedOperand, message: str, narrower: RegisterClass | None) -> Problem:
+    if narrower and narrower.is_allocatable:
+        message += f"; `{narrower.name}` would do"
+    problem = WRONG_CLASS.at(operand.span, message, subjects=[operand.name])
+    return offering_class(problem, operand.name, narrower)
 
 
 def _generic(

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.problems import Code, Problem
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.releases.syntax import OPERANDS_REMOVED, lacking
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.records import Opcode
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand, operand_label
+from mir_analysis.verify.edits import with_flag
 from mir_analysis.words import counted
 
 OPERAND_COUNT = Code(
@@ -34,9 +35,29 @@ def check_count(mi: CheckedInstr) -> Iterator[Problem]:
         yield OPERAND_COUNT.at(mi.span, _miscounted(mi))
     elif not opcode.is_variadic:
         extra = next((op for op in mi.explicit[expected:] if op.kind not in _MAY_BE_EXTRA), None)
-        if extra:
+        if extra and (fix := _dropping_removed(mi)):
+            yield OPERAND_COUNT.at(extra.span, _miscounted(mi), fixes=[fix])
+        elif extra:
             hint = "; an extra register must be `implicit`" if extra.is_register else ""
-            yield OPERAND_COUNT.at(extra.span, _miscounted(mi) + hint)
+            yield OPERAND_COUNT.at(extra.span, _miscounted(mi) + hint, fixes=_making_implicit(mi))
+
+
+def _dropping_removed(mi: CheckedInstr) -> Fix | None:
+    removed = OPERANDS_REMOVED.get(mi.opcode.name)
+    if not removed or mi.release not in removed.releases or len(mi.explicit) != removed.old_count:
+        return None
+    gone, following = mi.explicit[removed.position : removed.position + 2]
+    edit = Edit(gone.span._replace(end=following.span.start), "")
+    return Fix(f"Remove operand {removed.position}", (edit,))
+
+
+def _making_implicit(mi: CheckedInstr) -> list[Fix]:
+    extra = [op for op in mi.explicit[len(mi.opcode.operands) :] if op.kind not in _MAY_BE_EXTRA]
+    if not all(operand.is_register and not operand.flags.is_def for operand in extra):
+        return []
+    names = ", ".join(operand.shown for operand in extra)
+    edits = tuple(with_flag(operand.node, operand.span, "implicit") for operand in extra)
+    return [Fix(f"Mark {names} as `implicit`", edits)]
 
 
 def _miscounted(mi: CheckedInstr) -> str:

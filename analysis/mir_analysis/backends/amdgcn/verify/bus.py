@@ -1,13 +1,16 @@
 """The limits on an instruction's SGPRs and literals."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mir_analysis.backends.amdgcn.constant_bus import BusUse, bus_limit, bus_use, literals
 from mir_analysis.backends.amdgcn.constants import encodes_literals
 from mir_analysis.backends.amdgcn.encoding import SOP2, SOPC, VALU
 from mir_analysis.backends.amdgcn.verify.immediates import INLINE_CONSTANTS
 from mir_analysis.backends.amdgcn.verify.reading import cpu, knows_cpu
+from mir_analysis.backends.amdgcn.verify.vgpr_copies import offering_copies, vgpr_class
 from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.syntax.nodes import Kind
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.words import listed
 
@@ -43,11 +46,15 @@ def check_bus(mi: CheckedInstr) -> Iterator[Problem]:
     constants = [mi.operands[index] for index in use.literals]
     if constants and not encodes_literals(target, opcode):
         message = f"`{opcode.name}` cannot hold a literal on {cpu(mi)}: {constants[0].label}"
-        yield LITERAL.at(constants[0].span, f"{message} needs a register or {INLINE_CONSTANTS}")
+        message += f" needs a register or {INLINE_CONSTANTS}"
+        sources = [source for constant in constants for source in _readers(mi, constant)]
+        yield offering_copies(LITERAL.at(constants[0].span, message), mi, sources)
     elif len(constants) > 1:
         first, second = constants[:2]
         message = f"`{opcode.name}` holds one literal, but {first.label} and {second.label} differ"
-        yield LITERAL.at(second.span, message, notes=[Note(first.span, "the other literal")])
+        problem = LITERAL.at(second.span, message, notes=[Note(first.span, "the other literal")])
+        sources = [source for constant in constants[1:] for source in _readers(mi, constant)]
+        yield offering_copies(problem, mi, sources)
     elif len(use.positions) > (limit := bus_limit(target, opcode)):
         yield _overloaded(mi, [mi.operands[index] for index in use.positions], limit)
 
@@ -62,7 +69,7 @@ def _overloaded(mi: CheckedInstr, users: list[CheckedOperand], limit: int) -> Pr
     blamed = [user for user in users if not user.flags.is_implicit][-1]
     room = "1 SGPR or literal" if limit == 1 else f"{limit} SGPRs or literals"
     where = cpu(mi) if knows_cpu(mi) else "even the newest CPUs"
-    return CONSTANT_BUS.at(
+    problem = CONSTANT_BUS.at(
         blamed.span,
         f"{names} use the constant bus, but on {where} "
         f"`{mi.opcode.name}` can read only {room}; move {len(users) - limit} to a VGPR",
@@ -72,6 +79,46 @@ def _overloaded(mi: CheckedInstr, users: list[CheckedOperand], limit: int) -> Pr
             if user is not blamed
         ],
     )
+    return offering_copies(problem, mi, _sources_to_move(mi, users, len(users) - limit))
+
+
+def _sources_to_move(
+    mi: CheckedInstr, users: list[CheckedOperand], excess: int
+) -> list[CheckedOperand]:
+    """The last sources that take `excess` users off the bus; none if too few can be VGPRs."""
+    moved: list[CheckedOperand] = []
+    goal = _bus_load(mi, moved) - excess
+    for user in reversed(users):
+        sources = _readers(mi, user)
+        can_move = all(vgpr_class(mi, source) for source in sources)
+        if can_move and _bus_load(mi, sources + moved) < _bus_load(mi, moved):
+            moved = sources + moved
+        if _bus_load(mi, moved) <= goal:
+            return moved
+    return []
+
+
+def _readers(mi: CheckedInstr, user: CheckedOperand) -> list[CheckedOperand]:
+    """The sources that have the same register or literal, and so count as one."""
+    sources = [
+        each
+        for each in mi.explicit
+        if each.expected and each.expected.register_class and not each.flags.is_def
+    ]
+    if user.is_register:
+        return [each for each in sources if each.name == user.name]
+    return [each for each in sources if each.node.text == user.node.text]
+
+
+def _bus_load(mi: CheckedInstr, moved: list[CheckedOperand]) -> int:
+    """How many users the bus has once these sources are VGPRs."""
+    nodes = [operand.node for operand in mi.operands]
+    for source in moved:
+        nodes[source.index] = replace(
+            source.node, kind=Kind.REGISTER, name="$vgpr0", is_virtual=False
+        )
+    use = bus_use(mi.target, mi.opcode, nodes, lambda name: mi.infos[name].register_class)
+    return len(use.positions)
 
 
 def _described(operand: CheckedOperand) -> str:

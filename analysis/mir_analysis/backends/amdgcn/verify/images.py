@@ -6,7 +6,7 @@ from itertools import chain, islice
 from mir_analysis.backends.amdgcn.encoding import GATHER4, IMAGE, VSAMPLE, generation
 from mir_analysis.backends.amdgcn.images import DIMENSIONS, address_words
 from mir_analysis.backends.amdgcn.verify.reading import has, knows_cpu, lacks, named, number
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.words import counted
 
@@ -28,9 +28,11 @@ def check_image(mi: CheckedInstr) -> Iterator[Problem]:
     if not opcode.ts_flags & IMAGE:
         return
     if (opcode.may_load or opcode.may_store) and not mi.instruction.layout.memory:
-        example = "store" if opcode.may_store else "load"
-        message = f"an image instruction needs a memory operand, such as `:: ({example} (s32))`"
-        yield WRONG_IMAGE.at(mi.span, message)
+        example = ":: (store (s32))" if opcode.may_store else ":: (load (s32))"
+        message = f"an image instruction needs a memory operand, such as `{example}`"
+        end = mi.instruction.layout.end
+        fix = Fix(f"Add `{example}`", (Edit(mi.columns(end, end), f" {example}"),))
+        yield WRONG_IMAGE.at(mi.span, message, fixes=[fix])
     else:
         yield from islice(chain(_result(mi), _address(mi)), 1)
 

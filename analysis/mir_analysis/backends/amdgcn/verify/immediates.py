@@ -1,12 +1,13 @@
 """Operands that are not registers, each on its own."""
 
 import re
+import struct
 from collections.abc import Iterator
 
 from mir_analysis.backends.amdgcn.constants import is_inline_constant, takes_only_inline_constants
 from mir_analysis.backends.amdgcn.encoding import SOPK
 from mir_analysis.backends.amdgcn.verify.reading import knows_cpu, number
-from mir_analysis.problems import Code, Problem, change_to
+from mir_analysis.problems import Code, Fix, Problem, change_to
 from mir_analysis.syntax.nodes import Kind, wrapped
 from mir_analysis.target.records import OperandInfo
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
@@ -35,8 +36,10 @@ def check_kinds(mi: CheckedInstr) -> Iterator[Problem]:
 
 def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: OperandInfo) -> Problem | None:
     if operand.kind is Kind.FLOAT:
-        code, need = OPERAND_KIND, "cannot be a float; write its bits as an integer"
-    elif expected.type_name in _PLAIN_TYPES:
+        need = "cannot be a float; write its bits as an integer"
+        message = f"{operand.label} of `{mi.opcode.name}` {need}"
+        return OPERAND_KIND.at(operand.span, message, fixes=_writing_bits(operand))
+    if expected.type_name in _PLAIN_TYPES:
         if operand.is_immediate or operand.kind is Kind.FRAME_INDEX:
             return None
         code, need = OPERAND_KIND, "must be a plain number"
@@ -51,6 +54,17 @@ def _check_kind(mi: CheckedInstr, operand: CheckedOperand, expected: OperandInfo
     else:
         return None
     return code.at(operand.span, f"{operand.label} of `{mi.opcode.name}` {need}")
+
+
+def _writing_bits(operand: CheckedOperand) -> list[Fix]:
+    type_name, _, digits = operand.node.text.partition(" ")
+    try:
+        packed = struct.pack(
+            {"half": ">e", "float": ">f", "double": ">d"}[type_name], float(digits)
+        )
+    except (KeyError, ValueError, OverflowError):
+        return []
+    return [change_to(operand.span, str(int.from_bytes(packed, signed=True)))]
 
 
 def _is_inline(mi: CheckedInstr, operand: CheckedOperand, expected: OperandInfo) -> bool:

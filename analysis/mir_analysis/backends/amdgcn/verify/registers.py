@@ -6,9 +6,12 @@ from itertools import pairwise
 from mir_analysis.backends.amdgcn.encoding import DS, MIMG, SPILL, VALU
 from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.backends.amdgcn.verify.reading import class_of, cpu, file_of, has, lacks, named
-from mir_analysis.problems import Code, Note, Problem
+from mir_analysis.backends.amdgcn.verify.vgpr_copies import offering_copies
+from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.target.records import RegisterClass
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
+from mir_analysis.verify.edits import with_operands
+from mir_analysis.verify.repairs import offering_class
 
 VECTOR_TO_SCALAR = Code(
     "vector-to-scalar-copy",
@@ -41,7 +44,27 @@ def check_copy(mi: CheckedInstr) -> Iterator[Problem]:
             source.span,
             f"{source.shown} is in the {file.upper()}s and {result.shown} in the SGPRs; outside SSA"
             " form `COPY` cannot do that, but `V_READFIRSTLANE_B32` can read one lane of a VGPR",
+            fixes=_reading_first_lane(mi),
         )
+
+
+def _reading_first_lane(mi: CheckedInstr) -> list[Fix]:
+    opcode = mi.target.opcode("V_READFIRSTLANE_B32")
+    if opcode is None or len(mi.operands) != len(opcode.operands):
+        return []
+    for operand, expected in zip(mi.operands, opcode.operands, strict=True):
+        own, needed = class_of(operand), expected.register_class
+        if own and operand.subreg:
+            own = mi.target.subreg_class(own, operand.subreg)
+        if own is None or needed is None:
+            return []
+        fits = (
+            needed.contains(operand.register) if operand.register else needed.has_subclass_eq(own)
+        )
+        if not fits:
+            return []
+    edits = Edit(mi.span, opcode.name), with_operands(mi, "implicit $exec")
+    return [Fix(f"Change to `{opcode.name}` (right only if all lanes agree)", edits)]
 
 
 def check_alignment(mi: CheckedInstr) -> Iterator[Problem]:
@@ -60,11 +83,16 @@ def check_alignment(mi: CheckedInstr) -> Iterator[Problem]:
 
 def _unaligned(mi: CheckedInstr, operand: CheckedOperand) -> Problem:
     message = f"on {cpu(mi)}, {operand.label} must start at an even register"
-    if operand.is_virtual:
-        message += f", so {operand.shown} must be an `_align2` tuple, or an even part of one"
-    return UNALIGNED.at(
-        operand.span, message, subjects=[operand.name] if operand.is_virtual else []
-    )
+    if not operand.is_virtual:
+        return UNALIGNED.at(operand.span, message)
+    message += f", so {operand.shown} must be an `_align2` tuple, or an even part of one"
+    problem = UNALIGNED.at(operand.span, message, subjects=[operand.name])
+    own = operand.register_class
+    aligned = _aligned_class(mi, own) if own else None
+    is_even_part = ((operand.subreg and operand.subreg.offset) or 0) % 64 == 0
+    if own is None or aligned is None or aligned.has_subclass_eq(own) or not is_even_part:
+        return problem
+    return offering_class(problem, operand.name, mi.target.common_subclass(own, aligned))
 
 
 def _is_odd_tuple(mi: CheckedInstr, operand: CheckedOperand) -> bool:
@@ -74,9 +102,13 @@ def _is_odd_tuple(mi: CheckedInstr, operand: CheckedOperand) -> bool:
     return own is not None and not _is_aligned(mi, own)
 
 
-def _is_aligned(mi: CheckedInstr, own: RegisterClass) -> bool:
+def _aligned_class(mi: CheckedInstr, own: RegisterClass) -> RegisterClass | None:
     prefix = _CLASS_PREFIXES.get(kind_of(own))
-    aligned = mi.target.register_class(f"{prefix}_{own.size_bits}_align2") if prefix else None
+    return mi.target.register_class(f"{prefix}_{own.size_bits}_align2") if prefix else None
+
+
+def _is_aligned(mi: CheckedInstr, own: RegisterClass) -> bool:
+    aligned = _aligned_class(mi, own)
     return aligned is None or aligned.has_subclass_eq(own)
 
 
@@ -95,7 +127,7 @@ def check_files(mi: CheckedInstr) -> Iterator[Problem]:
         for source in named(mi, "src0"):
             if file_of(source) == "sgpr":
                 message = f"{cpu(mi)} cannot write an SGPR to an AGPR; go through a VGPR"
-                yield WRONG_FILE.at(source.span, message)
+                yield offering_copies(WRONG_FILE.at(source.span, message), mi, [source])
     is_vector_spill = opcode.ts_flags & SPILL and opcode.ts_flags & VALU
     if (opcode.may_load or opcode.may_store) and not is_vector_spill:
         yield from _check_data(mi, "data0" if opcode.ts_flags & DS else "vdata")

@@ -5,8 +5,10 @@ from itertools import chain, islice
 
 from mir_analysis.backends.amdgcn.encoding import ABS, NEG, SDWA, sext_bit
 from mir_analysis.backends.amdgcn.verify.reading import cpu, file_of, lacks, named, number
-from mir_analysis.problems import Code, Problem, change_to
+from mir_analysis.backends.amdgcn.verify.vgpr_copies import offering_copies
+from mir_analysis.problems import Code, Fix, Problem, change_to
 from mir_analysis.verify.checked import CheckedInstr
+from mir_analysis.verify.edits import with_operands
 
 WRONG_SDWA = Code(
     "sdwa",
@@ -34,10 +36,11 @@ def _sources(mi: CheckedInstr) -> Iterator[Problem]:
     for operand in named(mi, "vdst", "src0", "src1", "src2"):
         if not operand.is_register:
             message = f"{operand.label} of an SDWA instruction must be a register"
-            yield WRONG_SDWA.at(operand.span, message)
+            yield offering_copies(WRONG_SDWA.at(operand.span, message), mi, [operand])
         elif file_of(operand) in ("sgpr", "agpr") and lacks(mi, "sdwa-scalar"):
             message = f"on {cpu(mi)}, {operand.label} of an SDWA instruction must be a VGPR"
-            yield WRONG_SDWA.at(operand.span, message)
+            sources = [operand] if file_of(operand) == "sgpr" else []
+            yield offering_copies(WRONG_SDWA.at(operand.span, message), mi, sources)
 
 
 def _modifiers(mi: CheckedInstr) -> Iterator[Problem]:
@@ -67,11 +70,16 @@ def _preserved(mi: CheckedInstr) -> Iterator[Problem]:
         return
     old = next((mi.operands[use] for use, to in mi.ties.items() if to == result.index), None)
     if old is None or not old.flags.is_implicit:
+        kept = f"implicit {result.name}(tied-def {result.index})"
+        # In SSA form the old value is another register, which only the user knows.
+        is_known = old is None and result.register is not None
         yield WRONG_SDWA.at(
             unused.span,
             "`dst_unused` 2 keeps the rest of `vdst`, so the old value must be an operand,"
-            f" as in `implicit {result.name}(tied-def {result.index})`",
+            f" as in `{kept}`",
+            fixes=[Fix(f"Add `{kept}`", (with_operands(mi, kept),))] if is_known else [],
         )
     elif old.register and old.register is not result.register:
         message = f"the preserved register must be `vdst` itself, {result.shown}"
-        yield WRONG_SDWA.at(old.span, message)
+        fix = change_to(old.token_span("PHYSICAL"), result.name)
+        yield WRONG_SDWA.at(old.span, message, fixes=[fix] if result.register else [])
