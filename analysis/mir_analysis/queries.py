@@ -38,6 +38,11 @@ class IncrementalQuery(Generic[_Unit, _Result]):
                 kept[self._key] = function, result
         return kept[self._key][1]
 
+    def is_ready(self, unit: _Unit) -> bool:
+        """Whether its result for the present text is there, so that asking costs nothing."""
+        entry = vars(unit).get(self._key)
+        return entry is not None and entry[0] is unit.function
+
     @overload
     def __get__(self, unit: None, owner: type | None = None) -> Self: ...
     @overload

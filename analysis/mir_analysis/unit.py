@@ -78,6 +78,11 @@ class Unit:
                 found += self._over_budget
         return found
 
+    @property
+    def is_checked(self) -> bool:
+        """Whether the checks behind `problems` have run on the present text."""
+        return Unit._verification.is_ready(self) and Unit._late_reads.is_ready(self)
+
     @Query
     def budget(self) -> RegisterBudget | None:
         """None where there is nothing to allocate, or the registers are not known."""

@@ -8,9 +8,10 @@ import pytest
 from mir_analysis.ide.edits import edited_lines
 from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.moving.actions import movable_on, moves_of, reordering
+from mir_analysis.ide.source.values import tracer_of
 from mir_analysis.scheduling.dependences import dependence, predecessors
 from mir_analysis.snapshot import Document
-from mir_analysis.text import Position
+from mir_analysis.text import Position, Range
 from support import run_llc, wrap
 
 HERE = " ; here"
@@ -136,6 +137,48 @@ def test_a_function_with_errors_is_not_moved():
     code = f"%0:sreg_32 = S_MOV_B32 0{HERE}\n%1:sreg_32 = S_MOV_B32 0\n%2:sreg_32 = S_MOV_B32 ,"
     assert offered(code) == {}
     assert "it has errors" in limits(code)
+
+
+def test_hover_on_an_opcode_does_not_analyse_the_whole_of_a_long_function():
+    values = "\n".join(f"%{n}:vgpr_32 = V_MOV_B32_e32 0, implicit $exec" for n in range(9))
+    uses = ", ".join(f"implicit %{n}" for n in range(9))
+    comments = "; A line.\n" * 3000
+    document, line = opened(f"{values}{HERE}\n{comments}S_ENDPGM 0, {uses}")
+    unit, text = document.unit_at(line), document.lines[line]
+
+    def at(word):
+        return hover(document, Position(line, document.lines[line].index(word))).markdown
+
+    assert "Can move up past 8" in at("V_MOV")
+    assert "still to be checked" in at("V_MOV")
+    assert not unit.is_checked
+    assert not tracer_of.is_ready(unit)
+    assert "9  constants" in at("=")
+    assert not any(problem.stops_analysis for problem in unit.problems)
+    assert "still to be checked" not in at("V_MOV")
+
+    end = Position(line, text.index(HERE))
+    document.edit(Range(end, end), ", ,")
+    assert "still to be checked" in at("V_MOV")
+    assert movable_on(document, line) is None
+    assert "No moves are offered in this function: it has errors." in at("V_MOV")
+
+
+def test_a_repeated_value_does_not_kill_an_implicit_input_twice(check_move):
+    check_move(
+        f"""
+        $vcc = S_MOV_B64 1
+        %0:sreg_32 = S_MOV_B32 1, implicit killed $vcc
+        %1:sreg_32 = COPY %0
+        %2:sreg_32 = COPY %0{HERE}""",
+        "Compute %0 again here (peak SGPR 2 → 1)",
+        f"""
+        $vcc = S_MOV_B64 1
+        %0:sreg_32 = S_MOV_B32 1, implicit $vcc
+        %1:sreg_32 = COPY %0
+        %3:sreg_32 = S_MOV_B32 1, implicit $vcc
+        %2:sreg_32 = COPY %3{HERE}""",
+    )
 
 
 def test_sinking_takes_the_comment_and_the_debug_value_along():

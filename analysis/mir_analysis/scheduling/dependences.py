@@ -85,7 +85,7 @@ def dependence(first: Footprint, second: Footprint) -> Dependence | None:
     return min(found, key=lambda each: each.resource in (MEMORY, SIDE_EFFECTS), default=None)
 
 
-class _LaneUse(Enum):
+class _LaneAccess(Enum):
     READ = auto()
     DEAD_WRITE = auto()
     WRITE = auto()
@@ -95,7 +95,7 @@ def predecessors(footprints: Sequence[Footprint]) -> list[set[int]]:
     """For each instruction, enough of the earlier ones to imply all that it must follow."""
     edges: list[set[int]] = []
     # For each lane, its latest run of accesses that may change places, and the run before it.
-    runs: dict[tuple[str, int], tuple[_LaneUse, list[int], list[int]]] = {}
+    runs: dict[tuple[str, int], tuple[_LaneAccess, list[int], list[int]]] = {}
     boundary = 0
     for index, each in enumerate(footprints):
         checkpoint()
@@ -105,8 +105,8 @@ def predecessors(footprints: Sequence[Footprint]) -> list[set[int]]:
         elif footprints[boundary].boundary:
             before.add(boundary)
         for lane, access in _accesses(each).items():
-            last, run, earlier = runs.get(lane, (_LaneUse.WRITE, [], []))
-            if access is _LaneUse.WRITE or access is not last:
+            last, run, earlier = runs.get(lane, (_LaneAccess.WRITE, [], []))
+            if access is _LaneAccess.WRITE or access is not last:
                 run, earlier = [], run
                 runs[lane] = access, run, earlier
             run.append(index)
@@ -115,12 +115,14 @@ def predecessors(footprints: Sequence[Footprint]) -> list[set[int]]:
     return edges
 
 
-def _accesses(each: Footprint) -> dict[tuple[str, int], _LaneUse]:
-    found = {(name, bit): _LaneUse.READ for name, mask in each.reads.items() for bit in bits(mask)}
+def _accesses(each: Footprint) -> dict[tuple[str, int], _LaneAccess]:
+    found = {
+        (name, bit): _LaneAccess.READ for name, mask in each.reads.items() for bit in bits(mask)
+    }
     for name, mask in each.writes.items():
         for bit in bits(mask):
             is_dead = name == PHYSICAL and each.dead >> bit & 1 and (name, bit) not in found
-            found[name, bit] = _LaneUse.DEAD_WRITE if is_dead else _LaneUse.WRITE
+            found[name, bit] = _LaneAccess.DEAD_WRITE if is_dead else _LaneAccess.WRITE
     return found
 
 

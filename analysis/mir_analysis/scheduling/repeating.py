@@ -46,7 +46,9 @@ def can_repeat(function: MachineFunction, rules: SchedulingRules, name: str, use
     )
 
 
-def repeat(function: MachineFunction, name: str, users: Sequence[int]) -> RowChanges:
+def repeat(
+    function: MachineFunction, rules: SchedulingRules, name: str, users: Sequence[int]
+) -> RowChanges:
     """Each user gets a register of its own. If no reader is left, the first takes the old one."""
     rewriter = Rewriter(function)
     instructions, number = function.instructions, function.definition[name]
@@ -54,7 +56,9 @@ def repeat(function: MachineFunction, name: str, users: Sequence[int]) -> RowCha
     leaving = []
     if len(users) == len(readers(function, name)):
         leaving = [definition, *_debug_values_below(function, number, name)]
-    _keep_inputs_alive(rewriter, number, max(users))
+    # EXEC, which is all that a constant reads, outlives any kill.
+    if not _is_constant(definition, rules):
+        _keep_inputs_alive(rewriter, number, max(users))
     template = rewriter.current(definition) or definition
     class_name = function.registers[name].class_name
     above: dict[MachineInstr, list[str]] = {}
@@ -117,9 +121,6 @@ def _debug_values_below(function: MachineFunction, number: int, name: str) -> li
 def _keep_inputs_alive(rewriter: Rewriter, number: int, last_user: int) -> None:
     instructions = rewriter.function.instructions
     inputs = [op for op in instructions[number].operands if op.reads]
-    # Reserved registers, such as EXEC, outlive any kill.
-    if not any(op.is_virtual or not op.flags.is_implicit for op in inputs):
-        return
     for instr in instructions[number : last_user + 1]:
         for position, operand in enumerate(instr.operands):
             if operand.flags.is_killed and any(_overlap(operand, each) for each in inputs):

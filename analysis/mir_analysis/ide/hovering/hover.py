@@ -23,6 +23,9 @@ from mir_analysis.syntax.nodes import Instruction, LiveIns, Statement, Token
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
 
+# In a longer function, hover on an opcode starts no analysis of the whole of it.
+_MOST_LINES_TO_READ = 3_000
+
 
 class Hover(NamedTuple):
     range: Range
@@ -60,13 +63,16 @@ def hover(
         return None
     # Anywhere else on the line explains its hint, for editors whose hints have no tooltips.
     branch = describe_branch(unit, indices[0], row, link)
-    text = paragraphs(branch, coverage, hint_tooltip(document, line) or "")
-    start, end = statements[0].layout.start, statements[-1].layout.end
     for _, first, last in (each.layout.head for each in statements):
         name = document.lines[line][first:last]
         if first <= column < last and (opcode := unit.context.opcode(name)):
-            limits = describe_limits(document, line, link)
-            text, start, end = paragraphs(describe_opcode(opcode), limits, text), first, last
+            is_short = len(unit.section.body.texts) <= _MOST_LINES_TO_READ
+            limits = describe_limits(document, line, link, may_check=is_short or unit.is_checked)
+            hint = hint_tooltip(document, line, by_source=is_short) or ""
+            text = paragraphs(describe_opcode(opcode), limits, branch, coverage, hint)
+            return Hover(Range(Position(line, first), Position(line, last)), text)
+    text = paragraphs(branch, coverage, hint_tooltip(document, line) or "")
+    start, end = statements[0].layout.start, statements[-1].layout.end
     return Hover(Range(Position(line, start), Position(line, end)), text) if text else None
 
 

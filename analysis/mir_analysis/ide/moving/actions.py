@@ -62,7 +62,7 @@ def repeats_of(found: PlacedInstr) -> Iterator[QuickFix]:
     number = function.in_block[code.block.index][place]
     for name in dict.fromkeys(op.name for op in instr.operands if op.is_virtual and op.reads):
         if can_repeat(function, code.rules, name, number):
-            changes = repeat(function, name, [number])
+            changes = repeat(function, code.rules, name, [number])
             verb = "again here" if len(readers(function, name)) > 1 else "here instead"
             yield action(unit, code, f"Compute {name} {verb}", changes)
     for name in instr.results[:1]:
@@ -71,7 +71,7 @@ def repeats_of(found: PlacedInstr) -> Iterator[QuickFix]:
             users = [user for user in every if can_repeat(function, code.rules, name, user)]
             if users:
                 title = f"Compute {name} again at {len(users)} of its {len(every)} uses"
-                yield action(unit, code, title, repeat(function, name, users))
+                yield action(unit, code, title, repeat(function, code.rules, name, users))
 
 
 def reordering_title(code: BlockCode) -> str:

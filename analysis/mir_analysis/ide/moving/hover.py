@@ -2,6 +2,7 @@
 
 from mir_analysis.ide.divergence.marks import Linker
 from mir_analysis.ide.markdown import code as code_span
+from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.moving.movable import PlacedInstr, instruction_on, why_not_movable
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.printer import spelt
@@ -16,17 +17,20 @@ from mir_analysis.scheduling.dependences import (
 from mir_analysis.snapshot import Document
 
 _STATE_NAMES = {"$exec": "EXEC", "$exec_lo": "EXEC", "$mode": "MODE"}
+_UNCHECKED = "These limits hold if the function has no errors. It is still to be checked."
 
 
-def describe_limits(document: Document, line: int, link: Linker) -> str:
+def describe_limits(document: Document, line: int, link: Linker, *, may_check: bool) -> str:
+    """Without `may_check`, this does not wait for the function to be checked for errors."""
     found = instruction_on(document, line)
     if found is None:
         return ""
-    if reason := why_not_movable(found.unit, found.code):
-        return f"No moves are offered in this function: {reason}."
+    if reason := why_not_movable(found.unit, found.code, may_check=may_check):
+        return f"No moves are offered in {reason}."
     if reason := found.code.footprint(found.place).boundary:
         return f"Cannot move: it {reason}."
-    return "\n\n".join(_sentence(found, link, is_upward=is_upward) for is_upward in (True, False))
+    sentences = (_sentence(found, link, is_upward=is_upward) for is_upward in (True, False))
+    return paragraphs(*sentences, "" if may_check else _UNCHECKED)
 
 
 def instruction_count(count: int) -> str:

@@ -37,11 +37,14 @@ def instruction_on(document: Document, line: int) -> PlacedInstr | None:
     return PlacedInstr(unit, code, numbers[0] - function.in_block[block].start)
 
 
-def why_not_movable(unit: Unit, code: BlockCode) -> str | None:
-    """The reason speaks of the function."""
+def why_not_movable(unit: Unit, code: BlockCode, *, may_check: bool = True) -> str | None:
+    """The reason starts with the place that it holds in. Without `may_check`, errors are missed."""
     if len(code.instructions) > MOST_IN_A_BLOCK:
-        return f"this block has over {MOST_IN_A_BLOCK:,} instructions"
-    return code.rules.why_order_is_final(unit.facts) or _why_not_trusted(unit)
+        return f"this block: it has over {MOST_IN_A_BLOCK:,} instructions"
+    reason = code.rules.why_order_is_final(unit.facts)
+    if may_check:
+        reason = reason or _why_not_trusted(unit)
+    return reason and f"this function: {reason}"
 
 
 @Query

@@ -1,6 +1,6 @@
 """What is live at an instruction or a block, in Markdown: for a hint's tooltip, and for hover."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mir_analysis.flow.effects import PHYSICAL
 from mir_analysis.flow.liveness import Liveness
@@ -29,8 +29,8 @@ _FEW_REGISTERS = 8
 _MOST_GROUPS = 8
 
 
-def hint_tooltip(document: Document, line: int) -> str | None:
-    """Markdown for the hint on a line, if it has one."""
+def hint_tooltip(document: Document, line: int, *, by_source: bool = True) -> str | None:
+    """Markdown for the hint on a line, if it has one. `by_source` reads the whole function."""
     unit = document.unit_at(line)
     if unit is None:
         return None
@@ -39,7 +39,8 @@ def hint_tooltip(document: Document, line: int) -> str | None:
         if block and point.row == ENTRY:
             text: str | None = describe_block(unit, block)
         else:
-            text = _describe_instruction(document, unit, index, point)
+            groups = _by_source(document, unit, index, point) if by_source else ()
+            text = _describe_instruction(unit, index, point, groups)
         over = (_describe_overflow(pool, point) for pool in overflowing(unit.tight_pools, point))
         at_call = (
             f"{OVER_MARK} **Over budget**: {excess.in_words}."
@@ -104,7 +105,9 @@ def _by_source(document: Document, unit: Unit, index: int, point: Point) -> Iter
             yield in_markdown(live, _MOST_GROUPS)
 
 
-def _describe_instruction(document: Document, unit: Unit, index: int, point: Point) -> str | None:
+def _describe_instruction(
+    unit: Unit, index: int, point: Point, groups: Iterable[str]
+) -> str | None:
     pressure = unit.pressure
     model, liveness = pressure.model, pressure.liveness
     if not model.files:
@@ -123,7 +126,7 @@ def _describe_instruction(document: Document, unit: Unit, index: int, point: Poi
         *peaks,
         markdown.table((when, totals(model, load)) for when, load in rows),
         limits(pressure),
-        *_by_source(document, unit, index, point),
+        *groups,
         f"Live {side}:" if listed else "",
         listed,
     )
