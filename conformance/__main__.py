@@ -16,13 +16,14 @@ from conformance.allocation import allocate
 from conformance.diagnostics import accept, mutants, reject
 from conformance.dumps import dumps
 from conformance.estimate import estimate
+from conformance.extraction import extract
 from conformance.folds import fold
 from conformance.pressure import pressure
 from conformance.rename import rename
 from conformance.uniformity import uniformity
 
 _ALL = (accept, reject, mutants, pressure, uniformity, fold, allocate, estimate, rename, dumps)
-SUITES = {suite.__name__: suite for suite in _ALL}
+SUITES = {suite.__name__: suite for suite in (*_ALL, extract)}
 
 
 def main() -> int:

@@ -16,9 +16,12 @@ _DEBUG_FIELDS = frozenset(
 _SCALAR = r"""(?:'(?:[^']|'')*'|"[^"]*"|[^,}\n]*[^,}\s])"""
 _IR_KEY = rf"(?:name|debug-info-(?:variable|expression|location)): *{_SCALAR}"
 _IR_OF_STACK_OBJECT = re.compile(rf",\s*{_IR_KEY}|\n +{_IR_KEY}(?=\n|$)")
-_STACK_NAME = re.compile(r"(%stack\.\d+)\.[-\w.$]+")
-_VREG = re.compile(rf"{TEXT}|`[^`]*`|(%\d+)(?:\.\w+)?(:)?")
+_IR_NAME = re.compile(r"(%(?:stack|bb)\.\d+)\.[-\w.$]+")
+_NO_VREG = r"%(?:bb|stack|fixed-stack|const|jump-table|subreg|ir|ir-block)\."
+_VREG = re.compile(rf"{TEXT}|`[^`]*`|(?!{_NO_VREG})(%[-\w$]+)(?:\.\w+)?(:)?")
 _LIVE_IN_VREG = re.compile(r""",\s*virtual-reg: *['"](%\d+)['"]""")
+_FLAT_MAPPING = re.compile(r"^(( *)\w+):((?:\n\2 +\w[-\w]*: +[^\n#]+)+)$(?!\n\2 )", re.MULTILINE)
+_PADDED_KEY = re.compile(r"^( *[-\w]+): +", re.MULTILINE)
 _WIDTH = 100
 
 
@@ -45,22 +48,33 @@ def needed_fields(section: Section, body: list[str], *, keeps_ir: bool) -> list[
         classed = {name for name, has_class in mentions if has_class}
         entries = _needed_registers(header, fields.get("liveins", ""), in_body, elsewhere, classed)
         fields["registers"] = _registers_field(header.registers, entries)
-    return [line for text in fields.values() for line in text.splitlines()]
+    return [
+        line for text in fields.values() for line in _FLAT_MAPPING.sub(_joined, text).splitlines()
+    ]
+
+
+def _joined(mapping: re.Match[str]) -> str:
+    """On one line, if what is left of a mapping fits there."""
+    entries = mapping[3].strip().split("\n")
+    if any("," in entry and entry[-1] not in "'}]" for entry in entries):
+        return mapping[0]
+    line = f"{mapping[1]}: {{ {', '.join(map(str.strip, entries))} }}"
+    return line if len(line) <= _WIDTH else mapping[0]
 
 
 def _plain(text: str) -> str:
     lines = (line.rstrip() for line in text.split("\n") if has_content(line, "#"))
-    return re.sub(r"^(\w+): +", r"\1: ", textwrap.dedent("\n".join(lines)))
+    return _PADDED_KEY.sub(r"\1: ", textwrap.dedent("\n".join(lines)))
 
 
 def _without_ir(key: str, text: str) -> str:
     if key in ("stack", "fixedStack"):
         return _IR_OF_STACK_OBJECT.sub("", text)
-    return _STACK_NAME.sub(r"\1", text)
+    return _IR_NAME.sub(r"\1", text)
 
 
 def _vregs(text: str) -> Iterator[tuple[str, bool]]:
-    """Each mention of a numbered register, and whether it gives the class."""
+    """Each mention of a virtual register, and whether it gives the class."""
     return ((match[1], bool(match[2])) for match in _VREG.finditer(text) if match[1])
 
 
