@@ -180,7 +180,7 @@ def _add_reduce_options(command: argparse.ArgumentParser) -> None:
     )
     add("-o", "--output", metavar="FILE", type=Path, help="always holds the best so far")
     add("--function", metavar="NAME", help="default: the one that fails")
-    add("--line", type=_count, metavar="N", help="of the diagnostic (default: the first)")
+    add("--line", type=_count, metavar="N", help="of the complaint (default: the first)")
     add("-j", "--jobs", type=_count, metavar="N", help="use at most N cores (default: all)")
     command.set_defaults(disable=[])
     _add_format(command, ("text", "json"))
