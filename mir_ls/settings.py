@@ -31,6 +31,7 @@ _TYPES = {
     "llc.enabled": bool,
     "llc.path": str,
     "llc.timeLimit": float,
+    "llc.updateScript": str,
     "tables": str,
     "llvmRelease": object,
     "diagnostics.disabled": list,
@@ -45,6 +46,7 @@ _FIELDS = {
     "llc.enabled": "llc",
     "llc.path": "llc_path",
     "llc.timeLimit": "llc_seconds",
+    "llc.updateScript": "update_script",
 }
 _GROUPS = {name.rpartition(".")[0] for name in _TYPES} | {""}
 _EXPECTED = {
@@ -70,6 +72,7 @@ class Settings:
     llc: bool = True
     llc_path: str | None = None
     llc_seconds: float = LLC_SECONDS
+    update_script: str | None = None
 
     @property
     def llc_choices(self) -> tuple[bool, str | None]:
@@ -97,14 +100,18 @@ def read_settings(*sources: object, root: str | None = None) -> tuple[Settings, 
     options = Options(target=target, tables=tables, disabled=disabled, release=release)
     if "llc.path" in values:
         values["llc.path"] = _program(values["llc.path"], root)
+    if "llc.updateScript" in values:
+        values["llc.updateScript"] = _absolute(values["llc.updateScript"], root)
     given = {name: values[key] for key, name in _FIELDS.items() if key in values}
     return Settings(options, **given), complaints
 
 
 def _program(given: str, root: str | None) -> str:
     """A bare name is left to be looked for on the PATH."""
-    if Path(given).name == given:
-        return given
+    return given if Path(given).name == given else _absolute(given, root)
+
+
+def _absolute(given: str, root: str | None) -> str:
     return str(Path(root or "", os.path.expanduser(given)).absolute())  # noqa: PTH111
 
 

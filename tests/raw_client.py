@@ -22,6 +22,9 @@ class Client:
             json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
         )
 
+    def answer(self, request, result):
+        self.write(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode())
+
     def receive(self):
         length = int(self.server.stdout.readline().split()[1])
         self.server.stdout.readline()

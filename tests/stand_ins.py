@@ -71,3 +71,12 @@ def _wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+#: Takes the place of update_mir_test_checks.py: one CHECK for each `S_` instruction.
+UPDATES_CHECKS = """
+import re
+text = re.sub(r"(?m)^ *; CHECK.*\\n", "", open(sys.argv[-1]).read())
+text = re.sub(r"(?m)^( +)(S_.*)", r"\\1; CHECK: \\2\\n\\1\\2", text)
+open(sys.argv[-1], "w").write(text if text.startswith("# NOTE") else "# NOTE: new\\n" + text)
+"""

@@ -12,12 +12,13 @@ from mir_ls.lsp import (
     extraction,
     folds,
     moves,
+    starting,
     tidying,
 )
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.diagnostics import as_json
 from mir_ls.lsp.edits import edit_action
-from mir_ls.lsp.llc import hazards, views
+from mir_ls.lsp.llc import check_lines, hazards, views
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
@@ -47,6 +48,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += comparing.debug_actions(buffer, start.line, _QUICK_FIX)
         found += dumps.repairs(server, buffer, _QUICK_FIX)
         found += _quick_fixes(server, buffer, start, end)
+        found += check_lines.fixes(buffer, start.line, end.line, _QUICK_FIX)
+        found += starting.actions(buffer, _QUICK_FIX)
     if is_wanted(folds.REWRITE):
         found += folds.actions(server, buffer, start.line)
     if is_wanted(moves.KIND):
@@ -56,6 +59,7 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
     if is_wanted(views.KIND):
         found += views.actions(server, buffer, start.line)
         found += hazards.actions(server, buffer, start.line)
+        found += check_lines.actions(server, buffer, start.line)
     if is_wanted(comparing.KIND):
         found += comparing.actions(buffer, start.line)
     if is_wanted(dumps.KIND):

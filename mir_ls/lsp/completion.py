@@ -31,7 +31,7 @@ _OFFSETS = (
 
 
 def register(server: Server) -> None:
-    sigils = types.CompletionOptions(trigger_characters=["%", "$", ".", ":", "@", "("])
+    sigils = types.CompletionOptions(trigger_characters=["%", "$", ".", ":", "@", "(", "="])
     on_buffer(server, types.TEXT_DOCUMENT_COMPLETION, _complete, sigils)
     separators = types.SignatureHelpOptions(trigger_characters=[" ", ","])
     on_buffer(server, types.TEXT_DOCUMENT_SIGNATURE_HELP, _signature_help, separators)
@@ -56,6 +56,9 @@ def _complete(server: Server, buffer: Buffer, params: types.CompletionParams) ->
     # The colon that ends a label, a key or `liveins` is followed by Enter or a space.
     before = buffer.document.lines[position.line][: position.column]
     if before.endswith(":") and "%" not in before:
+        return {"isIncomplete": False, "items": []}
+    # Only on a RUN line does a value follow `=` with no space.
+    if before.endswith("=") and "RUN:" not in before:
         return {"isIncomplete": False, "items": []}
     has_snippets = server.client_can("text_document.completion.completion_item.snippet_support")
     replaced = buffer.write_range(found.range)

@@ -20,6 +20,7 @@ from mir_ls.lsp import (
     navigation,
     pictures,
     running,
+    starting,
     structure,
     targets,
     tokens,
@@ -41,6 +42,7 @@ def register(server: Server) -> None:
     server.command(allocation.SHOW)(allocation.show)
     server.command(dumps.CONVERT)(dumps.convert_dump)
     server.command(extraction.EXTRACT)(extraction.extract_function)
+    server.command(starting.START)(starting.start)
     actions.register(server)
     hints.register(server)
     llc.register(server)
@@ -54,6 +56,7 @@ def register(server: Server) -> None:
 
 def _lenses(server: Server, buffer: Buffer, params: types.CodeLensParams) -> list[Json]:
     found = targets.lenses(server, buffer, params) + allocation.lenses(server, buffer)
+    found += starting.lenses(buffer)
     return found + tests.lenses(server, buffer) + running.lenses(server, buffer)
 
 

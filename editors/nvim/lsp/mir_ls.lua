@@ -13,12 +13,14 @@ return require('mir_ls.lenses').configure({
     experimental = {
       ['mir-ls/showText'] = true,
       ['mir-ls/pickPass'] = true,
+      ['mir-ls/previewEdit'] = true,
       ['mir-ls/startDebugging'] = true,
     },
   },
   handlers = {
     ['mir-ls/showText'] = require('mir_ls.results').show,
     ['mir-ls/pickPass'] = require('mir_ls.picker').pick,
+    ['mir-ls/previewEdit'] = require('mir_ls.results').preview,
     ['mir-ls/startDebugging'] = require('mir_ls.dap').start,
   },
   commands = { [target.SELECT_RUN] = target.select },

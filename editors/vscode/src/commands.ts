@@ -21,6 +21,11 @@ export function registerCommands(server: Server): vscode.Disposable {
     register("mir-ls.compareWithGit", ({ document, selection }) =>
       server.execute("mir-ls.compareEdit", document.uri.toString(), selection.active.line, "git"),
     ),
+    atCursor("mir-ls.updateChecks"),
+    register("mir-ls.updateFileChecks", ({ document }) =>
+      server.execute("mir-ls.updateChecks", document.uri.toString()),
+    ),
+    register("mir-ls.startTest", ({ document }) => server.execute("mir-ls.startTest", document.uri.toString())),
     atCursor("mir-ls.findHazards"),
     atCursor("mir-ls.runPass"),
     atCursor("mir-ls.compareAllocation"),

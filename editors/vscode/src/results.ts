@@ -6,6 +6,14 @@ import * as vscode from "vscode";
 import { LANGUAGE } from "./languages";
 
 export const SHOW_TEXT = "mir-ls/showText";
+export const PREVIEW_EDIT = "mir-ls/previewEdit";
+
+interface Preview {
+  prompt: string;
+  before: string;
+  text: string;
+  line: number;
+}
 
 export interface Result {
   name: string;
@@ -38,6 +46,19 @@ export async function showResult({ name, text, line, before }: Result): Promise<
     const left = readOnly(name, before);
     await vscode.commands.executeCommand("vscode.diff", left, document.uri, name, options);
   }
+}
+
+/** Shows the diff until the user has answered, and says whether they want the edit. */
+export async function previewEdit({ prompt, before, text, line }: Preview): Promise<boolean> {
+  const [left, right] = [readOnly("now.mir", before), readOnly("proposed.mir", text)];
+  const options = { selection: new vscode.Range(line, 0, line, 0), preview: false };
+  await vscode.commands.executeCommand("vscode.diff", left, right, prompt, options);
+  const answer = await vscode.window.showInformationMessage(prompt, "Apply", "Discard");
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  await vscode.window.tabGroups.close(
+    tabs.filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.query === right.query),
+  );
+  return answer === "Apply";
 }
 
 function readOnly(name: string, text: string): vscode.Uri {

@@ -2,12 +2,14 @@
 
 import * as vscode from "vscode";
 import { LanguageClient, type Middleware, type StaticFeature } from "vscode-languageclient/node";
+import { SIGNATURE_AFTER_OPCODE } from "./completion";
 import { SERVED } from "./languages";
 import { ensurePackages, packagesFolder } from "./packages";
 import { PICK_PASS, pickPass } from "./picker";
 import { findPython, ISOLATED } from "./python";
-import { SHOW_TEXT, showResult } from "./results";
+import { PREVIEW_EDIT, previewEdit, SHOW_TEXT, showResult } from "./results";
 import { pathSetting, SECTION, serverSettings } from "./settings";
+import { SOURCE_ACTIONS_IN_MENU } from "./tidying";
 
 export const SELECT_RUN = "mir-ls.selectRun";
 const NEEDS_NUMPY = "mir-ls/needsNumpy";
@@ -19,6 +21,7 @@ const EXTENSIONS: StaticFeature = {
     capabilities.experimental = {
       [SHOW_TEXT]: true,
       [PICK_PASS]: true,
+      [PREVIEW_EDIT]: true,
       [NEEDS_NUMPY]: true,
       [START_DEBUGGING]: true,
     };
@@ -111,6 +114,7 @@ export class Server {
     this.client.registerFeature(EXTENSIONS);
     this.client.onNotification(SHOW_TEXT, showResult);
     this.client.onRequest(PICK_PASS, pickPass);
+    this.client.onRequest(PREVIEW_EDIT, previewEdit);
     this.client.onNotification(NEEDS_NUMPY, (again: vscode.Command) => this.installThen(again));
     this.client.onNotification(START_DEBUGGING, startDebugging);
     this.client.onDidChangeState(() => this.changes.fire());
@@ -128,6 +132,8 @@ export class Server {
 
   private middleware(): Middleware {
     return {
+      ...SIGNATURE_AFTER_OPCODE,
+      ...SOURCE_ACTIONS_IN_MENU,
       workspace: { configuration: ({ items }) => items.map(serverSettings) },
       executeCommand: (command, args, next) => {
         if (command === SELECT_RUN) this.switches.set(String(args[0]), args);

@@ -19,7 +19,9 @@ export function serverSettings(): object {
   const tables = pathSetting("tables");
   // The server would look for a relative path in the workspace.
   const safe = path.isAbsolute(expandHome(tables)) ? tables : "";
-  return { ...settings, tables: safe, llc: { enabled: false } };
+  // The server would read a key such as "llc.enabled" too, and let it win.
+  const plain = Object.entries(settings ?? {}).filter(([key]) => /^\w+$/.test(key));
+  return { ...Object.fromEntries(plain), tables: safe, llc: { enabled: false } };
 }
 
 export function fromFolder(root: string | undefined, given: string): string {

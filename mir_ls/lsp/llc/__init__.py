@@ -4,7 +4,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from mir_ls.lsp.llc import hazards, tests, verdicts, views
+from mir_ls.lsp.llc import check_lines, hazards, tests, verdicts, views
 from mir_ls.lsp.llc.runs import Runs
 from mir_ls.lsp.server import Server
 
@@ -13,6 +13,7 @@ def register(server: Server) -> None:
     runs = Runs(server)
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(partial(verdicts.saved, runs))
     commands = {
+        check_lines.UPDATE: check_lines.update,
         hazards.FIND: hazards.find,
         tests.RUN: tests.run,
         tests.RUN_LIT: tests.run_lit,

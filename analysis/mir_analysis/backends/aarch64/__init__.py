@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mir_analysis.target.backend import Backend
+from mir_analysis.target.backend import Backend, SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 
 
 class AArch64Backend(Backend):
+    skeleton_targets = (SkeletonTarget("aarch64-linux-gnu", "", "RET_ReallyLR"),)
+    own_passes = (
+        *("aarch64-prelegalizer-combiner", "aarch64-postlegalizer-combiner"),
+        *("aarch64-postlegalizer-lowering", "aarch64-mi-peephole-opt", "aarch64-condopt"),
+        *("aarch64-ccmp", "aarch64-dead-defs", "aarch64-copyelim", "aarch64-expand-pseudo"),
+        "aarch64-ldst-opt",
+    )
     branches = BranchAnalysis("B", "Bcc|[CT]BN?Z[WX]|CB[WX]Pr[ir]")
     extra_reserved: ClassVar = {"speculative_load_hardening": ("x16",), "graalcc": ("x27", "x28")}
     stack_ids = ("scalable-vector", "scalable-predicate-vector", "noalloc")

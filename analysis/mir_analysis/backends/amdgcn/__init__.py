@@ -51,7 +51,7 @@ class AmdgpuBackend(Backend):
         *("amdgpu-regbanklegalize", "amdgpu-regbank-combiner", "si-fix-sgpr-copies"),
         *("si-i1-copies", "si-fold-operands", "gcn-dpp-combine", "si-load-store-opt"),
         *("si-peephole-sdwa", "si-shrink-instructions", "si-opt-vgpr-liverange"),
-        *("si-lower-control-flow", "amdgpu-rewrite-partial-reg-uses", "si-wqm"),
+        *("si-lower-control-flow", "si-wqm"),
         *("si-optimize-exec-masking-pre-ra", "si-form-memory-clauses"),
         *("amdgpu-pre-ra-optimizations", "si-lower-sgpr-spills", "si-pre-allocate-wwm-regs"),
         *("si-lower-wwm-copies", "amdgpu-nsa-reassign", "amdgpu-rewrite-agpr-copy-mfma"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mir_analysis.target.backend import Backend
+from mir_analysis.target.backend import Backend, SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 
 
 class RiscVBackend(Backend):
+    skeleton_targets = (SkeletonTarget("riscv64", "", "PseudoRET"),)
+    own_passes = (
+        *("riscv-prelegalizer-combiner", "riscv-postlegalizer-combiner", "riscv-vector-peephole"),
+        *("riscv-vl-optimizer", "riscv-opt-w-instrs", "riscv-merge-base-offset"),
+        *("riscv-insert-vsetvli", "riscv-copyelim", "riscv-make-compressible"),
+        "riscv-expand-pseudo",
+    )
     branches = BranchAnalysis("PseudoBR", "B(EQ|NE)|B(LT|GE)U?")
     extra_reserved: ClassVar = {"graalcc": ("x23", "x27")}
     stack_ids = ("scalable-vector",)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.syntax.nodes import Instruction, Kind
-from mir_analysis.target.backend import Backend
+from mir_analysis.target.backend import Backend, SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ def _has_plain_condition(branch: Instruction) -> bool:
 
 
 class X86Backend(Backend):
+    skeleton_targets = (SkeletonTarget("x86_64-linux-gnu", "", "RET64"),)
+    own_passes = (
+        *("x86-domain-reassignment", "x86-cmov-conversion", "x86-flags-copy-lowering"),
+        *("x86-execution-domain-fix", "x86-fixup-inst-tuning"),
+    )
     branches = BranchAnalysis("JMP_1", "JCC_1", knows_condition=_has_plain_condition)
     reserves_by_platform = False
     extra_reserved: ClassVar = {"graalcc": ("r14", "r15")}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mir_analysis.ide.completion.body import in_body, whole_name
 from mir_analysis.ide.completion.header import in_header
 from mir_analysis.ide.completion.items import LIMIT, Item
+from mir_analysis.ide.completion.run_lines import in_run_line
 from mir_analysis.ide.cursor import body_at, cursor_at
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range
@@ -23,7 +24,9 @@ def completions(document: Document, position: Position) -> Completions:
     if not document.is_mir or document.is_dump:
         return Completions(Range(position, position), [])
     whole = None
-    if cursor := cursor_at(document, position):
+    if on_run_line := in_run_line(document, position):
+        typed, items = on_run_line
+    elif cursor := cursor_at(document, position):
         typed, items = in_body(cursor)
         whole = whole_name(cursor, typed)
     elif body_at(document, position) is None:

@@ -85,6 +85,21 @@ function actions.changes(client, version)
   execute(client, 'mir-ls.compareEdit', vim.fn.line('.') - 1, version)
 end
 
+--- `:MirLs checks` for the function, or `:MirLs checks file`.
+function actions.checks(client, scope)
+  if scope == 'file' then
+    execute(client, 'mir-ls.updateChecks')
+  elseif scope then
+    complain('expected checks or checks file')
+  else
+    execute(client, 'mir-ls.updateChecks', vim.fn.line('.') - 1)
+  end
+end
+
+function actions.start(client)
+  execute(client, 'mir-ls.startTest')
+end
+
 function actions.hazards(client)
   execute(client, 'mir-ls.findHazards', vim.fn.line('.') - 1)
 end

@@ -58,4 +58,46 @@ function M.show(_, result)
   vim.fn.cursor(result.line + 1, 1)
 end
 
+--- Handles `mir-ls/previewEdit`. Neovim runs a request's handler in a coroutine.
+function M.preview(_, edit)
+  local handler = coroutine.running()
+  vim.schedule(function()
+    local origin = vim.api.nvim_get_current_win()
+    local sides = { read_only('now', edit.before), read_only('proposed', edit.text) }
+    for index, split in ipairs({ 'tab', 'rightbelow vertical' }) do
+      vim.bo[sides[index]].syntax = 'mir'
+      vim.cmd(('%s sbuffer %d'):format(split, sides[index]))
+      vim.cmd.diffthis()
+    end
+    vim.fn.cursor(edit.line + 1, 1)
+
+    local is_accepted = false
+    for key, accepts in pairs({ ['<CR>'] = true, q = false }) do
+      for _, side in ipairs(sides) do
+        vim.keymap.set('n', key, function()
+          is_accepted = accepts
+          vim.api.nvim_buf_delete(sides[2], { force = true })
+        end, { buffer = side, nowait = true })
+      end
+    end
+    -- A window bar, and not a prompt, so that the user can scroll through a long diff.
+    vim.wo[0][0].winbar = edit.prompt:gsub('%%', '%%%%') .. '  <Enter> applies, q discards'
+    vim.wo[vim.fn.bufwinid(sides[1])][0].winbar = 'Now'
+    -- However the preview is closed, the server gets its answer.
+    vim.api.nvim_create_autocmd('BufWipeout', {
+      buffer = sides[2],
+      callback = vim.schedule_wrap(function()
+        if vim.api.nvim_buf_is_valid(sides[1]) then
+          vim.api.nvim_buf_delete(sides[1], { force = true })
+        end
+        if vim.api.nvim_win_is_valid(origin) then
+          vim.api.nvim_set_current_win(origin)
+        end
+        coroutine.resume(handler, is_accepted)
+      end),
+    })
+  end)
+  return coroutine.yield()
+end
+
 return M
