@@ -14,7 +14,8 @@ _MOST_LINES = 40
 # With the rewriter, the instructions also show which register each value was given.
 _GREEDY = ("-run-pass=greedy,virtregrewriter", "-o", "-")
 _FROM_IR = re.compile(
-    r" :: \(.*\)|,? debug-(?:location|instr-number) .*?(?= \{$|$)|(?<=\d)\.(?!sub|[lh][oi]16)[^\s,(:]+"
+    r" :: \(.*\)|,? debug-(?:location|instr-number) .*?(?= \{$|$)"
+    r"|(?<=\d)\.(?!sub|[lh][oi]16)[^\s,(:]+"
     r"| \(%ir-block[^,)]*\)|%ir-block[^,)]*, |(?<=!)\d+"
 )
 

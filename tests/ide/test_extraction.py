@@ -98,6 +98,7 @@ EXTRACTED = """\
   !llvm.module.flags = !{!1}
   !1 = !{i32 1, !"amdhsa_code_object_version", i32 500}
   !7 = !{i32 0, i32 9}
+  !mir.used = !{!7}
 ...
 ---
 name: kernel
@@ -155,6 +156,7 @@ def test_llc_loads_it(llc, keep_ir):
     flags = ["-x=mir", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-run-pass=none"]
     done = subprocess.run([llc, *flags], input=text, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+    assert keep_ir or "<0x" not in done.stdout
 
 
 def test_a_block_whose_address_is_taken_keeps_the_ir():

@@ -11,7 +11,13 @@ from mir_analysis.syntax.outline import Section
 from mir_analysis.text import has_content
 
 _DEBUG_FIELDS = frozenset(
-    "debugInstrRef tracksDebugUserValues debugValueSubstitutions entry_values callSites".split()
+    [
+        "debugInstrRef",
+        "tracksDebugUserValues",
+        "debugValueSubstitutions",
+        "entry_values",
+        "callSites",
+    ]
 )
 _SCALAR = r"""(?:'(?:[^']|'')*'|"[^"]*"|[^,}\n]*[^,}\s])"""
 _IR_KEY = rf"(?:name|debug-info-(?:variable|expression|location)): *{_SCALAR}"

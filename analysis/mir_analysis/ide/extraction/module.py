@@ -25,6 +25,7 @@ _DEBUG_ATTACHMENT = re.compile(r",? *!dbg !\d+")
 _DEBUG_FLAG = re.compile(r'!"(?:Debug Info Version|Dwarf Version|CodeView|debug-info-[-\w]+)"')
 _DATA_LAYOUT: _Reference = ("", "datalayout")
 _FLAGS: _Reference = ("!", "llvm.module.flags")
+_USED: _Reference = ("!", "mir.used")
 _COMPILE_UNITS: _Reference = ("!", "llvm.dbg.cu")
 
 
@@ -35,6 +36,12 @@ def needed_ir(context: Context, mir: str, *, keeps_ir: bool) -> list[str]:
     if context.module is None:
         return _stand_ins(context, wanted)
     definitions = _definitions(context.module.text)
+    nodes = sorted({key for sigil, key in wanted if sigil == "!" and isinstance(key, int)})
+    in_module = [f"!{number}" for number in nodes if ("!", number) in definitions]
+    if in_module and not keeps_ir:
+        # llc prints a node that the IR does not use as an address, which it cannot read back.
+        definitions[_USED] = f"!mir.used = !{{{', '.join(in_module)}}}"
+        wanted.append(_USED)
     wanted += [own, _FLAGS]
     if keeps_ir:
         wanted += [_DATA_LAYOUT, _COMPILE_UNITS]
