@@ -43,16 +43,15 @@ def test_six_mistakes_show_in_one_pass():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_quick_fixes_mend_all_but_the_constant_bus(newline):
+def test_quick_fixes_mend_all_six(newline):
     document = Document(sample("six-mistakes").replace("\n", newline))
     apply_first_fixes(document)
-    assert summary(document) == [("error", "constant-bus", "%b")]
+    assert summary(document) == []
 
 
-def test_llc_agrees_that_only_the_constant_bus_is_left(llc):
+def test_llc_loads_the_mended_sample(llc):
     text = apply_first_fixes(Document(sample("six-mistakes")))
-    assert "constant bus" in run_llc(llc, text).stderr
-    assert run_llc(llc, text.replace("0, %b,", "0, %y,")).returncode == 0
+    assert run_llc(llc, text).returncode == 0
 
 
 @pytest.mark.parametrize(
