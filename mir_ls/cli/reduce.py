@@ -87,7 +87,8 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Co
         raise Failure("it has no machine function")
     if options.function not in (None, *names):
         raise Failure(f"it has no function {options.function!r}")
-    common = document.options, _llc(options, document), options.time_limit, options.function
+    line = options.line - 1 if options.line else None
+    common = document.options, _llc(options, document), options.time_limit, options.function, line
     if not re.fullmatch(r"[\w-]+", options.condition):
         script = Path(options.condition)
         if not (script.is_file() and os.access(script, os.X_OK)):
@@ -101,8 +102,7 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Co
         from mir_ls.reducing.differs import ChangesValue
 
         return ChangesValue(*common)
-    line = options.line - 1 if options.line else None
-    return conditions.HasDiagnostic(*common, options.condition, line)
+    return conditions.HasDiagnostic(*common, options.condition)
 
 
 def _llc(options: argparse.Namespace, document: Document) -> Llc | None:

@@ -18,7 +18,7 @@ from mir_ls.lsp import (
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.diagnostics import as_json
 from mir_ls.lsp.edits import edit_action
-from mir_ls.lsp.llc import check_lines, hazards, views
+from mir_ls.lsp.llc import check_lines, hazards, reducing, views
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.requests import on_buffer
 from mir_ls.lsp.server import Server
@@ -28,6 +28,7 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 
 def register(server: Server) -> None:
     kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, views.KIND, dumps.KIND]
+    kinds.append(reducing.KIND)
     actions = types.CodeActionOptions(
         [*kinds, comparing.KIND, extraction.KIND, moves.KIND, *tidying.KINDS], resolve_provider=True
     )
@@ -60,6 +61,8 @@ def _code_actions(server: Server, buffer: Buffer, params: types.CodeActionParams
         found += views.actions(server, buffer, start.line)
         found += hazards.actions(server, buffer, start.line)
         found += check_lines.actions(server, buffer, start.line)
+    if is_wanted(reducing.KIND):
+        found += reducing.actions(server, buffer, start.line, params.context.diagnostics)
     if is_wanted(comparing.KIND):
         found += comparing.actions(buffer, start.line)
     if is_wanted(dumps.KIND):

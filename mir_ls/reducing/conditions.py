@@ -60,6 +60,8 @@ class Condition:
     llc: Llc | None
     seconds: float
     function: str | None
+    #: Of the failure in the file as it was given, to choose among several.
+    line: int | None
 
     #: Whether the function is run, so that its inputs and results must stay.
     runs_the_code = False
@@ -77,8 +79,8 @@ class Condition:
             found = self.symptom(text, wanted)
         except Failure:
             return None
-        is_same = found.signature == wanted.signature and found.faults <= wanted.faults
-        return found if is_same else None
+        is_same = (found.signature, found.function) == (wanted.signature, wanted.function)
+        return found if is_same and found.faults <= wanted.faults else None
 
     def _run_llc(self, document: Document, *flags: str) -> Finished:
         assert self.llc is not None
@@ -140,26 +142,31 @@ class FailsVerifier(Condition):
             raise Failure(f"the verifier has no complaint{_why(self, finished, document)}")
         after = pass_log.blamed(finished.stderr)
         signatures = [(after, each.message, _opcode_in(each), each.operand) for each in found]
-        nth = signatures.index(wanted.signature) if wanted and wanted.signature in signatures else 0
-        report, opcode = found[nth], _opcode_in(found[nth])
         lines = [line for line, _ in placed_reports(log, document)]
+        chosen = (
+            nth
+            for nth, signature in enumerate(signatures)
+            if (signature == wanted.signature if wanted else lines[nth] == self.line)
+        )
+        nth = next(chosen, 0)
+        report, opcode = found[nth], _opcode_in(found[nth])
         words = f"the verifier says '{quoted(report.message)}'"
         return Symptom(
             words + (f" of {opcode}" if opcode else "") + (f" after '{after}'" if after else ""),
             signatures[nth],
-            frozenset(signatures),
+            # What a pass has left is no fault of the file's.
+            frozenset(() if after else signatures),
             report.details.get("function"),
-            lines[nth] if nth < len(lines) else None,
+            lines[nth],
             opcode,
         )
 
 
 @dataclass(frozen=True)
 class HasDiagnostic(Condition):
-    """The same code and severity, on the same opcode. `line` chooses among several."""
+    """The same code and severity, on the same opcode."""
 
     code: str
-    line: int | None = None
 
     def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
         document = Document(text, self.options)
@@ -167,7 +174,8 @@ class HasDiagnostic(Condition):
         found = [
             ((entry.code, entry.severity, opcode_on(document, entry.range.start.line)), entry)
             for entry in everything
-            if entry.code == self.code and self.function in (None, entry.function)
+            if entry.code == self.code
+            if (wanted.function if wanted else self.function) in (None, entry.function)
             if wanted or self.line in (None, entry.range.start.line)
         ]
         if not found:

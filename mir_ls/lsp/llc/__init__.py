@@ -4,7 +4,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from mir_ls.lsp.llc import check_lines, hazards, tests, verdicts, views
+from mir_ls.lsp.llc import check_lines, hazards, reducing, tests, verdicts, views
 from mir_ls.lsp.llc.runs import Runs
 from mir_ls.lsp.server import Server
 
@@ -15,6 +15,7 @@ def register(server: Server) -> None:
     commands = {
         check_lines.UPDATE: check_lines.update,
         hazards.FIND: hazards.find,
+        reducing.REDUCE: reducing.reduce,
         tests.RUN: tests.run,
         tests.RUN_LIT: tests.run_lit,
         views.RUN_PASS: views.run_pass,

@@ -26,7 +26,8 @@ _SLICE_DEPTHS = (0, 1, 2, 4, 16)
 _MOST_SUSPECTS = 4
 #: Without this, llc checks less, and so would accept a cut that is not valid.
 _KEPT_FIELDS = ("name", "body", "tracksRegLiveness")
-_NAMED_REGISTER = re.compile(r"\s*- \{.*?(?:\bid: *|virtual-reg: *'%)(\w+).*\}\s*")
+_ENTRY = re.compile(r"\s*- \{.*\}\s*")
+_NAMED_REGISTER = re.compile(r"(?:\bid: *|%)(\w+)")
 _IR_BLOCK = re.compile(r"^\.[^ (]*| \(%ir-block\.[^,)]*\)")
 
 
@@ -225,7 +226,7 @@ class Reducible:
         stale = {
             line.rstrip()
             for line in "\n".join(entries).splitlines()
-            if (entry := _NAMED_REGISTER.fullmatch(line)) and entry[1] not in names
+            if _ENTRY.fullmatch(line) and not names.issuperset(_NAMED_REGISTER.findall(line))
         }
         header = [x for x in lines[section.line : section.body_line] if x.rstrip() not in stale]
         return "\n".join([*lines[: section.line], *header, *body, *lines[_body_end(section) :]])
