@@ -108,6 +108,8 @@ def test_a_session_in_an_untrusted_workspace(vsix, code_server, chromium, node, 
     long_target = "amdgcn-amd-amdhsa -mcpu=gfx942 -mattr=+sramecc,-xnack"
     file = write(workspace / "scale.mir", mir.replace("amdgcn -mcpu=gfx942", long_target))
     shutil.copy(PROJECT / "tests" / "lsp" / "dump.txt", workspace)
+    run_line = mir.partition("\n")[0]
+    write(workspace / "typed.mir", f"{run_line}\n---\nname: typed\ntracksRegLiveness: true\n")
     with editor(code_server, vsix, tmp_path, PYTHONPATH=str(workspace)) as address:
         script = EXTENSION / "test" / "session.mjs"
         print(run([node, script, address, chromium, file, machine_settings, llc]))

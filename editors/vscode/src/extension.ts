@@ -8,6 +8,7 @@ import { registerResults } from "./results";
 import { Server } from "./server";
 import { SECTION } from "./settings";
 import { registerTarget } from "./target";
+import { registerTidying } from "./tidying";
 
 let running: Server | undefined;
 
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerDebugger(context),
     registerDiff(),
     registerTarget(server),
+    registerTidying(() => server.ensureStarted()),
     registerPictures(server),
     registerResults(),
     vscode.commands.registerCommand("mir-ls.restart", () => server.restart()),

@@ -19,6 +19,20 @@ const screenshot = (name) => page.screenshot({ path: join(dirname(settings), `${
 
 const ROW = ".quick-input-list .monaco-list-row";
 
+const { keyboard } = page;
+const typed = join(dirname(file), "typed.mir");
+/** Presses the keys, and waits until the suggestions are those for `word`. */
+const suggest = async (keys, word = keys) => {
+  await keyboard.type(keys);
+  return code.suggestions(word);
+};
+/** Presses Enter once no suggestions show, and waits for the cursor. */
+const newLine = async (line, column) => {
+  await page.locator(".suggest-widget.visible").waitFor({ state: "hidden" });
+  await keyboard.press("Enter");
+  await code.isAt(line, column);
+};
+
 const STEPS = {
   async diagnostic() {
     await page.locator(".squiggly-error").first().waitFor();
@@ -35,6 +49,68 @@ const STEPS = {
   async hover() {
     await goTo("%v.sub0");
     await code.hover(/vreg_128_align2/);
+  },
+
+  async indenting() {
+    await code.openFile("typed.mir");
+    await code.goTo(5, 1);
+    await keyboard.type("body: |");
+    await newLine(6, 3);
+    await keyboard.type("bb.3:");
+    await newLine(7, 5);
+  },
+
+  async enterAfterAWholeWord() {
+    await keyboard.type("liveins: ");
+    assert.equal((await suggest("$sgpr4_"))[0], "$sgpr4_sgpr5");
+    await suggest("sgpr5", "$sgpr4_sgpr5");
+    await keyboard.press("Enter");
+    await code.isAt(8, 5);
+  },
+
+  async acceptingAnOpcode() {
+    const offered = await suggest("V_AND_B32");
+    assert.deepEqual(offered.slice(0, 2), ["V_AND_B32_e32", "V_AND_B32_e64"]);
+    await suggest("_e6", "V_AND_B32_e6");
+    await keyboard.press("Enter");
+    await code.see(".parameter-hints-widget .parameter.active", "vdst");
+  },
+
+  async tabInASnippet() {
+    await keyboard.type("%7:");
+    for (const word of ["vgpr_32", "$sgpr4", "$sgpr5"]) {
+      await suggest(word);
+      await keyboard.press("Tab");
+    }
+    await newLine(9, 5);
+    await keyboard.type("S_ENDPGM 0");
+    await code.saves(typed, /^ {4}%7:vgpr_32 = V_AND_B32_e64 \$sgpr4, \$sgpr5, implicit \$exec$/m);
+  },
+
+  async noWordsOfOtherFiles() {
+    // The other open file has a function named `mistyped`.
+    const keys = ", mistyp";
+    await keyboard.type(keys);
+    await keyboard.press("Control+Space");
+    await code.see(".suggest-widget .message", "No suggestions");
+    await keyboard.press("Escape");
+    for (let left = keys.length; left > 0; left--) await keyboard.press("Backspace");
+    await code.saves(typed, /S_ENDPGM 0$/m);
+  },
+
+  async constantBus() {
+    await code.goTo(8, 5);
+    await code.act("Copy `$sgpr5` to a VGPR");
+    await code.saves(typed, /%copy:vgpr_32 = V_MOV_B32_e32 \$sgpr5.*\$sgpr4, %copy,/s);
+  },
+
+  async renumbering() {
+    await code.run("MIR: Renumber Virtual Registers");
+    await code.saves(typed, /%0:vgpr_32 = V_AND/);
+    await code.goTo(3, 1);
+    await code.act("Renumber blocks");
+    await code.saves(typed, /^ {2}bb\.0:/m);
+    await code.openFile("scale.mir");
   },
 
   async modifiers() {

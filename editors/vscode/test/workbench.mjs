@@ -73,7 +73,38 @@ export class Workbench {
 
   async goTo(line, column) {
     await this.#enter(`:${line}:${column}`, new RegExp(`line ${line}\\b`));
-    await this.see(".statusbar-item", `Ln ${line}, Col ${column}`);
+    await this.isAt(line, column);
+  }
+
+  isAt(line, column) {
+    return this.see(".statusbar-item", new RegExp(`Ln ${line}, Col ${column}\\b`));
+  }
+
+  /** The labels of the suggestions, once the first has all of this word marked as typed. */
+  async suggestions(word) {
+    const rows = this.page.locator(".suggest-widget.visible .monaco-list-row");
+    const marked = rows.and(this.page.locator(".focused")).locator(".highlight");
+    await this.until(async () => (await marked.allTextContents()).join("") === word);
+    const labels = await rows.evaluateAll((all) =>
+      all.map((row) => [row.dataset.index, row.querySelector(".label-name").textContent]),
+    );
+    return labels.toSorted(([one], [other]) => one - other).map(([, label]) => label);
+  }
+
+  /** Chooses from the light bulb's menu. */
+  async act(title) {
+    const row = ".action-widget .monaco-list-row";
+    await this.until(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("Control+.");
+      return this.shows(row, title);
+    });
+    await this.until(async () => {
+      if (await this.page.locator(`${row}.focused`, { hasText: title }).count()) return true;
+      await this.page.keyboard.press("ArrowDown");
+      return false;
+    });
+    await this.page.keyboard.press("Enter");
   }
 
   async hover(expected) {
