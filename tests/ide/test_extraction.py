@@ -172,6 +172,16 @@ def test_a_field_loses_the_name_of_a_block():
     assert "[ '%bb.0' ]" in last_function(MODULE.replace("stack:\n", f"{table}stack:\n")).text
 
 
+def test_a_long_mapping_is_wrapped_and_keeps_its_entries():
+    registers = {f"workGroupID{axis}": f"$sgpr{n}" for n, axis in enumerate("XYZ")}
+    entries = "".join(f"    {key}: {{ reg: '{name}' }}\n" for key, name in registers.items())
+    info = f"machineFunctionInfo:\n  argumentInfo:\n{entries}  occupancy: 4\nbody:"
+    text = last_function(RUN + EMPTY.replace("body:", info)).text
+    assert "'$sgpr1' },\n    workGroupIDZ: { reg: '$sgpr2' } }\n  occupancy: 4\n" in text
+    read = Document(text).units[0].context.header.machine_function_info.get("argumentInfo")
+    assert {key: node.get("reg").text for key, node in read.entries.items()} == registers
+
+
 def test_an_alias_keeps_its_function_defined():
     ir = "--- |\n  @a = alias void (), ptr @g\n  define void @g() {\n    ret void\n  }\n"
     ir += "  define void @f() {\n    ret void\n  }\n...\n"

@@ -60,12 +60,19 @@ def needed_fields(section: Section, body: list[str], *, keeps_ir: bool) -> list[
 
 
 def _joined(mapping: re.Match[str]) -> str:
-    """On one line, if what is left of a mapping fits there."""
-    entries = mapping[3].strip().split("\n")
-    if any("," in entry and entry[-1] not in "'}]" for entry in entries):
+    """In braces: a field if it then fits on a line, and a mapping within one in any case."""
+    key, indent, block = mapping.groups()
+    first, *others = (line.strip() for line in block.strip().split("\n"))
+    if any("," in entry and entry[-1] not in "'}]" for entry in (first, *others)):
         return mapping[0]
-    line = f"{mapping[1]}: {{ {', '.join(map(str.strip, entries))} }}"
-    return line if len(line) <= _WIDTH else mapping[0]
+    lines = [f"{key}: {{ {first}"]
+    for entry in others:
+        if len(f"{lines[-1]}, {entry} }}") <= _WIDTH:
+            lines[-1] += f", {entry}"
+        else:
+            lines[-1] += ","
+            lines.append(f"{indent}  {entry}")
+    return "\n".join(lines) + " }" if indent or len(lines) == 1 else mapping[0]
 
 
 def _plain(text: str) -> str:
