@@ -114,7 +114,7 @@ export class Server {
     this.client.registerFeature(EXTENSIONS);
     this.client.onNotification(SHOW_TEXT, showResult);
     this.client.onRequest(PICK_PASS, pickPass);
-    this.client.onRequest(PREVIEW_EDIT, previewEdit);
+    this.client.onRequest<boolean, unknown>(PREVIEW_EDIT, previewEdit);
     this.client.onNotification(NEEDS_NUMPY, (again: vscode.Command) => this.installThen(again));
     this.client.onNotification(START_DEBUGGING, startDebugging);
     this.client.onDidChangeState(() => this.changes.fire());
