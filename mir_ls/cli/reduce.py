@@ -8,6 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
+from mir_analysis.faults import internal_error
 from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable, split_lines
 from mir_analysis.words import counted
@@ -62,6 +63,11 @@ def run(options: argparse.Namespace) -> int:
     except (Failure, Damaged) as why:
         status = UNREADABLE
         print(complaint(name, str(why)), end="", file=sys.stderr)
+    except OSError:
+        raise
+    except Exception as error:
+        status = UNREADABLE
+        print(complaint(name, internal_error(error)), end="", file=sys.stderr)
     finally:
         signal.signal(signal.SIGTERM, usual)
         status_line.erase()

@@ -180,7 +180,8 @@ class HasDiagnostic(Condition):
         ]
         if not found:
             others = ", ".join(sorted({entry.code for entry in everything})) or "none"
-            raise Failure(f"it has no diagnostic with the code {self.code!r}; it has: {others}")
+            there = " there" if self.function or self.line is not None else ""
+            raise Failure(f"it has no diagnostic {self.code!r}{there}; it has: {others}")
         signature, entry = next((x for x in found if wanted and x[0] == wanted.signature), found[0])
         words = f"{quoted(entry.message)} [{entry.code}]"
         errors = self._errors(document)

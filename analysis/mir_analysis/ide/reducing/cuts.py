@@ -173,6 +173,7 @@ class Reducible:
             bundle: source
             for bundle in bundles_of(self._blocks)
             if len(bundle) == len(bundle[0].results) == 1
+            if not bundle[0].is_phi or len(bundle[0].inputs) == 1
             for source in reversed(bundle[0].inputs)
             if registers[source] is registers[bundle[0].results[0]]
         }

@@ -141,9 +141,10 @@ def _rerouted(
             bundles = [tuple(_retargeted(i, moved) for i in each) for each in block.bundles]
         else:
             bundles = [each for each in block.bundles if not is_branch(each)]
-        falls_through = below is not None and now[-1:] == (below.number,)
-        if jump and len(now) == 1 and not falls_through:
-            target = _retargeted(jump, dict.fromkeys(_named_blocks(jump), now[0]))
+        named = {n for each in bundles if is_branch(each) for i in each for n in _named_blocks(i)}
+        fallen_into = [number for number in now if number not in named]
+        if jump and len(fallen_into) == 1 and not (below and below.number in fallen_into):
+            target = _retargeted(jump, dict.fromkeys(_named_blocks(jump), fallen_into[0]))
             bundles.append((target,))
         result.append(replace(block, successors=now, bundles=tuple(bundles)))
     return _with_phis_mended(result)

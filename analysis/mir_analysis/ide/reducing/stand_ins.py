@@ -38,9 +38,6 @@ class BodyWriter:
         self._target = target = function.context.target
         self._operands = operands_for(target)
         self._definitions = Counter(name for i in function.instructions for name in i.results)
-        self._reserved: LaneMask = 0
-        for register in target.maybe_reserved if target else ():
-            self._reserved |= register.units
         self._never_defined: set[tuple[Origin, str]] = set()
         self._never_defined = {
             (bundle[0].origin, operand.name)
@@ -97,16 +94,20 @@ class BodyWriter:
         live = _live_at_entry(blocks) if any(left[name] for name in lost) else set()
         return [name for name in lost if not left[name] or name in live]
 
+    def _is_reserved(self, register: Register | None) -> bool:
+        return bool(self._target and register and register in self._target.reserved)
+
     def _may_be_undef(self, name: str) -> bool:
         return not self._function.registers[name].is_generic
 
     def _arguments(self, blocks: Blocks, names: list[str]) -> dict[str, str]:
         """A physical register that the function does not name, for as many as have one."""
-        taken = self._reserved | _touched_units(tuple(instructions_of(blocks)))
+        taken = _touched_units(tuple(instructions_of(blocks)))
         arguments = {}
         for name in names:
             choices = self._registers_for(self._function.registers[name])
-            if register := next((each for each in choices if not each.units & taken), None):
+            free = (each for each in choices if not (each.units & taken or self._is_reserved(each)))
+            if register := next(free, None):
                 taken |= register.units
                 arguments[name] = f"${register.name}"
         return arguments
@@ -144,7 +145,9 @@ class BodyWriter:
             operands = [op for i in bundle if not i.is_debug for op in i.operands]
             physical = [operand for operand in operands if not operand.is_virtual]
             for op in physical:
-                is_missing = op.reads and not op.reads & (available | self._reserved)
+                is_missing = op.reads and not (
+                    op.reads & available or self._is_reserved(op.register)
+                )
                 if is_missing and (bundle[0].origin, op.name) not in self._never_defined:
                     yield bundle, op
                     available |= op.reads
