@@ -49,7 +49,8 @@ def start(server: Server, *arguments: Any) -> None:
     if _refuses(server, buffer):
         return
     targets = skeleton_targets()
-    by_title = {f"{target.triple} {target.cpu}".strip(): target for target in targets}
+    # VS Code shows these as a row of buttons, and cuts off long titles.
+    by_title = {target.cpu or target.triple.partition("-")[0]: target for target in targets}
 
     def chosen(title: str) -> None:
         if target := by_title.get(title):
