@@ -263,3 +263,11 @@ def test_the_command_lists_the_functions_to_choose_from(arguments):
     done = command(*arguments, text=MODULE)
     assert (done.returncode, done.stdout) == (2, b"")
     assert b"helper, kernel" in done.stderr
+
+
+def test_the_command_refuses_a_folder(tmp_path):
+    (tmp_path / "a.mir").write_text(RUN + EMPTY)
+    program = [sys.executable, "-m", "mir_ls.cli", "extract", str(tmp_path)]
+    done = subprocess.run(program, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "not a folder" in done.stderr
