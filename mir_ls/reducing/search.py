@@ -13,9 +13,6 @@ from mir_analysis.ide.reducing.stand_ins import StandIn
 from mir_ls.reducing.conditions import Condition, Symptom
 from mir_ls.reducing.trials import Trial
 
-#: A file with more instructions than this is not worth cutting line by line yet.
-_FEW_INSTRUCTIONS = 60
-
 
 class Reduction:
     """Raises `Failure` if the file does not fail to begin with.
@@ -59,7 +56,8 @@ class Reduction:
         for cut in (*cuts, Reducible.edges, Reducible.labels, Reducible.details, Reducible.fields):
             self._bisect(cut)
         self._take_first(self.best.extractions(only_own=True))
-        if not is_run and (self.best.size.instructions < _FEW_INSTRUCTIONS or self.symptom.faults):
+        self._bisect(Reducible.entries)
+        if self.symptom.faults:
             self._bisect(Reducible.lines)
 
     def _bisect(self, cut_of: Callable[[Reducible], Cut]) -> None:

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -13,7 +14,7 @@ def function(flags, *middle, name="f"):
 
     def chain(prefix, first):
         names = [first, *(f"%{prefix}{n}" for n in range(10))]
-        pairs = zip(names, names[1:], strict=False)
+        pairs = pairwise(names)
         return [f"{new}:vgpr_32 = V_ADD_U32_e32 {old}, %x, implicit $exec" for old, new in pairs]
 
     body = [

@@ -5,7 +5,7 @@ cuts in the same order. Guarded by tests/ide/test_reducing.py.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -81,7 +81,7 @@ class Reducible:
         The last slices are followed by a return of its results. If `observed`, all are.
         """
         bundles, machine = bundles_of(self._blocks), self.unit.machine
-        row = None if line is None else line - self.unit.section.body_line
+        row = -1 if line is None else line - self.unit.section.body_line
         suspects = [n for n, each in enumerate(bundles) if row in map(machine.row, each)] or [
             n for n, each in enumerate(bundles) if any(i.opcode == opcode for i in each)
         ]
@@ -169,7 +169,7 @@ class Reducible:
     def links(self) -> Cut:
         """Instructions whose readers could read one of their inputs instead."""
         registers = self.unit.machine.registers
-        sources = {
+        sources: dict[Bundle, str] = {
             bundle: source
             for bundle in bundles_of(self._blocks)
             if len(bundle) == len(bundle[0].results) == 1
@@ -197,12 +197,20 @@ class Reducible:
 
         return Cut([instr for instr in instructions if _has_details(instr)], without)
 
+    def entries(self) -> Cut:
+        """The lines inside the header's fields."""
+        section = self.unit.section
+        keys = {section.line + row for row in section.rows.values()}
+        return self._lines(n for n in range(section.line + 1, section.body_line) if n not in keys)
+
     def lines(self) -> Cut:
-        """For what the other cuts cannot see, such as a line that does not parse."""
-        section, lines = self.unit.section, self.document.lines
-        kept = {section.line + section.rows[key] for key in _KEPT_FIELDS if key in section.rows}
-        parts = [n for n in range(section.line + 1, _body_end(section)) if n not in kept]
-        return Cut([n for n in parts if lines[n].strip()], lambda n: self._without_lines(set(n)))
+        """Of the body, for what the other cuts cannot see, such as a line that does not parse."""
+        return self._lines(range(self.unit.section.body_line, _body_end(self.unit.section)))
+
+    def _lines(self, numbers: Iterable[int]) -> Cut:
+        texts = ((n, self.document.lines[n].strip()) for n in numbers)
+        parts = [n for n, text in texts if text and not text.startswith("bb.")]
+        return Cut(parts, lambda gone: self._without_lines(set(gone)))
 
     @cached_property
     def _blocks(self) -> list[outline.CutBlock]:
