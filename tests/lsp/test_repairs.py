@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types
 
 from mir_analysis.ide.diagnostics import diagnostics
-from mir_analysis.snapshot import Document
+from mir_analysis.snapshot import Document, Options
 from navigating import applied
 from support import check_fix, run_llc, wrap
 
@@ -12,6 +12,7 @@ VIRTUAL = "%0:sreg_32 = IMPLICIT_DEF\n%1:sreg_32 = IMPLICIT_DEF\n%2:sgpr_64 = IM
 PHYSICAL = "liveins: $sgpr0_sgpr1_sgpr2_sgpr3, $vgpr0, $vgpr1, $vcc\n"
 PAIR = "%0:vreg_64 = IMPLICIT_DEF\n"
 FLOAT = "implicit $mode, implicit $exec"
+IMAGE = "undef $sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7, 1, 0, 0, 0, 0, 0, 0, 0"
 
 # The CPU, the lines of a block, and what the fix writes.
 REPAIRS = {
@@ -66,6 +67,51 @@ REPAIRS = {
         "gfx908",
         VIRTUAL + "%3:agpr_32 = V_ACCVGPR_WRITE_B32_e64 %0, implicit $exec",
         "V_ACCVGPR_WRITE_B32_e64 %copy,",
+    ),
+    "SDWA, an SGPR": (
+        "gfx803",
+        VIRTUAL + "%3:vgpr_32 = V_MOV_B32_sdwa 0, %0, 0, 6, 0, 5, implicit $exec",
+        "V_MOV_B32_e32 %0, implicit $exec\n    %3:vgpr_32 = V_MOV_B32_sdwa 0, %copy,",
+    ),
+    "SDWA, a number, allocated": (
+        "gfx803",
+        PHYSICAL + "$vgpr0 = V_MOV_B32_sdwa 0, 7, 0, 6, 0, 5, implicit $exec",
+        "$vgpr2 = V_MOV_B32_e32 7, implicit $exec\n    $vgpr0 = V_MOV_B32_sdwa 0, $vgpr2,",
+    ),
+    "SDWA, the old value": (
+        "gfx900",
+        PHYSICAL + "$vgpr0 = V_MOV_B32_sdwa 0, $vgpr1, 0, 5, 2, 6, implicit $exec",
+        "implicit $exec, implicit $vgpr0(tied-def 0)",
+    ),
+    "image load": (
+        "gfx900",
+        PHYSICAL + f"$vgpr0 = IMAGE_LOAD_V1_V1 $vgpr0, {IMAGE}, implicit $exec ; texel",
+        "implicit $exec :: (load (s32)) ; texel",
+    ),
+    "image store": (
+        "gfx900",
+        PHYSICAL + f"IMAGE_STORE_V1_V1 $vgpr1, $vgpr0, {IMAGE}, implicit $exec",
+        "implicit $exec :: (store (s32))",
+    ),
+    "scalar store": (
+        "gfx803",
+        PHYSICAL + "S_STORE_DWORD_SGPR $sgpr0, $sgpr2_sgpr3, killed $sgpr1, 0",
+        "$sgpr2_sgpr3, $m0, 0",
+    ),
+    "flat offset": (
+        "gfx803",
+        PAIR + "%1:vgpr_32 = FLAT_LOAD_DWORD %0, 16, 0, implicit $exec, implicit $flat_scr",
+        "FLAT_LOAD_DWORD %0, 0, 0,",
+    ),
+    "GDS": (
+        "gfx1200",
+        PHYSICAL + "DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 4, 1, implicit $exec",
+        "$vgpr1, 4, 0,",
+    ),
+    "class whose subregister fits": (
+        "gfx90a",
+        "%0:av_64_align2 = IMPLICIT_DEF\n%1:vgpr_32 = V_MOV_B32_e32 %0.sub1, implicit $exec",
+        "%0:vreg_64_align2 = IMPLICIT_DEF",
     ),
     "class": (
         "gfx90a",
@@ -126,6 +172,32 @@ def test_a_spoilt_file_is_restored(right, wrong, title):
         f"bb.1 (call-frame-size 8):\n  ADJCALLSTACKDOWN 8, 0, {scc}\n  S_ENDPGM 0"
     )
     check_fix(text.replace(right, wrong), title, text)
+
+
+@pytest.mark.parametrize("repair", ["scalar store", "flat offset", "GDS"])
+def test_a_fix_that_moves_an_access_says_so_and_is_not_preferred(repair):
+    cpu, lines, _ = REPAIRS[repair]
+    text = wrap("bb.0:\n  " + lines.replace("\n", "\n  "), flags=f"-mtriple=amdgcn -mcpu={cpu}")
+    [error] = diagnostics(Document(text))
+    [fix] = error.fixes
+    assert fix.is_last_resort
+    assert fix.title.endswith(("(accesses other memory)", "if it holds the offset)"))
+
+
+def test_a_class_is_narrowed_to_one_that_has_the_subregister():
+    body = "bb.0:\n  %0:{} = IMPLICIT_DEF\n  %1:gr8 = COPY %0.sub_8bit_hi"
+    title = "Change the class of `%0` to `gr32_abcd`"
+    check_fix(body.format("gr32"), title, body.format("gr32_abcd"), flags="-mtriple=x86_64")
+
+
+def test_subreg_to_reg_loses_the_operand_that_llvm_23_removed():
+    body = "bb.0:\n  %0:vgpr_32 = IMPLICIT_DEF\n  %1:vreg_64 = SUBREG_TO_REG {}%0, %subreg.sub0"
+    document = Document(wrap(body.format("0, ")), Options(release=24))
+    [error] = diagnostics(document)
+    [[(place, text)]] = [fix.edits for fix in error.fixes]
+    document.edit(place, text)
+    assert "\n".join(document.lines) == wrap(body.format(""))
+    assert diagnostics(document) == []
 
 
 def test_a_block_that_is_only_named_gets_no_edge():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mir_analysis.backends.amdgcn.encoding import DS, FLAT, SMRD, can_scale_offset
 from mir_analysis.backends.amdgcn.verify.reading import cpu, has, lacks, named, number
-from mir_analysis.problems import Code, Problem, change_to
+from mir_analysis.problems import Code, Edit, Fix, Problem
 from mir_analysis.verify.checked import CheckedInstr
 
 ADDRESSING = Code(
@@ -29,13 +29,17 @@ def check_memory(mi: CheckedInstr) -> Iterator[Problem]:
         operand = mi.named(name) if opcode.ts_flags & kind else None
         if operand and number(operand) and lacks(mi, feature):
             message = f"`{name}` must be 0: {cpu(mi)} has no {what}"
-            yield ADDRESSING.at(operand.span, message, fixes=[change_to(operand.span, "0")])
+            title = "Change to `0` (accesses other memory)"
+            fix = Fix(title, (Edit(operand.span, "0"),), is_last_resort=True)
+            yield ADDRESSING.at(operand.span, message, fixes=[fix])
 
     if opcode.ts_flags & SMRD and opcode.may_store and has(mi, "volcanic-islands"):
         for offset in named(mi, "soffset"):
             if offset.name != "$m0":
                 message = f"on {cpu(mi)}, `soffset` of a scalar store must be `$m0`"
-                yield ADDRESSING.at(offset.span, message, fixes=[change_to(offset.span, "$m0")])
+                title = "Change to `$m0` (right only if it holds the offset)"
+                fix = Fix(title, (Edit(offset.span, "$m0"),), is_last_resort=True)
+                yield ADDRESSING.at(offset.span, message, fixes=[fix])
 
     policy = mi.named("cpol")
     if policy and number(policy) & _SCALE_OFFSET:
