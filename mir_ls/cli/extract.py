@@ -37,8 +37,10 @@ def _report(
 def _chosen(document: Document, name: str | None) -> Unit:
     """Of a function that was dumped several times, the last dump."""
     units = {unit.name or "": unit for unit in document.units}
-    if not units:
-        raise Unreadable("there is no machine function in it")
+    if not any(unit.name or "body" in unit.section.rows for unit in document.units):
+        raise Unreadable(
+            "there is no machine function in it; `llc -stop-before=PASS` makes MIR from IR"
+        )
     if name in units:
         return units[name]
     if name is None and len(units) == 1:

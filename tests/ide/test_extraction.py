@@ -265,6 +265,13 @@ def test_the_command_lists_the_functions_to_choose_from(arguments):
     assert b"helper, kernel" in done.stderr
 
 
+@pytest.mark.parametrize("text", ["", "define void @f() {\nentry:\n  ret void\n}\n"])
+def test_the_command_says_how_to_get_a_machine_function(text):
+    done = command(text=text)
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"no machine function in it; `llc -stop-before" in done.stderr
+
+
 def test_the_command_refuses_a_folder(tmp_path):
     (tmp_path / "a.mir").write_text(RUN + EMPTY)
     program = [sys.executable, "-m", "mir_ls.cli", "extract", str(tmp_path)]
