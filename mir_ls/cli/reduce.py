@@ -85,7 +85,7 @@ def _check_output(name: str, output: Path | None) -> None:
         raise Failure(f"{output} cannot be written: it is a folder, or in none")
 
 
-def _condition(options: argparse.Namespace, document: Document) -> conditions.Condition:
+def _condition(options: argparse.Namespace, document: Document) -> conditions.FailureCondition:
     names = [unit.name for unit in document.units]
     if document.is_dump:
         raise Failure("this is a dump; make MIR of it with `mir-ls convert` first")

@@ -53,7 +53,7 @@ class Symptom:
 
 
 @dataclass(frozen=True)
-class Condition:
+class FailureCondition:
     """It is sent to other processes. `llc` is None only for those that can do without."""
 
     options: Options
@@ -103,7 +103,7 @@ class Condition:
         return frozenset(found)
 
 
-class Crashes(Condition):
+class Crashes(FailureCondition):
     """The same signal in the same pass, with the same message or else at the same address."""
 
     def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
@@ -130,7 +130,7 @@ class Crashes(Condition):
         )
 
 
-class FailsVerifier(Condition):
+class FailsVerifier(FailureCondition):
     """The same complaint after the same pass, about the same operand of the same opcode."""
 
     def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
@@ -163,7 +163,7 @@ class FailsVerifier(Condition):
 
 
 @dataclass(frozen=True)
-class HasDiagnostic(Condition):
+class HasDiagnostic(FailureCondition):
     """The same code and severity, on the same opcode."""
 
     code: str
@@ -189,7 +189,7 @@ class HasDiagnostic(Condition):
 
 
 @dataclass(frozen=True)
-class ScriptSucceeds(Condition):
+class ScriptSucceeds(FailureCondition):
     """The user's program is given a file's path, and exits with status 0."""
 
     program: Path
@@ -208,7 +208,7 @@ class ScriptSucceeds(Condition):
         return Symptom(f"{self.program.name} succeeds", (), errors)
 
 
-def _why(condition: Condition, finished: Finished, document: Document) -> str:
+def _why(condition: FailureCondition, finished: Finished, document: Document) -> str:
     if not finished.status or condition.llc is None:
         return "" if document.run_line else ", and the file has no RUN line to say what to run"
     return f": {refusal(condition.llc, finished, document)}"

@@ -7,7 +7,7 @@ from mir_analysis.ide.debugging.timeline.wrong_value import GuiltyStep
 from mir_analysis.snapshot import Document
 from mir_ls.llvm.miscompiles import ValueSearch, changed_value
 from mir_ls.llvm.process import Failure
-from mir_ls.reducing.conditions import Condition, Symptom, opcode_on
+from mir_ls.reducing.conditions import FailureCondition, Symptom, opcode_on
 
 #: A longer file is run on the last failing input alone. A search takes seconds.
 _MOST_LINES_TO_SEARCH = 150
@@ -18,7 +18,7 @@ class WrongResult(Symptom):
     launch: RunLaunch
 
 
-class ChangesValue(Condition):
+class ChangesValue(FailureCondition):
     """The same pass changes a result, and the first wrong instruction has the same opcode."""
 
     runs_the_code = True

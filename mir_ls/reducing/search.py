@@ -9,8 +9,8 @@ from functools import partial
 from itertools import islice
 
 from mir_analysis.ide.reducing.cuts import Cut, Reducible
-from mir_analysis.ide.reducing.stand_ins import StandIn
-from mir_ls.reducing.conditions import Condition, Symptom
+from mir_analysis.ide.reducing.stand_ins import StandInKind
+from mir_ls.reducing.conditions import FailureCondition, Symptom
 from mir_ls.reducing.trials import Trial
 
 
@@ -20,7 +20,9 @@ class Reduction:
     `progress` is called after each round of tries.
     """
 
-    def __init__(self, text: str, condition: Condition, progress: Callable[[], None]) -> None:
+    def __init__(
+        self, text: str, condition: FailureCondition, progress: Callable[[], None]
+    ) -> None:
         self._condition = condition
         self._progress = progress
         self.symptom = condition.symptom(text, None)
@@ -51,7 +53,7 @@ class Reduction:
         if is_run:
             cuts += [Reducible.instructions, Reducible.links]
         else:
-            undef = partial(Reducible.instructions, kind=StandIn.UNDEF)
+            undef = partial(Reducible.instructions, kind=StandInKind.UNDEF)
             cuts += [undef, Reducible.instructions, Reducible.links]
         for cut in (*cuts, Reducible.edges, Reducible.labels, Reducible.details, Reducible.fields):
             self._bisect(cut)

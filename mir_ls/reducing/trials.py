@@ -16,7 +16,7 @@ from threading import Thread
 
 from mir_analysis.cancel import interruptible
 from mir_ls.llvm.process import Failure
-from mir_ls.reducing.conditions import Condition, Symptom
+from mir_ls.reducing.conditions import FailureCondition, Symptom
 
 #: From some texts and the wanted symptom to the symptom of each, or None where it has gone.
 Trial = Callable[[Sequence[str], Symptom], list[Symptom | None]]
@@ -25,7 +25,7 @@ _ended: list[Event] = []
 
 
 @contextmanager
-def trials(condition: Condition, jobs: int) -> Iterator[Trial]:
+def trials(condition: FailureCondition, jobs: int) -> Iterator[Trial]:
     if jobs == 1:
         yield lambda texts, wanted: [condition.again(text, wanted) for text in texts]
         return
@@ -58,6 +58,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _try(condition: Condition, wanted: Symptom, text: str) -> Symptom | None:
+def _try(condition: FailureCondition, wanted: Symptom, text: str) -> Symptom | None:
     with interruptible(_ended[0].is_set):
         return condition.again(text, wanted)

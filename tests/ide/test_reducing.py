@@ -4,7 +4,7 @@ import pytest
 
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.reducing.cuts import Reducible
-from mir_analysis.ide.reducing.stand_ins import StandIn
+from mir_analysis.ide.reducing.stand_ins import StandInKind
 from mir_analysis.snapshot import Document, Options
 
 DIAMOND = """\
@@ -55,19 +55,19 @@ def test_dropping_any_one_part_leaves_valid_code(name):
 
 
 def test_a_value_that_is_cut_off_becomes_an_argument():
-    lines = code(without_opcode(DIAMOND, "S_MOV_B32", StandIn.ARGUMENT))
+    lines = code(without_opcode(DIAMOND, "S_MOV_B32", StandInKind.ARGUMENT))
     argument = lines[3].removeprefix("%1:sreg_32 = COPY ")
     assert lines[2] == f"liveins: $sgpr4, {argument}"
 
 
 def test_or_is_read_as_undefined():
-    text = without_opcode(DIAMOND, "S_MOV_B32", StandIn.UNDEF)
+    text = without_opcode(DIAMOND, "S_MOV_B32", StandInKind.UNDEF)
     assert "%2:sreg_32 = S_MUL_I32 %0, undef %1:sreg_32" in code(text)
 
 
 def test_a_read_that_never_had_a_definition_is_not_repaired():
     broken = DIAMOND.replace("    $sgpr5 = COPY %4\n", "")
-    assert errors(without_opcode(broken, "S_MOV_B32", StandIn.ARGUMENT)) == errors(broken) != []
+    assert errors(without_opcode(broken, "S_MOV_B32", StandInKind.ARGUMENT)) == errors(broken) != []
 
 
 def test_a_phi_loses_the_input_of_a_dropped_edge():

@@ -15,7 +15,7 @@ from mir_analysis.ide.extraction.extract import extract
 from mir_analysis.ide.reducing import outline
 from mir_analysis.ide.reducing.outline import Blocks, bundles_of, is_branch, is_return
 from mir_analysis.ide.reducing.slices import backward_slice, returning
-from mir_analysis.ide.reducing.stand_ins import BodyWriter, StandIn
+from mir_analysis.ide.reducing.stand_ins import BodyWriter, StandInKind
 from mir_analysis.ir.machine import Bundle, MachineInstr
 from mir_analysis.ir.operands import MachineOperand, operands_for
 from mir_analysis.snapshot import Document, Options
@@ -157,12 +157,12 @@ class Reducible:
 
         return Cut([block.number for block in self._blocks[1:]], without)
 
-    def instructions(self, kind: StandIn = StandIn.ARGUMENT) -> Cut:
+    def instructions(self, kind: StandInKind = StandInKind.ARGUMENT) -> Cut:
         """From the last up, since dropping a reader is what frees its inputs."""
         parts = [
             bundle
             for bundle in reversed(bundles_of(self._blocks))
-            if not is_branch(bundle) and (kind is StandIn.UNDEF or not is_return(bundle))
+            if not is_branch(bundle) and (kind is StandInKind.UNDEF or not is_return(bundle))
         ]
         return Cut(parts, partial(self._without_bundles, kind))
 
@@ -220,10 +220,10 @@ class Reducible:
     def _writer(self) -> BodyWriter:
         return BodyWriter(self.unit.machine, self._blocks)
 
-    def _without_bundles(self, kind: StandIn, gone: Sequence[Bundle]) -> str:
+    def _without_bundles(self, kind: StandInKind, gone: Sequence[Bundle]) -> str:
         return self._with(outline.without_bundles(self._blocks, gone), kind)
 
-    def _with(self, blocks: Blocks, kind: StandIn = StandIn.ARGUMENT) -> str:
+    def _with(self, blocks: Blocks, kind: StandInKind = StandInKind.ARGUMENT) -> str:
         """The file with another body. The header loses the registers that the body has lost."""
         section, lines = self.unit.section, self.document.lines
         if not blocks:

@@ -22,7 +22,7 @@ from mir_analysis.ir.text_edits import text_of
 from mir_analysis.target.records import Register
 
 
-class StandIn(Enum):
+class StandInKind(Enum):
     #: A copy of a live-in register, so that the value is still an input.
     ARGUMENT = auto()
     IMPLICIT_DEF = auto()
@@ -45,15 +45,15 @@ class BodyWriter:
             for bundle, operand in self._undefined_reads(block)
         }
 
-    def lines(self, blocks: Blocks, kind: StandIn) -> list[str]:
+    def lines(self, blocks: Blocks, kind: StandInKind) -> list[str]:
         """Without the indentation that YAML needs."""
         cut_off = self._cut_off(blocks)
         defined = {name for instr in instructions_of(blocks) for name in instr.results}
-        undef = {name for name in cut_off if kind is StandIn.UNDEF and self._may_be_undef(name)}
+        undef = {name for name in cut_off if kind is StandInKind.UNDEF and self._may_be_undef(name)}
         undef -= defined
         live_units = _live_in_units(blocks)
         stood_in = [name for name in cut_off if name not in undef]
-        arguments = self._arguments(blocks, stood_in) if kind is StandIn.ARGUMENT else {}
+        arguments = self._arguments(blocks, stood_in) if kind is StandInKind.ARGUMENT else {}
         defined.update(stood_in)
         lines = []
         for block in blocks:
