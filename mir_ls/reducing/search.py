@@ -30,10 +30,13 @@ class Reduction:
         self.original = self.best = self._read(text)
         self.tries = 0
         self._tried = {hash(text)}
+        #: The tries since a cut last held.
+        self._misses = 0
 
     def run(self, trial: Trial, jobs: int) -> None:
         self._trial, self._jobs = trial, jobs
-        self._take_first(self.best.extractions(only_own=self._function is not None))
+        if not self._function or self._take_first(self.best.bare_function()) is None:
+            self._take_first(self.best.extractions(only_own=self._function is not None))
         size = None
         while size != self.best.size:
             size = self.best.size
@@ -78,7 +81,7 @@ class Reduction:
     def _take_first(self, texts: Iterable[str]) -> int | None:
         """Goes on with the first that still fails, and gives its place among the texts."""
         smaller = self._smaller(texts)
-        while batch := list(islice(smaller, self._jobs)):
+        while batch := list(islice(smaller, self._batch_size())):
             symptoms = self._trial([each.text for _, each in batch], self.symptom)
             self.tries += len(batch)
             for (place, candidate), symptom in zip(batch, symptoms, strict=True):
@@ -86,12 +89,18 @@ class Reduction:
                 if symptom:
                     self._accept(candidate, symptom)
                     return place
+            self._misses += len(batch)
             self._progress()
         return None
+
+    def _batch_size(self) -> int:
+        """A cut that holds wastes the tries beside it, so more run at once only as cuts miss."""
+        return min(self._jobs, max(1, self._misses))
 
     def _accept(self, candidate: Reducible, symptom: Symptom) -> None:
         # A fault that has gone may not come back.
         self.best, self.symptom = candidate, symptom
+        self._misses = 0
         self._progress()
 
     def _smaller(self, texts: Iterable[str]) -> Iterator[tuple[int, Reducible]]:

@@ -32,6 +32,8 @@ def trials(condition: FailureCondition, jobs: int) -> Iterator[Trial]:
     ended = multiprocessing.Event()
 
     def trial(texts: Sequence[str], wanted: Symptom) -> list[Symptom | None]:
+        if len(texts) == 1:
+            return [condition.again(texts[0], wanted)]
         try:
             return list(pool.map(partial(_try, condition, wanted), texts))
         except BrokenExecutor:

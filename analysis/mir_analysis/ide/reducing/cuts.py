@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from mir_analysis.ide.extraction.extract import extract
@@ -74,6 +75,14 @@ class Reducible:
             for unit in [self.unit] if only_own else self.document.units:
                 with suppress(Unreadable):
                     yield extract(self.document, unit, keep_ir=keep_ir).text
+
+    def bare_function(self) -> Iterator[str]:
+        """The function with no IR and none of its optional fields: three cuts in one try."""
+        options, name = self.document.options, self.unit.name
+        for alone in islice(self.extractions(only_own=True), 1):
+            without_ir = next(Reducible(alone, options, name).without_ir())
+            fields = Reducible(without_ir, options, name).fields()
+            yield fields.without(fields.parts)
 
     def slices(self, line: int | None, opcode: str | None, *, observed: bool) -> Iterator[str]:
         """Single blocks that end in the instruction on this line, or in one with this opcode.
