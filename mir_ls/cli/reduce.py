@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from mir_analysis.faults import internal_error
+from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable, split_lines
 from mir_analysis.words import counted
@@ -77,8 +78,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _check_output(name: str, output: Path | None) -> None:
     try:
-        if output and name != "-" and output.exists() and output.samefile(name):
-            raise Failure("the output would overwrite the input; name another file")
+        if output and output.is_file():
+            given = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+            if os.path.samestat(output.stat(), given):
+                raise Failure("the output would overwrite the input; name another file")
     except OSError as error:
         raise Failure(reason(error)) from None
     if output and (output.is_dir() or not output.parent.is_dir()):
@@ -89,8 +92,8 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Fa
     names = [unit.name for unit in document.units]
     if document.is_dump:
         raise Failure("this is a dump; make MIR of it with `mir-ls convert` first")
-    if not names:
-        raise Failure("it has no machine function")
+    if not any(names):
+        raise Failure("it has no machine function; `llc -stop-before=PASS` makes MIR from IR")
     if options.function not in (None, *names):
         raise Failure(f"it has no function {options.function!r}")
     line = options.line - 1 if options.line else None
@@ -99,6 +102,8 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Fa
         script = Path(options.condition)
         if not (script.is_file() and os.access(script, os.X_OK)):
             raise Failure(f"{options.condition} is no file that can be run")
+        if options.output and options.output.exists() and options.output.samefile(script):
+            raise Failure("the output would overwrite the script; name another file")
         return conditions.ScriptSucceeds(*common, script.absolute())
     if options.condition == "crash":
         return conditions.Crashes(*common)
@@ -108,7 +113,13 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Fa
         from mir_ls.reducing.differs import ChangesValue
 
         return ChangesValue(*common)
+    if Path(options.condition).is_file() and options.condition not in _codes(document):
+        raise Failure(f"to run a script, give its path: --while ./{options.condition}")
     return conditions.HasDiagnostic(*common, options.condition)
+
+
+def _codes(document: Document) -> set[str]:
+    return {entry.code for entry in diagnostics(document)}
 
 
 def _llc(options: argparse.Namespace, document: Document) -> Llc | None:

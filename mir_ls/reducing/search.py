@@ -4,14 +4,21 @@ Invariant: `Reduction.best` has always been seen to fail, and only ever gets sma
 may be interrupted at any moment. Guarded by tests/cli/test_reduce.py.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import partial
 from itertools import islice
 
 from mir_analysis.ide.reducing.cuts import Cut, Reducible
 from mir_analysis.ide.reducing.stand_ins import StandInKind
+from mir_ls.llvm.process import Failure
 from mir_ls.reducing.conditions import FailureCondition, Symptom
 from mir_ls.reducing.trials import Trial
+
+#: A function of at most this many instructions has few cuts, and llc takes longer to start than
+#: to compile all of them.
+_SMALL = 8
+_MISSES_BEFORE_SCREENING = 2
 
 
 class Reduction:
@@ -28,10 +35,12 @@ class Reduction:
         self.symptom = condition.symptom(text, None)
         self._function = condition.function or self.symptom.function
         self.original = self.best = self._read(text)
+        self._check_function()
         self.tries = 0
         self._tried = {hash(text)}
         #: The tries since a cut last held.
         self._misses = 0
+        self._is_screened = False
 
     def run(self, trial: Trial, jobs: int) -> None:
         self._trial, self._jobs = trial, jobs
@@ -46,6 +55,14 @@ class Reduction:
                 if name in self._names():
                     self.best = Reducible(self.best.text, self._condition.options, name)
                     self._round()
+
+    def _check_function(self) -> None:
+        """llc stops at the first function that fails, which may not be the one asked for."""
+        line, failing = self._condition.line, self.symptom.function
+        unit = None if line is None else self.best.document.unit_at(line)
+        asked = self._condition.function or (unit.name if unit else None)
+        if asked and asked != failing and failing in self._names():
+            raise Failure(f"it fails first in {failing}; extract {asked}, and reduce that")
 
     def _round(self) -> None:
         is_run = self._condition.runs_the_code
@@ -90,8 +107,33 @@ class Reduction:
                     self._accept(candidate, symptom)
                     return place
             self._misses += len(batch)
+            if self._misses >= _MISSES_BEFORE_SCREENING and not self._is_screened:
+                self._screen()
             self._progress()
         return None
+
+    def _screen(self) -> None:
+        """Rules out many cuts in one run of llc. Near the end, nearly all of them miss."""
+        self._is_screened = True
+        is_small = self.best.size.instructions <= _SMALL and len(self._names()) == 1
+        if is_small and self._condition.can_screen(self.best.text, self.symptom):
+            missed = self._condition.screen(self._untried())
+            self._tried.update(map(hash, missed))
+            self.tries += len(missed)
+
+    def _untried(self) -> list[str]:
+        """The files that a round would try if every cut missed."""
+        found: list[str] = []
+
+        def miss(texts: Sequence[str], _: Symptom) -> list[Symptom | None]:
+            found.extend(texts)
+            return [None] * len(texts)
+
+        rehearsal = copy(self)
+        rehearsal._tried, rehearsal._trial = set(self._tried), miss
+        rehearsal._progress = lambda: None
+        rehearsal._round()
+        return found
 
     def _batch_size(self) -> int:
         """A cut that holds wastes the tries beside it, so more run at once only as cuts miss."""
@@ -100,7 +142,7 @@ class Reduction:
     def _accept(self, candidate: Reducible, symptom: Symptom) -> None:
         # A fault that has gone may not come back.
         self.best, self.symptom = candidate, symptom
-        self._misses = 0
+        self._misses, self._is_screened = 0, False
         self._progress()
 
     def _smaller(self, texts: Iterable[str]) -> Iterator[tuple[int, Reducible]]:

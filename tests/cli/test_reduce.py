@@ -8,6 +8,10 @@ from itertools import pairwise
 
 import pytest
 
+from mir_analysis.snapshot import Options
+from mir_ls.llvm.llc import find_llc
+from mir_ls.reducing.conditions import Crashes
+
 
 def function(flags, *middle, name="f"):
     """The instructions in the middle of a chain of additions, which goes on from `%r`."""
@@ -124,6 +128,47 @@ def test_the_input_is_never_the_output(run, tmp_path):
     assert (tmp_path / "a.mir").read_text() == TWO_FAULTS
 
 
+def test_a_file_on_standard_input_is_never_the_output(mir_ls, tmp_path):
+    given = tmp_path / "a.mir"
+    given.write_text(TWO_FAULTS)
+    command = [mir_ls, "reduce", "-", "--while", "register-class", "-o", given]
+    with given.open() as stdin:
+        done = subprocess.run(command, stdin=stdin, capture_output=True, text=True)
+    assert (done.returncode, "would overwrite the input" in done.stderr) == (2, True)
+    assert given.read_text() == TWO_FAULTS
+
+
+def test_the_script_is_never_the_output(run, tmp_path):
+    test = script(tmp_path, "exit 0")
+    (tmp_path / "a.mir").write_text(VALID)
+    status, _, errors = run("reduce", "a.mir", "--while", test, "-o", "test.sh")
+    assert (status, "would overwrite the script" in errors) == (2, True)
+    assert (tmp_path / "test.sh").read_text().endswith("exit 0\n")
+
+
+def test_a_script_is_not_run_by_its_bare_name(run, tmp_path):
+    script(tmp_path, f"touch {tmp_path}/ran")
+    (tmp_path / "test.sh").rename(tmp_path / "fails")
+    status, _, errors = run("reduce", "-", "--while", "fails", stdin=VALID)
+    assert (status, "--while ./fails" in errors) == (2, True)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("choice", ["--function=g", "--line=50"])
+def test_another_functions_failure_is_not_taken_for_the_chosen_one(run, llc, choice):
+    text = TWO_FAULTS + TWO_FAULTS.partition("\n")[2].replace("name: f", "name: g")
+    flags = "--while", "verifier", "--llc-path", llc, choice
+    status, output, errors = run("reduce", "-", *flags, stdin=text)
+    assert (status, output) == (1, "")
+    assert "it fails first in f; extract g" in errors
+
+
+def test_ir_is_refused(run):
+    ir = "define void @f() {\nentry:\n  ret void\n}\n"
+    status, _, errors = run("reduce", "-", "--while", "crash", stdin=ir)
+    assert (status, "`llc -stop-before=PASS` makes MIR" in errors) == (2, True)
+
+
 def test_an_interrupt_leaves_the_best_file_so_far(mir_ls, tmp_path):
     waiting, given = tmp_path / "waiting", tmp_path / "given.mir"
     given.write_text(VALID)
@@ -142,3 +187,15 @@ def test_an_interrupt_leaves_the_best_file_so_far(mir_ls, tmp_path):
     assert (child.returncode, "V_NOT" in best) == (130, True)
     assert 6 < best.count("V_ADD") < VALID.count("V_ADD")
     assert given.read_text() == VALID
+
+
+def test_one_run_of_llc_rules_out_the_files_before_the_first_that_fails(llc):
+    flags = "-run-pass=legalizer"
+    harmless, invalid = function(flags, NOT), function(flags, "%s:sreg_32 = S_MOV_B32 %a9", NOT)
+    failing = function(
+        flags, "%g:_(s32) = COPY %a9", "%h:_(s32) = G_FTAN %g", "S_NOP 0, implicit %h", NOT
+    )
+    screen = Crashes(Options(), find_llc(llc), 60, None, None).screen
+    assert screen([harmless, harmless]) == [harmless, harmless]
+    assert screen([harmless, invalid, failing, harmless]) == [invalid, harmless]
+    assert screen([failing, harmless]) == []
