@@ -7,6 +7,7 @@ Guarded by tests/cli/test_reduce.py.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from mir_analysis.dump.reports import Report, reports
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document, Options
-from mir_analysis.text import split_lines
+from mir_analysis.text import IR, split_lines
 from mir_ls.llvm import pass_log, process
 from mir_ls.llvm.arguments import safe_arguments, without
 from mir_ls.llvm.errors import quoted, refusal
@@ -27,6 +28,7 @@ from mir_ls.llvm.verifier import placed_reports
 _OURS = ("x", "mtriple", "march", "mcpu", "mattr", "target-abi", "disable-symbolication")
 _OPCODE = re.compile(r"(?<![\w%$.:(@&-])[a-z]*[A-Z]\w*")
 _FRAME = re.compile(r"^ *#?\d+ .*?0x[0-9a-f]*([0-9a-f]{3})\b", re.MULTILINE)
+_NAME = re.compile(r"^name:.*", re.MULTILINE)
 #: LLVM's signal handler takes up to four of them.
 _FRAMES = 6
 #: The names, numbers and flags in a message, which change as a file is cut.
@@ -82,6 +84,14 @@ class FailureCondition:
         is_same = (found.signature, found.function) == (wanted.signature, wanted.function)
         return found if is_same and found.faults <= wanted.faults else None
 
+    def can_screen(self, text: str, wanted: Symptom) -> bool:
+        """Whether `screen` can judge the cuts of this file, which has one function."""
+        return False
+
+    def screen(self, texts: Sequence[str]) -> list[str]:
+        """Some of the texts that do not fail, found more quickly than one by one."""
+        raise NotImplementedError
+
     def _run_llc(self, document: Document, *flags: str) -> Finished:
         assert self.llc is not None
         run_line = document.run_line
@@ -103,12 +113,45 @@ class FailureCondition:
         return frozenset(found)
 
 
-class Crashes(FailureCondition):
+class StopsLlc(FailureCondition):
+    """A failure that ends llc's run, so a function that llc gets past does not have it."""
+
+    def can_screen(self, text: str, wanted: Symptom) -> bool:
+        # Functions with IR cannot be renamed alone, and a fault on loading shows in no pass.
+        return IR not in text and not wanted.faults
+
+    def screen(self, texts: Sequence[str]) -> list[str]:
+        """llc gets them as the functions of one file. One that it cannot load is left out."""
+        left = {f"cut{nth}": text for nth, text in enumerate(texts)}
+        invalid = []
+        while len(left) > 1:
+            joined = "\n".join(_NAME.sub(f"name: {name}", text) for name, text in left.items())
+            try:
+                finished = self._run_to_failure(Document(joined, self.options))
+            except Failure:
+                break
+            if not finished.status:
+                return [*invalid, *left.values()]
+            if stopped_in := _function_in_a_pass(finished.stderr):
+                passed = list(left).index(stopped_in) if stopped_in in left else 0
+                return [*invalid, *list(left.values())[:passed]]
+            report = next(iter(reports(split_lines(finished.stderr))), None)
+            name = report.details.get("function", "") if report else ""
+            if name not in left or pass_log.blamed(finished.stderr):
+                break
+            invalid.append(left.pop(name))
+        return invalid
+
+    def _run_to_failure(self, document: Document) -> Finished:
+        return self._run_llc(document)
+
+
+class Crashes(StopsLlc):
     """The same signal in the same pass, with the same message or else at the same address."""
 
     def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
         document = Document(text, self.options)
-        finished = self._run_llc(document)
+        finished = self._run_to_failure(document)
         log = finished.stderr
         if any(reports(split_lines(log))):
             raise Failure(
@@ -130,12 +173,12 @@ class Crashes(FailureCondition):
         )
 
 
-class FailsVerifier(FailureCondition):
+class FailsVerifier(StopsLlc):
     """The same complaint after the same pass, about the same operand of the same opcode."""
 
     def symptom(self, text: str, wanted: Symptom | None) -> Symptom:
         document = Document(text, self.options)
-        finished = self._run_llc(document, "-verify-machineinstrs")
+        finished = self._run_to_failure(document)
         log = split_lines(finished.stderr)
         found = list(reports(log))
         if not found:
@@ -160,6 +203,9 @@ class FailsVerifier(FailureCondition):
             lines[nth],
             opcode,
         )
+
+    def _run_to_failure(self, document: Document) -> Finished:
+        return self._run_llc(document, "-verify-machineinstrs")
 
 
 @dataclass(frozen=True)
@@ -212,6 +258,14 @@ def _why(condition: FailureCondition, finished: Finished, document: Document) ->
     if not finished.status or condition.llc is None:
         return "" if document.run_line else ", and the file has no RUN line to say what to run"
     return f": {refusal(condition.llc, finished, document)}"
+
+
+def _function_in_a_pass(log: str) -> str | None:
+    """Where a pass ended the run. GlobalISel's errors name the function, and have no stack."""
+    if running := pass_log.running(log):
+        return running.function
+    named = re.search(r"^LLVM ERROR: .*\(in function: (.*)\)$", log, re.MULTILINE)
+    return named[1] if named else None
 
 
 def _opcode_in(report: Report) -> str | None:
