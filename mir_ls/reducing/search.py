@@ -17,8 +17,7 @@ from mir_ls.reducing.trials import Trial
 
 #: A function of at most this many instructions has few cuts, and llc takes longer to start than
 #: to compile all of them.
-_SMALL = 8
-_MISSES_BEFORE_SCREENING = 2
+_SMALL = 4
 
 
 class Reduction:
@@ -107,7 +106,7 @@ class Reduction:
                     self._accept(candidate, symptom)
                     return place
             self._misses += len(batch)
-            if self._misses >= _MISSES_BEFORE_SCREENING and not self._is_screened:
+            if not self._is_screened:
                 self._screen()
             self._progress()
         return None
