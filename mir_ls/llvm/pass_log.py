@@ -16,6 +16,8 @@ _TITLE = re.compile(r"(.*) \(([\w.-]+)\)")
 _EXECUTING = re.compile(r"Executing Pass '(.{1,200}?)' on (\w+) '(.*)'\.\.\.")
 _STACK_ENTRY = re.compile(r"Running pass '(.{1,200}?)' on function '@\"?(.*?)\"?'$", re.MULTILINE)
 _TRACE = re.compile(r"^(?:\[[^\]\n]{1,40}\] 0x|Pass Arguments: ).*\n?", re.MULTILINE)
+# llc lists its whole pipeline before it runs the first pass.
+_PIPELINE = re.compile(r"^Pass Arguments: .*?^(?=\[[^\]\n]{1,40}\] 0x)", re.MULTILINE | re.DOTALL)
 _CRASH_REPORT = re.compile(r"^(?:PLEASE submit a bug report|Stack dump)", re.MULTILINE)
 _ERROR = re.compile(r"^(?:.{0,200}: )?error: ", re.MULTILINE)
 _WARNING = re.compile(r"^.{0,300}?(?:warning: |\(ignoring ).{0,300}", re.MULTILINE)
@@ -72,7 +74,7 @@ def words(text: str, *, skip_first: bool = False) -> str:
     """What llc says in a part of its log, without traces and dumps, and shortened."""
     if skip_first and text.startswith("Executing Pass '"):
         text = text.partition("\n")[2]
-    text = _CRASH_REPORT.split(text, maxsplit=1)[0]
+    text = _PIPELINE.sub("", _CRASH_REPORT.split(text, maxsplit=1)[0])
     text = _TRACE.sub("", text[max(0, text.find(REPORT)) :]).strip()
     return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + " …"
 

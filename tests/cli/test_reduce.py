@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import time
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -179,7 +180,11 @@ def test_an_interrupt_leaves_the_best_file_so_far(mir_ls, tmp_path):
         f'[ $(grep -c V_ADD "$1") -gt 6 ] || {{ touch {waiting}; sleep 600; }}',
     )
     command = [mir_ls, "reduce", given, "--while", test, "-j2", "--time-limit=600"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+    # A shell starts a background job, such as this suite may be, with SIGINT ignored.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+    ) as child:
         while not waiting.exists() and child.poll() is None:
             time.sleep(0.02)
         child.send_signal(signal.SIGINT)

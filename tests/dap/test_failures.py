@@ -61,3 +61,18 @@ def test_a_file_that_llc_refuses_gives_the_line(debugger, llc, tmp_path):
     (tmp_path / "a.mir").write_text(SCALE.read_text().replace("S_ENDPGM", "S_ENDPGN"))
     with pytest.raises(Refused, match=r"failed at line 16: unknown machine .* 'S_ENDPGN'"):
         debugger.launch(tmp_path / "a.mir", llc=llc)
+
+
+def test_a_failure_in_selection_gives_llcs_error_and_not_its_list_of_passes(
+    debugger, llc, tmp_path
+):
+    program = tmp_path / "no-mfma.ll"
+    program.write_text(
+        'target triple = "amdgcn-amd-amdhsa"\n'
+        'define <4 x float> @f(float %a, <4 x float> %c) "target-cpu"="gfx900" {\n'
+        "  %r = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float %a, float %a, <4 x float> %c, i32 0, i32 0, i32 0)\n"
+        "  ret <4 x float> %r\n"
+        "}\n"
+    )
+    with pytest.raises(Refused, match="amdgpu-isel: LLVM ERROR: Cannot select"):
+        debugger.launch(program, llc=llc)
