@@ -123,7 +123,7 @@ class StopsLlc(FailureCondition):
     def screen(self, texts: Sequence[str]) -> list[str]:
         """llc gets them as the functions of one file. One that it cannot load is left out."""
         left = {f"cut{nth}": text for nth, text in enumerate(texts)}
-        invalid = []
+        invalid: list[str] = []
         while len(left) > 1:
             joined = "\n".join(_NAME.sub(f"name: {name}", text) for name, text in left.items())
             try:
