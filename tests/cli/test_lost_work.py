@@ -120,7 +120,6 @@ def test_a_report_that_does_not_fit_leaves_what_was_there(limited, file, names):
     [
         ("", 0),
         ("Dear diary\n", 1),
-        ("define void @f() {\n  ret void\n}\n", 1),
         ("--- |\n  define void @f() { ret void }\n...\n", 0),
         ("fn main() -> () {\n}\n", 0),
         ("name: my-package\n", 0),

@@ -12,7 +12,7 @@ def test_the_lens_is_drawn_and_opens_the_allocated_function(edit):
         await('the lens', function()
           vim.cmd('redraw!')
           local marks = vim.api.nvim_buf_get_extmarks(0, -1, { 6, 0 }, { 6, -1 }, { details = true })
-          return vim.inspect(marks):find('1 spill, 1 reload', 1, true)
+          return vim.inspect(marks):find('1 spill (16 dwords), 1 reload (16 dwords)', 1, true)
         end)
         vim.api.nvim_win_set_cursor(0, { 7, 0 })
         vim.lsp.codelens.run()

@@ -19,7 +19,7 @@ async def test_a_line_chooses_the_function_and_null_all_of_them(editor):
     await editor.start(TWO)
     one, both = await ask(editor, URI, 15), await ask(editor, URI, None)
     assert one["function"] == "crowded"
-    assert "1 spill, 1 reload" in one["html"]
+    assert "1 spill (16 dwords), 1 reload (16 dwords)" in one["html"]
     assert '"name":"second"' not in one["html"]
     assert '"name":"second"' in both["html"]
     assert '"name":"crowded"' in both["html"]
