@@ -172,6 +172,10 @@ class Server(LanguageServer):
             document.options = replace(document.options, llc_release=self.llc_release.number)
             if document.release.number != before:
                 self._diagnose_soon(buffer)
+            else:
+                # The reason for the release is part of each function, so these are outdated.
+                work = partial(self._update_jobs, buffer)
+                self.protocol.scheduler.in_background((buffer.uri, "jobs"), work)
         self._refresh_views()
 
     def _estimates_came(self) -> None:
@@ -234,6 +238,13 @@ class Server(LanguageServer):
         if not sent:
             self._publish(buffer, [])
             sent.append([])
+        self._update_jobs(buffer)
+        self.collector.when_busy()
+
+    def _update_jobs(self, buffer: Buffer) -> None:
+        """Has the worker allocate and run the functions that have changed."""
+        if self.protocol.is_shut_down or self.buffers.get(buffer.uri) is not buffer:
+            return
         with contained():
             if self.settings.allocation:
                 self.estimates.update(buffer.uri, buffer.document)
@@ -241,7 +252,6 @@ class Server(LanguageServer):
                 self.estimates.forget(buffer.uri)
         with contained():
             self.samples.update(buffer)
-        self.collector.when_busy()
 
     def _publish(self, buffer: Buffer, found: list[Json]) -> None:
         params = {"uri": buffer.uri, "version": buffer.version, "diagnostics": found}

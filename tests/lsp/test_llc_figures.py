@@ -68,3 +68,13 @@ async def test_a_slow_llc_leaves_ours_and_ends_with_an_edit(editor, tmp_path):
     editor.replace(TOP, "\n")
     await editor.diagnostics()
     assert_all_ended(program)
+
+
+async def test_ours_come_again_when_llc_is_late_to_name_the_same_release(editor, tmp_path):
+    program, gate = Path(stand_in(tmp_path, LOADS)), tmp_path / "gate"
+    waiting = f"    while not os.path.exists({str(gate)!r}): time.sleep(0.01)\n"
+    program.write_text(program.read_text().replace('    print("LLVM', waiting + '    print("LLVM'))
+    await start(editor, CROWDED, str(program))
+    ours = await announced(editor, OURS)
+    gate.touch()
+    assert await announced(editor, OURS) == ours
