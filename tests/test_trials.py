@@ -7,8 +7,9 @@ import pytest
 
 from trials import limits
 from trials.damage import damaged
+from trials.features import exercise
 from trials.long_lines import PLACES
-from trials.parsers import PARSERS, exercise
+from trials.parsers import PARSERS
 from trials.replay import replay
 from trials.sweep import sweep
 
@@ -40,7 +41,7 @@ def test_damaged_input_never_raises(name, request):
         text = random.choice(seeds)
         for _ in range(random.randint(1, 4)):
             text = damaged(text, random, seeds)
-        exercise(parser.wrap(text))
+        parser.read(text)
 
 
 @pytest.mark.parametrize("piece", ["(", "[", "'", '"', "%a = ", "é"])

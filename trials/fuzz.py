@@ -13,12 +13,12 @@ from random import Random
 import atheris  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 # Coverage of the analyses too would make each run several times slower.
-_UNWATCHED = ("flow", "folds", "ide", "regalloc", "uniformity", "verify", "target")
+_UNWATCHED = ("flow", "folds", "regalloc", "uniformity", "verify", "target", "backends")
 with atheris.instrument_imports(
     include=["mir_analysis", "mir_ls"], exclude=[f"mir_analysis.{part}" for part in _UNWATCHED]
 ):
     from trials.damage import damaged
-    from trials.parsers import PARSERS, Parser, exercise
+    from trials.parsers import PARSERS, Parser
 
 _LONGEST = 3000
 _SEEDS = 300
@@ -36,11 +36,11 @@ def main() -> None:
     known: set[str] = set()
 
     def attempt(data: bytes) -> None:
-        text = parser.wrap(data.decode(errors="replace"))
-        if (fault := _fault(text)) and fault not in known:
+        text = data.decode(errors="replace")
+        if (fault := _fault(parser, text)) and fault not in known:
             known.add(fault)
             print("FAULT", fault, flush=True)
-            (options.output / f"{fault}.mir").write_bytes(text.encode())
+            (options.output / f"{fault}.txt").write_bytes(text.encode())
 
     def mutate(data: bytes, most: int, seed: int) -> bytes:
         random = Random(seed)
@@ -69,14 +69,14 @@ def _seeds(parser: Parser, corpus: Path) -> list[str]:
     found: list[str] = []
     while paths and len(found) < _SEEDS:
         cut = parser.seeds(paths.pop().read_text(encoding="utf-8", errors="replace"))
-        found += [seed for seed in cut if 0 < len(seed) <= _LONGEST][:2]
+        found += [seed for seed in cut if 0 < len(seed) <= _LONGEST and seed not in found][:2]
     return found
 
 
-def _fault(text: str) -> str | None:
+def _fault(parser: Parser, text: str) -> str | None:
     start = time.process_time()
     try:
-        exercise(text, is_thorough=len(text) % 4 == 0)
+        parser.read(text)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         last = [frame for frame in frames if "site-packages" not in frame.filename][-1]

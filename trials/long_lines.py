@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from benchmarks.figures import Figure
-from trials.parsers import exercise
+from trials.features import exercise
 
 _CHARACTERS = 60_000
 _SECONDS = 10
