@@ -184,6 +184,27 @@ def test_the_sizes_of_an_image_load():
     check_diagnostics(source, flags=flags("gfx1030"), header="")
 
 
+@pytest.mark.parametrize(
+    ("start", "rest", "access"),
+    [
+        ("%0:vreg_96 = IMAGE_LOAD_V3_V1_gfx11", "7, 0, -1, 0, 0, 0, 0, 0, 0", "load (s96)"),
+        ("%0:vreg_64 = IMAGE_LOAD_V2_V1_gfx11", "7, 0, -1, 0, 0, 0, 0, 0, -1", "load (s48)"),
+        ("%0:vgpr_32 = IMAGE_LOAD_V1_V1_gfx11", "0, 0, -1, 0, 0, 0, 0, 0, 0", "load unknown-size"),
+        ("%0:vreg_128 = IMAGE_MSAA_LOAD_V4_V3_nsa_gfx11 $vgpr0, $vgpr0,",
+         "1, 6, -1, 0, 0, 0, 0, 0, 0", "load (s128)"),
+        ("IMAGE_STORE_V2_V1_gfx11 $vgpr0_vgpr1,", "3, 0, -1, 0, 0, 0, 0, 0, 0", "store (s64)"),
+        ("IMAGE_ATOMIC_CMPSWAP_NORTN_V2_V1_gfx11 $vgpr0_vgpr1,", "3, 0, -1, 0, 0, 0, 0, 0",
+         "volatile load store unknown-size"),
+    ],
+)  # fmt: skip
+def test_an_image_gets_a_memory_operand_of_its_size(start, rest, access, llc):
+    line, added = f"{start} $vgpr0, {RSRC}, {rest}, {EXEC}", f":: ({access}, addrspace 8)"
+    before, after = f"bb.0:\n  {line}", f"bb.0:\n  {line} {added}"
+    check_fix(before, f"Add `{added}`", after, flags=flags("gfx1100"), header="")
+    check("gfx1100", f"{line} {added}")
+    check("gfx1100", f"{line} {added}", llc=llc)
+
+
 def test_a_sopk_immediate_is_rewritten_with_the_same_bits():
     before, after = (f"bb.0:\n  $sgpr0 = S_MOVK_I32 {value}" for value in (65535, -1))
     check_fix(before, "Change to `-1`", after)

@@ -21,6 +21,7 @@ WRONG_IMAGE = Code(
 
 # No tuple has from 13 to 15 registers.
 _LARGEST_EXACT, _PADDED = 12, 16
+_RESOURCE_SPACE = 8
 
 
 def check_image(mi: CheckedInstr) -> Iterator[Problem]:
@@ -28,7 +29,7 @@ def check_image(mi: CheckedInstr) -> Iterator[Problem]:
     if not opcode.ts_flags & IMAGE:
         return
     if (opcode.may_load or opcode.may_store) and not mi.instruction.layout.memory:
-        example = ":: (store (s32))" if opcode.may_store else ":: (load (s32))"
+        example = f":: ({_access(mi)}, addrspace {_RESOURCE_SPACE})"
         message = f"an image instruction needs a memory operand, such as `{example}`"
         end = mi.instruction.layout.end
         fix = Fix(f"Add `{example}`", (Edit(mi.columns(end, end), f" {example}"),))
@@ -37,12 +38,28 @@ def check_image(mi: CheckedInstr) -> Iterator[Problem]:
         yield from islice(chain(_result(mi), _address(mi)), 1)
 
 
+def _access(mi: CheckedInstr) -> str:
+    """The kind and size of the access. An atomic's `dmask` does not count channels."""
+    mask = mi.named("dmask")
+    if "_ATOMIC_" in mi.opcode.name:
+        return "volatile load store unknown-size"
+    verb = "store" if mi.opcode.may_store else "load"
+    channels = _channels(mi, mask) if mask else 0
+    if not channels:
+        return f"{verb} unknown-size"
+    return f"{verb} (s{channels * (16 if number(mi.named('d16')) else 32)})"
+
+
+def _channels(mi: CheckedInstr, mask: CheckedOperand) -> int:
+    return 4 if mi.opcode.ts_flags & GATHER4 else (number(mask) % (1 << 64)).bit_count()
+
+
 def _result(mi: CheckedInstr) -> Iterator[Problem]:
     mask, data = mi.named("dmask"), mi.named("vdata")
     if mi.opcode.may_store or mask is None or data is None:
         return
     is_gather = mi.opcode.ts_flags & GATHER4
-    needed = 4 if is_gather else (number(mask) % (1 << 64)).bit_count()
+    needed = _channels(mi, mask)
     causes = ["a gather" if is_gather else f"`dmask` {mask.value}"]
     if number(mi.named("d16")) and not has(mi, "unpacked-d16-vmem"):
         needed = (needed + 1) // 2
