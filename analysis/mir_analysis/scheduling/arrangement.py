@@ -34,17 +34,18 @@ def put_in_order(function: MachineFunction, code: BlockCode, order: Sequence[int
     region: list[int] = []
     for place in order:
         if code.footprint(place).boundary:
-            moved |= set(region) - _longest_rising(region)
+            moved |= set(region) - _longest_increasing_subsequence(region)
             region = []
         else:
             region.append(place)
-    moved |= set(region) - _longest_rising(region)
+    moved |= set(region) - _longest_increasing_subsequence(region)
     return _arrange(function, code, order, moved) if moved else {}
 
 
 def _arrange(
     function: MachineFunction, code: BlockCode, order: Sequence[int], moved: set[int]
 ) -> RowChanges:
+    """The `moved` instructions leave their rows, and join the row of a neighbour that stays."""
     instructions = code.instructions
     first, end = min(order), max(order) + 1
     while end < len(instructions) and instructions[end].is_debug:
@@ -60,6 +61,7 @@ def _arrange(
     leaving = moved.union(*followers.values())
     changes: RowChanges = {rows[place]: [line(place)] for place in changed}
     changes |= {rows[place]: [] for place in leaving}
+    # The lines that go between `above` and the next instruction that stays.
     waiting: list[str] = []
     above = None
     for place in (*order, None):
@@ -126,7 +128,7 @@ def _instruction_numbers(instr: MachineInstr) -> set[str]:
     return set(_INSTRUCTION_NUMBER.findall(instr.origin.parsed.line))
 
 
-def _longest_rising(places: Sequence[int]) -> set[int]:
+def _longest_increasing_subsequence(places: Sequence[int]) -> set[int]:
     ends: list[int] = []
     previous: dict[int, int | None] = {}
     for place in places:

@@ -14,11 +14,11 @@ from mir_analysis.scheduling.rules import SchedulingRules
 class MoveLimit(NamedTuple):
     """`crossed` has the places of the instructions that can be passed, nearest first.
 
-    `stopper` is None at the block's edge, and `dependence` is None if the stopper is a boundary.
+    `blocker` is None at the block's edge, and `dependence` is None if the blocker is a boundary.
     """
 
     crossed: list[int]
-    stopper: MachineInstr | None = None
+    blocker: MachineInstr | None = None
     dependence: Dependence | None = None
 
 
@@ -46,7 +46,7 @@ class BlockCode:
         return footprint(self.instructions[place], self.rules)
 
     def limit(self, place: int, *, is_upward: bool) -> MoveLimit:
-        """For an instruction that is no boundary."""
+        """How far the instruction at `place` can move. It must not be a boundary itself."""
         own = self.footprint(place)
         crossed: list[int] = []
         others = range(place - 1, -1, -1) if is_upward else range(place + 1, len(self.instructions))

@@ -19,7 +19,7 @@ from mir_analysis.scheduling.rules import ANY_MEMORY, SchedulingRules
 from mir_analysis.syntax.chunk import Chunk, per_chunk
 from mir_analysis.target.records import bits
 
-#: These two stand among the names of registers. Memory's lanes are `MemoryKinds`.
+#: A footprint tracks these two as if they were registers. The lanes of memory are `MemoryKinds`.
 MEMORY, SIDE_EFFECTS = "memory", "side effects"
 
 _WIDEST_MASK = (1 << 64) - 1
@@ -56,7 +56,7 @@ class Dependence(NamedTuple):
 
 
 def footprint(instr: MachineInstr, rules: SchedulingRules) -> Footprint:
-    """Of an instruction of the text."""
+    """What an instruction touches. It must be one of the text, as it is cached by its origin."""
     known = _footprints(instr.origin.chunk, instr.context)
     if instr.origin.place not in known:
         known[instr.origin.place] = _footprint(instr, rules)

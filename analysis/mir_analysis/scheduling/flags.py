@@ -32,7 +32,7 @@ def reflagged(
         if places == sorted(places):
             continue
         if any(op.subreg and op.flags.is_def for p in places for _, op in flags.naming(p, name)):
-            _mend_parts(flags, name, places)
+            _update_partial_defs(flags, name, places)
         else:
             _pass_on_kills(flags, name, places)
     _pass_on_kills(flags, PHYSICAL, order)
@@ -76,16 +76,16 @@ def _pass_on_kills(flags: _FlagChanges, resource: str, places: Sequence[int]) ->
             if last == place:
                 continue
             flags.set(place, position, is_killed=False)
-            heirs = [i for i, op in flags.naming(last, resource) if _same_read(op, killed)]
-            if heirs and is_intact and not flags.code.footprint(last).boundary:
-                flags.set(last, heirs[-1], is_killed=True)
+            reads = [i for i, op in flags.naming(last, resource) if _same_read(op, killed)]
+            if reads and is_intact and not flags.code.footprint(last).boundary:
+                flags.set(last, reads[-1], is_killed=True)
 
 
 def _same_read(operand: MachineOperand, killed: MachineOperand) -> bool:
     return operand.name == killed.name and bool(operand.reads) and not operand.flags.is_def
 
 
-def _mend_parts(flags: _FlagChanges, name: str, places: Sequence[int]) -> None:
+def _update_partial_defs(flags: _FlagChanges, name: str, places: Sequence[int]) -> None:
     """Once a definition has changed places, only the one that starts the register is `undef`.
 
     A later one would cut the live interval in two, which the verifier refuses, even where no lane

@@ -17,8 +17,8 @@ from mir_analysis.scheduling.block_code import BlockCode
 from mir_analysis.scheduling.dependences import predecessors
 from mir_analysis.scheduling.values import block_values
 
-#: In a list scheduler's choice, one register of the dearest files counts as this many others.
-_DEAR_WEIGHTS = (16, 1)
+#: In a list scheduler's choice, one register of the critical files counts as this many others.
+_CRITICAL_WEIGHTS = (16, 1)
 _ROUNDS = 2
 
 
@@ -49,39 +49,39 @@ def least_pressure_order(code: BlockCode) -> list[int]:
 
 
 class _PressureGraph:
-    """Instructions are known by their index in the list of places."""
+    """A block's dependence graph and its values. A node is an index into `places`."""
 
     def __init__(self, code: BlockCode, places: Sequence[int]) -> None:
         self._model = code.liveness.model
-        self._dearest = code.rules.dearest_files
+        self._critical = code.rules.critical_files
         self._entry = code.liveness.weigh(code.live_in)
         self._values = block_values(code, places)
-        self._above = predecessors([code.footprint(place) for place in places])
-        self._below: list[set[int]] = [set() for _ in places]
-        for node, earlier in enumerate(self._above):
+        self._predecessors = predecessors([code.footprint(place) for place in places])
+        self._successors: list[set[int]] = [set() for _ in places]
+        for node, earlier in enumerate(self._predecessors):
             for each in earlier:
-                self._below[each].add(node)
+                self._successors[each].add(node)
         self._read: list[list[int]] = [[] for _ in places]
         for index, value in enumerate(self._values):
             for reader in value.readers:
                 self._read[reader].append(index)
 
     def cost(self, load: Load) -> tuple[int, int]:
-        """The registers of the dearest files, and those of the others."""
+        """The registers of the critical files, and those of the others."""
         counts = {file: self._model.counters.count(load, file) for file in self._model.files}
-        dear = sum(counts[file] for file in self._dearest)
-        return dear, sum(counts.values()) - dear
+        critical = sum(counts[file] for file in self._critical)
+        return critical, sum(counts.values()) - critical
 
     def fits(self, load: Load, limit: Load) -> bool:
         count = self._model.counters.count
         return all(count(load, file) <= count(limit, file) for file in self._model.files)
 
     def candidates(self) -> Iterator[list[int]]:
-        own = list(range(len(self._above)))
+        own = list(range(len(self._predecessors)))
         yield own
         costs = {load: self.cost(load) for load in {value.load for value in self._values}}
-        for dear_weight in _DEAR_WEIGHTS:
-            weights = [costs[v.load][0] * dear_weight + costs[v.load][1] for v in self._values]
+        for critical_weight in _CRITICAL_WEIGHTS:
+            weights = [costs[v.load][0] * critical_weight + costs[v.load][1] for v in self._values]
             greedy = (
                 self._schedule(own, weights, is_upward=is_upward, is_greedy=True)
                 for is_upward in (True, False)
@@ -109,7 +109,9 @@ class _PressureGraph:
         """Each instruction comes only when one that nothing waits for needs it, depth first."""
         order: dict[int, None] = {}
         stack = [
-            (node, False) for node in reversed(range(len(self._above))) if not self._below[node]
+            (node, False)
+            for node in reversed(range(len(self._predecessors)))
+            if not self._successors[node]
         ]
         while stack:
             node, is_ready = stack.pop()
@@ -117,7 +119,7 @@ class _PressureGraph:
                 order[node] = None
             elif node not in order:
                 stack.append((node, True))
-                stack += [(each, False) for each in sorted(self._above[node])]
+                stack += [(each, False) for each in sorted(self._predecessors[node])]
         return list(order)
 
     def _schedule(
@@ -128,7 +130,11 @@ class _PressureGraph:
         With `is_greedy` it always takes what adds least, and `guide` only breaks ties.
         """
         checkpoint()
-        blockers, released = (self._below, self._above) if is_upward else (self._above, self._below)
+        blockers, released = (
+            (self._successors, self._predecessors)
+            if is_upward
+            else (self._predecessors, self._successors)
+        )
         rank = {node: -step if is_upward else step for step, node in enumerate(guide)}
         growth = self._first_growth(weights, is_upward=is_upward)
         waiting = [len(each) for each in blockers]
@@ -163,7 +169,7 @@ class _PressureGraph:
 
     def _first_growth(self, weights: list[int], *, is_upward: bool) -> list[int]:
         """What each instruction would add to the pressure if it were scheduled first."""
-        growth = [0] * len(self._above)
+        growth = [0] * len(self._predecessors)
         for value, weight in zip(self._values, weights, strict=True):
             if value.writer is not None and (value.readers or value.is_live_out):
                 growth[value.writer] += -weight if is_upward else weight

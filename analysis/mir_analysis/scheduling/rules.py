@@ -13,8 +13,8 @@ ANY_MEMORY: MemoryKinds = 0xF
 class SchedulingRules(ABC):
     """The tables do not show all the state of a machine, so there are no default answers."""
 
-    #: The pressure model's files that are dearest. A reordering lowers their sum first.
-    dearest_files: tuple[str, ...]
+    #: The register files whose pressure matters most. A reordering lowers their sum first.
+    critical_files: tuple[str, ...]
     #: The register that chooses which threads compute, and not what they compute.
     exec_register: str
 
@@ -24,16 +24,16 @@ class SchedulingRules(ABC):
 
     @abstractmethod
     def boundary(self, instr: MachineInstr) -> str | None:
-        """Why nothing may cross it, as in `isSchedulingBoundary`: "writes EXEC"."""
+        """Why nothing may cross the instruction, as in `isSchedulingBoundary`: "writes EXEC"."""
 
     @abstractmethod
     def is_barrier(self, instr: MachineInstr) -> bool:
-        """Whether its side effect is to order memory between threads."""
+        """Whether the instruction's side effect is to order memory between threads."""
 
     @abstractmethod
     def memory_kinds(self, address_space: int) -> MemoryKinds:
         """The memory that a pointer into this address space can reach."""
 
     @abstractmethod
-    def can_repeat_values(self, facts: FunctionFacts) -> bool:
+    def allows_rematerialization(self, facts: FunctionFacts) -> bool:
         """Whether a new virtual register of the same class can stand in for an old one."""

@@ -130,7 +130,7 @@ class Backend:
     typed_registers = ""
 
     def holds_narrow_scalar(self, register: Register, bits: int) -> bool:
-        """Whether one of those registers also takes a scalar of this smaller size."""
+        """Whether one of the `typed_registers` also takes a scalar of this smaller size."""
         return False
 
     def rules(self, target: Target) -> Rules | None:
@@ -198,7 +198,7 @@ class Backend:
         return None
 
     def wait_warnings(self, facts: FunctionFacts) -> list[Problem]:
-        """Those that are worth a warning: none in code from before the waits are inserted."""
+        """The missing waits that are worth a warning: none before the waits are inserted."""
         return []
 
     def wait_coverage(self, facts: FunctionFacts, index: int, row: int) -> WaitCoverage | None:

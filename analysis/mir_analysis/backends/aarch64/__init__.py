@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mir_analysis.target.backend import Backend, SkeletonTarget
+from mir_analysis.target.backend import SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
+from mir_analysis.target.cpu_backend import CpuBackend
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from mir_analysis.flow.models import Model
-    from mir_analysis.ide.hovering.operands import HoveredOperand
-    from mir_analysis.ir.context import Context
     from mir_analysis.ir.header_schema import Shape
-    from mir_analysis.regalloc.pools import RegisterBudget
-    from mir_analysis.target.tables import Target
-    from mir_analysis.verify.rules import Rules
 
 
-class AArch64Backend(Backend):
+class AArch64Backend(CpuBackend):
     skeleton_targets = (SkeletonTarget("aarch64-linux-gnu", "", "RET_ReallyLR"),)
     own_passes = (
         *("aarch64-prelegalizer-combiner", "aarch64-postlegalizer-combiner"),
@@ -42,27 +37,6 @@ class AArch64Backend(Backend):
             **dict.fromkeys(("stackSizeZPR", "stackSizePPR", "stackSizeSVE"), OrNone(integer(64))),
             "hasStreamingModeChanges": OrNone(BOOLEAN),
         }
-
-    def rules(self, target: Target) -> Rules | None:
-        from mir_analysis.backends.aarch64.verify import RULES
-
-        return RULES
-
-    def describe_operand(self, operand: HoveredOperand) -> str | None:
-        from mir_analysis.backends.aarch64.hover import describe_operand
-
-        return describe_operand(operand)
-
-    def pressure_model(self, target: Target) -> Model:
-        from mir_analysis.backends.aarch64.pressure import model
-
-        return model(target)
-
-    def register_budget(self, context: Context, target: Target) -> RegisterBudget:
-        from mir_analysis.backends.aarch64.pressure import reservations
-        from mir_analysis.regalloc.cpu_budget import CpuBudget
-
-        return CpuBudget(context, target, reservations(context, target))
 
 
 BACKEND = AArch64Backend()

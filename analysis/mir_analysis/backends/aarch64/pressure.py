@@ -5,6 +5,7 @@ import re
 from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
+    CpuBudget,
     Reservation,
     frame_pointer,
     has_variable_sized_objects,
@@ -32,15 +33,15 @@ def model(target: Target) -> WholeRegisterModel:
     return WholeRegisterModel(target, _FILES, is_reserved)
 
 
-def reservations(context: Context, target: Target) -> list[Reservation]:
+def budget(context: Context, target: Target) -> CpuBudget:
     frame = context.header.frame_info
-    found = frame_pointer(context, "fp", needed_by=_NEED_FRAME_POINTER, even_unused=True)
+    reserved = frame_pointer(context, "fp", needed_by=_NEED_FRAME_POINTER, even_unused=True)
     call_frame = frame.get("maxCallFrameSize").integer
-    if not found and (call_frame is None or call_frame > _REACH):
-        found.append(Reservation("fp", "the frame pointer"))
+    if not reserved and (call_frame is None or call_frame > _REACH):
+        reserved.append(Reservation("fp", "the frame pointer"))
     if has_variable_sized_objects(context) or context.header.flag("hasEHFunclets"):
         is_far = (frame.get("localFrameSize").integer or 0) > _REACH
         # Scalable objects would put the others at an unknown distance from the frame pointer.
         if is_far or is_stack_realigned(context) or target.has_feature("sve"):
-            found.append(Reservation("x19", "the base pointer"))
-    return found
+            reserved.append(Reservation("x19", "the base pointer"))
+    return CpuBudget(context, target, reserved)

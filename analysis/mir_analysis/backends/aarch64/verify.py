@@ -10,7 +10,8 @@ from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import Values, between, check_range, signed, unsigned
 from mir_analysis.verify.rules import Rules, Stage
 
-#: The opcodes that LLVM 22's getMemOpInfo knows; where the offset is, from the end; its values.
+#: Each row has opcodes that LLVM 22's getMemOpInfo knows, the position of their offset counted
+#: from the last operand, and the values that the offset may have.
 _OFFSETS = (
     (r"(LD|ST)R([BHSDQWX]|BB|HH|S[BH][WX]|SW)ui|PRFMui|StoreSwiftAsyncContext", -1, unsigned(12)),
     (r"(LD|ST)(UR|APUR|LUR)([BHSDQWX]|BB|HH|S[BH][WX]|SW)?i|PRFUMi", -1, signed(9)),

@@ -39,7 +39,7 @@ def generation(target: Target) -> int:
 
 
 def sext_bit(release: int) -> int:
-    """In a `src0_modifiers` operand."""
+    """The bit of a `src0_modifiers` operand that asks for sign extension."""
     return NEG if release in SEXT_IS_NEG_BIT else 16
 
 

@@ -32,7 +32,7 @@ _MEANINGS = {
 
 
 def final_use(unit: Unit, reported: Mapping[str, int]) -> list[FileUse]:
-    """`reported` has llc's totals, if it gave them."""
+    """The use of each register file. `reported` has llc's totals, if it gave them."""
     target = unit.context.target
     if target is None:
         return []
@@ -51,7 +51,7 @@ def final_use(unit: Unit, reported: Mapping[str, int]) -> list[FileUse]:
         extent = max(live, max(named, default=-1) + 1)
         added = special if file == "sgpr" else 0
         if added and target.has_feature("sgpr-init-bug"):
-            # There the total is fixed.
+            # With that bug every wave gets the same number of SGPRs.
             added = max(0, special - extent)
         used = reported.get(f"{file}s", extent + added)
         if not used:

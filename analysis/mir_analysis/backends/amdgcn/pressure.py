@@ -108,8 +108,7 @@ class AmdgpuBudget(RegisterBudget):
         if not agprs.capacity or not _has_av_at_vgpr_peak(pressure):
             return tight
         tight[tight.index(vgprs)] = vgprs._replace(measure=vgprs.measure._replace(omits="av"))
-        # The reason for either share would also say how the two are divided, which is beside the
-        # point.
+        # Each file's own limit also explains the split between the two, which does not matter here.
         limit = self._budget.vector_limit
         available = self._budget.available("vgpr") + self._budget.available("agpr")
         both = Pool(

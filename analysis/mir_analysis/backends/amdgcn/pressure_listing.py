@@ -16,7 +16,7 @@ from mir_analysis.syntax.nodes import Instruction
 
 
 def llc_listing(pressure: Pressure, tracker: Tracker) -> Iterator[str]:
-    """Lines without their ends."""
+    """The lines that llc prints, without line breaks."""
     function = pressure.liveness.function
     printer = Printer(function)
     # LiveIntervals, which llc runs first, flags dead definitions by the register as a whole.
@@ -65,10 +65,10 @@ def _llc_block(
 
 
 def _reflagged(instruction: Instruction, dead: set[str], function: Function) -> Instruction:
-    """With the flags that llc has by the time it prints.
+    """The instruction with the flags that it has by the time llc prints it.
 
-    Its parser adds an early-clobber that the opcode implies. LiveIntervals marks dead definitions,
-    and drops the kill flags of virtual registers and of those that are live into the function.
+    The MIR parser adds an early-clobber that the opcode implies. LiveIntervals marks dead
+    definitions, and drops the kill flags of virtual registers and of the function's live-ins.
     """
     tracked = 0
     for operand in function.blocks[0].live_ins:

@@ -9,6 +9,7 @@ from mir_analysis.syntax.nodes import Kind
 _GLOBAL, _REGION, _LOCAL, _PRIVATE = 1, 2, 4, 8
 #: A buffer's descriptor may also be that of scratch.
 _BUFFER = _GLOBAL | _PRIVATE
+#: By address space: global, region, local, constant, private, 32-bit constant, and the buffers.
 _MEMORY_KINDS = {
     1: _GLOBAL,
     2: _REGION,
@@ -22,7 +23,7 @@ _MEMORY_KINDS = {
 }
 
 _TIMING = ("S_WAIT", "S_NOP", "V_NOP", "S_DELAY_ALU", "S_CLAUSE")
-#: By the start of the opcode.
+#: Why no instruction may cross an opcode that has one of these prefixes.
 _BOUNDARIES = {
     "is a scheduling barrier": ("SCHED_BARRIER",),
     "sets the wave's priority": ("S_SETPRIO",),
@@ -35,7 +36,7 @@ _BOUNDARIES = {
 
 
 class AmdgpuScheduling(SchedulingRules):
-    dearest_files = ("VGPR", "AGPR")
+    critical_files = ("VGPR", "AGPR")
     exec_register = "$exec"
 
     def why_order_is_final(self, facts: FunctionFacts) -> str | None:
@@ -44,7 +45,7 @@ class AmdgpuScheduling(SchedulingRules):
         opcodes = facts.opcodes
         if not WAITS.isdisjoint(opcodes):
             return "its registers are allocated and its waits count on this order"
-        # Hazards are mended after the waits are inserted. A load with no wait shows that both
+        # Hazards are fixed after the waits are inserted. A load with no wait shows that both
         # are still to come.
         descs = filter(None, map(facts.function.context.opcode, opcodes))
         if any(desc.may_load for desc in descs) and not any(
@@ -72,6 +73,6 @@ class AmdgpuScheduling(SchedulingRules):
     def memory_kinds(self, address_space: int) -> MemoryKinds:
         return _MEMORY_KINDS.get(address_space, ANY_MEMORY)
 
-    def can_repeat_values(self, facts: FunctionFacts) -> bool:
+    def allows_rematerialization(self, facts: FunctionFacts) -> bool:
         # A register that whole-wave code writes has to be allocated apart from the others.
         return not any("WWM" in name or "STRICT_WQM" in name for name in facts.opcodes)

@@ -32,7 +32,7 @@ _OFFSETS = {
     23: between(-127, 127),
 }
 _LOW_REGISTERS = frozenset(f"$r{number}" for number in range(8))
-#: What each may list besides those.
+#: The registers that a push or a pop may list besides the low ones.
 _LISTS = {"tPUSH": ["$lr"], "tPOP": [], "tPOP_RET": ["$pc"]}
 
 

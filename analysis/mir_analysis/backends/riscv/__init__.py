@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar
 
-from mir_analysis.target.backend import Backend, SkeletonTarget
+from mir_analysis.target.backend import SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
+from mir_analysis.target.cpu_backend import CpuBackend
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from mir_analysis.flow.models import Model
-    from mir_analysis.ide.hovering.operands import HoveredOperand
-    from mir_analysis.ir.context import Context
     from mir_analysis.ir.header_schema import Shape
-    from mir_analysis.regalloc.pools import RegisterBudget
-    from mir_analysis.target.tables import Target
-    from mir_analysis.verify.rules import Rules
 
 
-class RiscVBackend(Backend):
+class RiscVBackend(CpuBackend):
     skeleton_targets = (SkeletonTarget("riscv64", "", "PseudoRET"),)
     own_passes = (
         *("riscv-prelegalizer-combiner", "riscv-postlegalizer-combiner", "riscv-vector-peephole"),
@@ -36,27 +31,6 @@ class RiscVBackend(Backend):
         from mir_analysis.ir.header_schema import integer
 
         return dict.fromkeys(("varArgsFrameIndex", "varArgsSaveSize"), integer(32, signed=True))
-
-    def rules(self, target: Target) -> Rules | None:
-        from mir_analysis.backends.riscv.verify import RULES
-
-        return RULES
-
-    def describe_operand(self, operand: HoveredOperand) -> str | None:
-        from mir_analysis.backends.riscv.hover import describe_operand
-
-        return describe_operand(operand)
-
-    def pressure_model(self, target: Target) -> Model:
-        from mir_analysis.backends.riscv.pressure import model
-
-        return model(target)
-
-    def register_budget(self, context: Context, target: Target) -> RegisterBudget:
-        from mir_analysis.backends.riscv.pressure import reservations
-        from mir_analysis.regalloc.cpu_budget import CpuBudget
-
-        return CpuBudget(context, target, reservations(context))
 
 
 BACKEND = RiscVBackend()

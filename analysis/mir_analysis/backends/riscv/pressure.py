@@ -3,6 +3,7 @@
 from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
+    CpuBudget,
     Reservation,
     frame_pointer,
     has_variable_sized_objects,
@@ -24,8 +25,8 @@ def model(target: Target) -> WholeRegisterModel:
     return WholeRegisterModel(target, _FILES, {f"x{number}": True for number in reserved})
 
 
-def reservations(context: Context) -> list[Reservation]:
-    found = frame_pointer(context, "x8")
+def budget(context: Context, target: Target) -> CpuBudget:
+    reserved = frame_pointer(context, "x8")
     if is_stack_realigned(context) and has_variable_sized_objects(context):
-        found.append(Reservation("x9", "the base pointer"))
-    return found
+        reserved.append(Reservation("x9", "the base pointer"))
+    return CpuBudget(context, target, reserved)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from mir_analysis.problems import Code, Fix, Problem
+from mir_analysis.target.caches import target_cache
 from mir_analysis.target.tables import Target
 from mir_analysis.verify.checked import CheckedInstr, CheckedOperand
 from mir_analysis.verify.edits import with_operands
@@ -19,7 +19,8 @@ DYNAMIC_ROUNDING = Code(
     flags="-mtriple=riscv64 -mattr=+v",
 )
 
-#: An operand type's number changes between releases, so each goes by an operand that has it.
+#: An operand type, named by an opcode and the position of an operand that has that type. The
+#: type's own number changes between releases.
 _Example = tuple[str, int]
 
 _DYNAMIC = 7
@@ -144,7 +145,7 @@ def _lacks_frm(mi: CheckedInstr) -> bool:
     return not _FIXED_POINT.match(mi.opcode.name) and all(op.name != "$frm" for op in reads)
 
 
-@lru_cache(maxsize=16)
+@target_cache(maxsize=16)
 def _examples(target: Target) -> dict[int, _Example]:
     """By operand type. Another release may lack an opcode, or give it a plain type."""
     found = {}

@@ -10,7 +10,7 @@ from mir_analysis.verify.rules import Rules, Stage
 
 
 def _check_address(mi: CheckedInstr) -> Iterator[Problem]:
-    """Only the first is reported: one misplaced operand shifts the others."""
+    """Only the first wrong operand is reported: one misplaced operand shifts the others."""
     for operand in mi.operands:
         expected = operand.expected
         if expected is None or expected.type_name != "MEMORY":

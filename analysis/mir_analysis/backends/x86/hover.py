@@ -1,9 +1,10 @@
 """What x86's condition codes and the operands of its addresses mean."""
 
+from mir_analysis.backends.x86.addresses import ADDRESS_PARTS, address_start
 from mir_analysis.ide.hovering.operands import HoveredOperand
 from mir_analysis.ide.markdown import code
+from mir_analysis.ir.printer import spelt
 from mir_analysis.syntax.nodes import Kind, Operand
-from mir_analysis.target.records import Opcode
 
 # In the order of X86::CondCode, which is that of the encoding.
 _CONDITIONS = {
@@ -26,17 +27,16 @@ _CONDITIONS = {
 }
 # A conditional comparison cannot test parity, and gives those two codes another meaning.
 _CONSTANT_CONDITIONS = {10: ("t", "always"), 11: ("f", "never")}
-_ADDRESS_PARTS = ("Base", "Scale", "Index", "Displacement", "Segment")
 
 
 def describe_operand(operand: HoveredOperand) -> str | None:
     if _is_condition(operand):
         return _condition(operand)
-    start = _address_start(operand.opcode)
-    if start is None or not 0 <= operand.index - start < len(_ADDRESS_PARTS):
+    start = address_start(operand.opcode)
+    if start is None or not 0 <= operand.index - start < len(ADDRESS_PARTS):
         return None
-    address = _address(operand.operands[start : start + len(_ADDRESS_PARTS)])
-    part = _ADDRESS_PARTS[operand.index - start]
+    address = _address(operand.operands[start : start + len(ADDRESS_PARTS)])
+    part = ADDRESS_PARTS[operand.index - start]
     return f"{part} of the address {code(address)}" if address else None
 
 
@@ -57,18 +57,9 @@ def _condition(operand: HoveredOperand) -> str | None:
     return f"Condition {code(name)}: {meaning}"
 
 
-def _address_start(opcode: Opcode) -> int | None:
-    """An address ends in its segment. That also finds those of LEA and of pseudos."""
-    last = len(_ADDRESS_PARTS) - 1
-    for start, expected in enumerate(opcode.operands[last:]):
-        if expected.register_class and expected.register_class.name == "segment_reg":
-            return start
-    return None
-
-
 def _address(parts: tuple[Operand, ...]) -> str | None:
     """The address in Intel's syntax, as in `$fs:[$rdi + 4*$rsi - 8]`."""
-    if len(parts) < len(_ADDRESS_PARTS):
+    if len(parts) < len(ADDRESS_PARTS):
         return None
     base, scale, index, displacement, segment = map(_spelling, parts)
     if scale not in ("1", "2", "4", "8"):
@@ -86,6 +77,4 @@ def _spelling(operand: Operand) -> str:
     """A register loses its flags, and `$noreg` is empty."""
     if operand.kind is not Kind.REGISTER:
         return operand.text
-    if operand.name == "$noreg":
-        return ""
-    return f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
+    return "" if operand.name == "$noreg" else spelt(operand.name, operand.subreg)

@@ -3,6 +3,7 @@
 from mir_analysis.flow.whole_registers import CpuRegisterFile, WholeRegisterModel
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.cpu_budget import (
+    CpuBudget,
     Reservation,
     frame_pointer,
     has_variable_sized_objects,
@@ -38,10 +39,10 @@ def model(target: Target) -> WholeRegisterModel:
     return WholeRegisterModel(target, _FILES, is_reserved)
 
 
-def reservations(context: Context, target: Target) -> list[Reservation]:
+def budget(context: Context, target: Target) -> CpuBudget:
     frame, base = ("rbp", "rbx") if target.has_feature("64bit-mode") else ("ebp", "esi")
-    found = frame_pointer(context, frame, needed_by=_NEED_FRAME_POINTER, even_unused=True)
+    reserved = frame_pointer(context, frame, needed_by=_NEED_FRAME_POINTER, even_unused=True)
     is_adjusted = context.header.frame_info.get("hasOpaqueSPAdjustment").boolean
     if is_stack_realigned(context) and (is_adjusted or has_variable_sized_objects(context)):
-        found.append(Reservation(base, "the base pointer"))
-    return found
+        reserved.append(Reservation(base, "the base pointer"))
+    return CpuBudget(context, target, reserved)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
+from mir_analysis.backends.x86.addresses import address_start
 from mir_analysis.problems import Problem
-from mir_analysis.target.caches import target_cache
-from mir_analysis.target.records import Opcode
 from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import check_range, one_of, signed
 from mir_analysis.verify.rules import Rules, Stage
@@ -16,7 +15,7 @@ _SCALES, _DISPLACEMENTS = one_of(1, 2, 4, 8), signed(32)
 
 
 def _check_address(mi: CheckedInstr) -> Iterator[Problem]:
-    start = _address_start(mi.opcode)
+    start = address_start(mi.opcode) if mi.opcode.ts_flags & _FORM in _MEMORY_FORMS else None
     if start is None:
         return
     base, scale, index, displacement = mi.operands[start : start + 4]
@@ -25,15 +24,6 @@ def _check_address(mi: CheckedInstr) -> Iterator[Problem]:
         if index.name != "$noreg":
             yield from check_range(mi, scale, _SCALES, "the scale in the address")
         yield from check_range(mi, displacement, _DISPLACEMENTS, "the displacement")
-
-
-@target_cache(maxsize=4096)
-def _address_start(opcode: Opcode) -> int | None:
-    """An address is five operands: base, scale, index, displacement and segment."""
-    if opcode.ts_flags & _FORM not in _MEMORY_FORMS:
-        return None
-    classes = [each.register_class and each.register_class.name for each in opcode.operands]
-    return classes.index("segment_reg", 4) - 4 if "segment_reg" in classes[4:] else None
 
 
 RULES = Rules(verifier=Stage(instruction=[_check_address]))

@@ -82,7 +82,7 @@ def whole_name(cursor: Cursor, typed: str) -> Item | None:
 
 
 def _keywords(cursor: Cursor, *terminals: str) -> list[str]:
-    """Those that the file's release has."""
+    """The keywords of these terminals of the grammar that the file's release has."""
     release = cursor.unit.context.release
     return [word for word in keywords(*terminals) if release in KEYWORDS.get(word, ALL)]
 

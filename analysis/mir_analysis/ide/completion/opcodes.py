@@ -1,13 +1,13 @@
 """Opcodes, each with the rest of its instruction."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from mir_analysis.ide.completion.items import Blank, Item, ItemKind, matching
 from mir_analysis.ide.cursor import Cursor
 from mir_analysis.ide.opcodes import implicit_operands, instruction_text
 from mir_analysis.ir.opcodes import operand_name
 from mir_analysis.target.backend import backend_of
+from mir_analysis.target.caches import target_cache
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
@@ -22,7 +22,7 @@ def opcodes(cursor: Cursor, target: Target, typed: str) -> Iterator[Item]:
                 yield _item(cursor, opcode, typed)
 
 
-@lru_cache(maxsize=4)
+@target_cache(maxsize=4)
 def _tiers(target: Target) -> tuple[list[str], ...]:
     backend = backend_of(target)
     usual: list[str] = []

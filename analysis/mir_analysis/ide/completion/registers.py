@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain
 
 from mir_analysis.ide.completion.items import Item, ItemKind, matching, words
@@ -55,7 +54,7 @@ def physical_registers(cursor: Cursor, target: Target, typed: str) -> Iterator[I
     return words(chain(first, register_names(target)), typed, ItemKind.REGISTER)
 
 
-@lru_cache(maxsize=4)
+@target_cache(maxsize=4)
 def register_names(target: Target) -> list[str]:
     """Single registers before tuples, and each file in numerical order. Halves come last."""
     backend = backend_of(target)

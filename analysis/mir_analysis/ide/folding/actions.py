@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mir_analysis.faults import contained
-from mir_analysis.flow.pressure import Pressure
 from mir_analysis.folds.draft import Draft
 from mir_analysis.folds.engine import (
     DEAD_INSTRUCTION,
@@ -15,7 +14,7 @@ from mir_analysis.folds.engine import (
 )
 from mir_analysis.ide.diagnostics import Diagnostic, QuickFix, TextEdit
 from mir_analysis.ide.folding.foldable import draft_of, trusted_rules, why_not_foldable
-from mir_analysis.ir.function import Function
+from mir_analysis.ide.pressure.what_if import function_peaks, peak_changes, pressure_after
 from mir_analysis.ir.text_edits import line_after
 from mir_analysis.problems import Severity
 from mir_analysis.queries import Query
@@ -103,18 +102,20 @@ def _hints(unit: Unit) -> list[tuple[Span, str, str]]:
 
 @Query
 def _find_hints(unit: Unit) -> list[tuple[Span, str, str]]:
-    hints = []
     is_ssa = unit.facts.properties.is_ssa
-    draft = (
-        draft_of(unit) if is_ssa or any(map(_may_copy_to_itself, unit.function.chunks)) else None
-    )
+    # Outside SSA form, only a copy of a register to itself gets a hint.
+    may_fold = is_ssa or any(map(_may_copy_to_itself, unit.function.chunks))
+    draft = draft_of(unit) if may_fold else None
+    if draft is None:
+        return []
+    hints = []
     rules = trusted_rules(unit, RULES)
-    for number, instr in enumerate(draft.function.instructions if draft else ()):
-        if draft and (is_ssa or (instr.opcode == "COPY" and instr.results == instr.inputs)):
+    for number, instr in enumerate(draft.function.instructions):
+        is_candidate = is_ssa or (instr.opcode == "COPY" and instr.results == instr.inputs)
+        if is_candidate and (found := dict(folds_at(draft, number, rules))):
             # That an instruction is unused is the first thing to know about it.
-            found = dict(folds_at(draft, number, rules))
-            if rule := DEAD_INSTRUCTION if DEAD_INSTRUCTION in found else next(iter(found), None):
-                hints.append((instr.origin.span, rule, found[rule].title))
+            rule = DEAD_INSTRUCTION if DEAD_INSTRUCTION in found else next(iter(found))
+            hints.append((instr.origin.span, rule, found[rule].title))
             if len(hints) == _MOST_HINTS:
                 break
     return hints
@@ -135,26 +136,11 @@ def _placed(document: Document, unit: Unit, draft: Draft) -> list[TextEdit]:
 
 
 def _action(document: Document, unit: Unit, draft: Draft, title: str) -> QuickFix:
-    before, after = unit.pressure.peaks, _pressure_after(unit, draft).peaks
-    counts = (
-        (file, *(peaks[file].registers if file in peaks else 0 for peaks in (before, after)))
-        for file in unit.pressure.model.files
-    )
-    changes = ", ".join(f"peak {file} {old} → {new}" for file, old, new in counts if old != new)
-    return QuickFix(
-        f"{title} ({changes})" if changes else title, (*_placed(document, unit, draft),)
-    )
-
-
-def _pressure_after(unit: Unit, draft: Draft) -> Pressure:
-    body = unit.section.body.fork()
-    texts = list(body.texts)
-    rows = []
-    for old, new in draft.rewriter.replaced.items():
-        rows.append(draft.function.row(old))
-        texts[rows[-1]] = line_after(old.origin, new) or ""
-    for row in rows if len(rows) < _MOST_SINGLE_EDITS else ():
-        body.replace(row, row + 1, [texts[row]])
-    body.replace(0, len(texts), texts)
-    function = Function(unit.context, body.chunks, unit.function)
-    return Pressure(unit.liveness.updated(function), unit.pressure)
+    rows = {
+        draft.function.row(old): [line_after(old.origin, new) or ""]
+        for old, new in draft.rewriter.replaced.items()
+    }
+    after = pressure_after(unit, rows, _MOST_SINGLE_EDITS)
+    if changes := peak_changes(function_peaks(unit.pressure), function_peaks(after)):
+        title += f" (peak {', peak '.join(changes)})"
+    return QuickFix(title, tuple(_placed(document, unit, draft)))

@@ -4,7 +4,7 @@ Invariant: a title's figures are those of the text after the edit, by the analys
 use. Guarded by tests/ide/test_moving.py.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import reduce
 
 from mir_analysis.flow.pressure import Pressure
@@ -12,18 +12,18 @@ from mir_analysis.flow.summary import ENTRY
 from mir_analysis.ide.diagnostics import QuickFix, TextEdit
 from mir_analysis.ide.moving.hover import instruction_count
 from mir_analysis.ide.moving.movable import PlacedInstr, instruction_on, why_not_movable
-from mir_analysis.ir.function import Function
+from mir_analysis.ide.pressure.what_if import function_peaks, peak_changes, pressure_after
 from mir_analysis.queries import Query
 from mir_analysis.scheduling.arrangement import RowChanges, move_past, put_in_order
 from mir_analysis.scheduling.block_code import BlockCode
 from mir_analysis.scheduling.dependences import DependenceKind
+from mir_analysis.scheduling.rematerialization import can_rematerialize, readers, rematerialize
 from mir_analysis.scheduling.reordering import least_pressure_order
-from mir_analysis.scheduling.repeating import can_repeat, readers, repeat
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Position, Range
 from mir_analysis.unit import Unit
 
-_MOST_REPEATS = 16
+_MOST_USERS = 16
 # Past this, replacing the whole body is cheaper than replacing each row.
 _MOST_SINGLE_EDITS = 40
 
@@ -50,28 +50,28 @@ def moves_of(found: PlacedInstr) -> Iterator[QuickFix]:
             title = "Move down"
         changes = move_past(unit.machine, code, place, crossed[-1])
         yield action(unit, code, f"{title} past {instruction_count(len(crossed))}", changes)
-    yield from repeats_of(found)
+    yield from _rematerializations(found)
 
 
-def repeats_of(found: PlacedInstr) -> Iterator[QuickFix]:
+def _rematerializations(found: PlacedInstr) -> Iterator[QuickFix]:
     """For the cheap values that the instruction reads, and for the one that it makes."""
     unit, code, place = found
-    if not code.rules.can_repeat_values(unit.facts):
+    if not code.rules.allows_rematerialization(unit.facts):
         return
     function, instr = unit.machine, code.instructions[place]
     number = function.in_block[code.block.index][place]
     for name in dict.fromkeys(op.name for op in instr.operands if op.is_virtual and op.reads):
-        if can_repeat(function, code.rules, name, number):
-            changes = repeat(function, code.rules, name, [number])
+        if can_rematerialize(function, code.rules, name, number):
+            changes = rematerialize(function, code.rules, name, [number])
             verb = "again here" if len(readers(function, name)) > 1 else "here instead"
             yield action(unit, code, f"Compute {name} {verb}", changes)
     for name in instr.results[:1]:
         every = readers(function, name)
-        if 1 < len(every) <= _MOST_REPEATS and function.definition[name] == number:
-            users = [user for user in every if can_repeat(function, code.rules, name, user)]
+        if 1 < len(every) <= _MOST_USERS and function.definition[name] == number:
+            users = [user for user in every if can_rematerialize(function, code.rules, name, user)]
             if users:
                 title = f"Compute {name} again at {len(users)} of its {len(every)} uses"
-                yield action(unit, code, title, repeat(function, code.rules, name, users))
+                yield action(unit, code, title, rematerialize(function, code.rules, name, users))
 
 
 def reordering_title(code: BlockCode) -> str:
@@ -82,30 +82,32 @@ def reordering(unit: Unit, code: BlockCode) -> QuickFix | None:
     """None unless the block's peak falls in some register file, and rises in none."""
     known = _reorderings(unit)
     if code.block.index not in known:
-        known[code.block.index] = _lowering_changes(unit, code)
-    lowering = known[code.block.index]
-    if lowering is None:
+        known[code.block.index] = _best_reordering(unit, code)
+    best = known[code.block.index]
+    if best is None:
         return None
-    changes, effect = lowering
+    changes, effect = best
     return QuickFix(f"{reordering_title(code)} ({effect})", _edits(unit, changes))
 
 
 def action(unit: Unit, code: BlockCode, title: str, changes: RowChanges) -> QuickFix:
-    effect = _effect(unit.pressure, _pressure_after(unit, changes), code.block.index)
+    effect = _effect(
+        unit.pressure, pressure_after(unit, changes, _MOST_SINGLE_EDITS), code.block.index
+    )
     return QuickFix(f"{title} ({effect})", _edits(unit, changes))
 
 
 @Query
 def _reorderings(_unit: Unit) -> dict[int, tuple[RowChanges, str] | None]:
-    """By block, filled as they are asked for."""
+    """The reordering of each block that has been asked about, by the block's index."""
     return {}
 
 
-def _lowering_changes(unit: Unit, code: BlockCode) -> tuple[RowChanges, str] | None:
+def _best_reordering(unit: Unit, code: BlockCode) -> tuple[RowChanges, str] | None:
     changes = put_in_order(unit.machine, code, least_pressure_order(code))
     if not changes:
         return None
-    after = _pressure_after(unit, changes)
+    after = pressure_after(unit, changes, _MOST_SINGLE_EDITS)
     old, new = (_block_peaks(each, code.block.index) for each in (unit.pressure, after))
     if old == new or any(new[file] > old[file] for file in old):
         return None
@@ -113,21 +115,12 @@ def _lowering_changes(unit: Unit, code: BlockCode) -> tuple[RowChanges, str] | N
 
 
 def _effect(before: Pressure, after: Pressure, block: int) -> str:
-    """The function's peak, or else the block's."""
-    if changed := _differences(_function_peaks(before), _function_peaks(after)):
-        return f"peak {changed}"
-    if changed := _differences(_block_peaks(before, block), _block_peaks(after, block)):
-        return f"peak unchanged; in this block {changed}"
+    """The change of the function's peak, or else of the block's, in words."""
+    if changed := peak_changes(function_peaks(before), function_peaks(after)):
+        return f"peak {', '.join(changed)}"
+    if changed := peak_changes(_block_peaks(before, block), _block_peaks(after, block)):
+        return f"peak unchanged; in this block {', '.join(changed)}"
     return "peak unchanged"
-
-
-def _differences(old: Mapping[str, int], new: Mapping[str, int]) -> str:
-    return ", ".join(f"{file} {old[file]} → {new[file]}" for file in old if old[file] != new[file])
-
-
-def _function_peaks(pressure: Pressure) -> dict[str, int]:
-    peaks = pressure.peaks
-    return {file: peaks[file].registers if file in peaks else 0 for file in pressure.model.files}
 
 
 def _block_peaks(pressure: Pressure, block: int) -> dict[str, int]:
@@ -138,20 +131,8 @@ def _block_peaks(pressure: Pressure, block: int) -> dict[str, int]:
     return {file: counters.count(peak, file) for file in pressure.model.files}
 
 
-def _pressure_after(unit: Unit, changes: RowChanges) -> Pressure:
-    body = unit.section.body.fork()
-    if len(changes) > _MOST_SINGLE_EDITS:
-        texts = [new for row, old in enumerate(body.texts) for new in changes.get(row, [old])]
-        body.replace(0, len(body.texts), texts)
-    else:
-        for row in sorted(changes, reverse=True):
-            body.replace(row, row + 1, changes[row])
-    function = Function(unit.context, body.chunks, unit.function)
-    return Pressure(unit.liveness.updated(function), unit.pressure)
-
-
 def _edits(unit: Unit, changes: RowChanges) -> tuple[TextEdit, ...]:
-    """One for each run of rows. None reaches past the body, whose last line may have no break."""
+    """One edit for each run of rows. All end inside the body, whose last line may have no break."""
     top, texts = unit.section.body_line, unit.section.body.texts
     edits = []
     for first in sorted(row for row in changes if row - 1 not in changes):

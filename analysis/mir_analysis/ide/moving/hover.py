@@ -43,26 +43,26 @@ def _sentence(found: PlacedInstr, link: Linker, *, is_upward: bool) -> str:
     way, edge = ("up", "top") if is_upward else ("down", "end")
     count = len(limit.crossed)
     reach = f"Can move {way} past {instruction_count(count)}" if count else f"Cannot move {way}"
-    if limit.stopper is None:
+    if limit.blocker is None:
         return f"{reach}{', to' if count else ': it is at'} the {edge} of the block."
-    line = unit.section.body_line + unit.machine.row(limit.stopper) + 1
-    stopper = link(limit.stopper.origin.span, f"{code_span(limit.stopper.opcode)} on line {line}")
-    return f"{reach}{'. Then' if count else ':'} {stopper} {_reason(found, limit, is_upward)}."
+    line = unit.section.body_line + unit.machine.row(limit.blocker) + 1
+    blocker = link(limit.blocker.origin.span, f"{code_span(limit.blocker.opcode)} on line {line}")
+    return f"{reach}{'. Then' if count else ':'} {blocker} {_reason(found, limit, is_upward)}."
 
 
 def _reason(found: PlacedInstr, limit: MoveLimit, is_upward: bool) -> str:
     _, code, place = found
-    stopper, dependence = limit.stopper, limit.dependence
-    assert stopper is not None
-    theirs = code.footprint(code.instructions.index(stopper))
+    blocker, dependence = limit.blocker, limit.dependence
+    assert blocker is not None
+    theirs = code.footprint(code.instructions.index(blocker))
     if dependence is None:
         return theirs.boundary or ""
     if dependence.resource not in (MEMORY, SIDE_EFFECTS):
-        return _register_reason(stopper, dependence, is_upward)
+        return _register_reason(blocker, dependence, is_upward)
     if SIDE_EFFECTS in theirs.writes:
-        if code.rules.is_barrier(stopper):
+        if code.rules.is_barrier(blocker):
             return "is a barrier"
-        has_effects = stopper.desc and stopper.desc.has_side_effects
+        has_effects = blocker.desc and blocker.desc.has_side_effects
         return "has side effects" if has_effects else "may be a volatile or atomic access"
     if dependence.resource == SIDE_EFFECTS:
         return "may raise a floating-point exception, and this has side effects"
@@ -72,12 +72,12 @@ def _reason(found: PlacedInstr, limit: MoveLimit, is_upward: bool) -> str:
     return f"may {verb} the same memory"
 
 
-def _register_reason(stopper: MachineInstr, dependence: Dependence, is_upward: bool) -> str:
+def _register_reason(blocker: MachineInstr, dependence: Dependence, is_upward: bool) -> str:
     reading_kind = DependenceKind.ANTI if is_upward else DependenceKind.DATA
     is_read = dependence.kind is reading_kind
     operand = next(
         op
-        for op in stopper.operands
+        for op in blocker.operands
         if resource_of(op) == dependence.resource
         and (op.reads if is_read else op.writes) & dependence.lanes
     )

@@ -105,6 +105,7 @@ def picture(document: Document, unit: Unit, estimate: Estimate | Refusal | None)
             loads += [point.at for point in points]
         blocks.append(_node(unit, block, start, len(lines)))
     section = unit.section
+    spills = _spills(unit, estimate) if isinstance(estimate, Estimate) else []
     return Picture(
         unit.name or "(no name)",
         section.name_line,
@@ -116,8 +117,8 @@ def picture(document: Document, unit: Unit, estimate: Estimate | Refusal | None)
         blocks,
         [_series(unit, file, loads) for file in unit.pressure.peaks],
         live_ranges(unit.liveness),
-        _spills(unit, estimate) if isinstance(estimate, Estimate) else [],
-        list(_lists(document, unit, estimate)),
+        spills,
+        list(_lists(document, unit, spills)),
         section.body_line,
         [text.rstrip() for text in section.body.texts],
     )
@@ -146,7 +147,7 @@ def _node(unit: Unit, block: Block, start: int, end: int) -> PictureBlock:
 
 
 def _why_no_divergence(unit: Unit) -> str | None:
-    """Only where a reader might take an unmarked branch for a uniform one."""
+    """A reason is given only where a reader might take an unmarked branch for a uniform one."""
     target, blocks = unit.function.target, unit.function.blocks
     if backend_of(target).uniformity_rules() and any(block.successors[1:] for block in blocks):
         return why_not_applicable(unit.facts)
@@ -177,13 +178,10 @@ def _first_call_excess(unit: Unit, file: str) -> str:
     return ""
 
 
-def _lists(
-    document: Document, unit: Unit, estimate: Estimate | Refusal | None
-) -> Iterator[ValueList]:
+def _lists(document: Document, unit: Unit, spills: list[Spill]) -> Iterator[ValueList]:
     for live in live_at_peaks(document, unit):
         title = f"Live at the peak: {counted(live.count, live.file)}"
         yield ValueList(live.file, title, live.line, group_rows(live.groups, _MOST_ROWS))
-    spills = _spills(unit, estimate) if isinstance(estimate, Estimate) else []
     saves = [(spill.register, spill.line) for spill in spills if spill.action == Action.SAVE]
     for file, groups in spills_by_file(document, unit, saves):
         yield ValueList(file, f"Spilled ({LABEL})", None, group_rows(groups, _MOST_ROWS))

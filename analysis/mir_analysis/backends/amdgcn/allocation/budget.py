@@ -15,7 +15,7 @@ from mir_analysis.backends.amdgcn.allocation.hardware import (
     Hardware,
     round_up,
 )
-from mir_analysis.backends.amdgcn.allocation.waves import Launch
+from mir_analysis.backends.amdgcn.allocation.waves import LaunchBounds
 from mir_analysis.backends.amdgcn.conventions import ENTRY_FUNCTIONS, KERNELS
 from mir_analysis.backends.amdgcn.register_files import kind_of, numbered_registers
 from mir_analysis.backends.amdgcn.reserved import RESERVING_FIELDS
@@ -54,7 +54,7 @@ _SAVED = {
 
 @cached_on_argument
 def _budgets(_context: Context) -> dict[int | None, Budget]:
-    """Those worked out so far, by `waves`."""
+    """The budgets that have been worked out for a function, by `waves`."""
     return {}
 
 
@@ -62,7 +62,7 @@ def budget_for(context: Context, waves: int | None = None) -> Budget:
     """`waves` acts like "amdgpu-waves-per-eu"="N,N". Raises `NoBudget`."""
     known = _budgets(context)
     if waves not in known:
-        launch = Launch(context, waves)
+        launch = LaunchBounds(context, waves)
         hardware = launch.hardware
         whole = _vector_limit(launch)
         limits = {"sgpr": _sgpr_limit(context, launch), **_split(context, launch, whole)}
@@ -76,8 +76,8 @@ def budget_for(context: Context, waves: int | None = None) -> Budget:
     return known[waves]
 
 
-def _lost_its_agprs(launch: Launch, agprs: int) -> bool:
-    """Whether it has all the VGPRs that there are, and with fewer waves would have AGPRs too."""
+def _lost_its_agprs(launch: LaunchBounds, agprs: int) -> bool:
+    """Whether VGPRs take the function's whole budget, where fewer waves would leave it AGPRs."""
     hardware = launch.hardware
     if agprs or not hardware.is_unified or launch.numbers("amdgpu-agpr-alloc")[1:] == [0]:
         return False
@@ -85,18 +85,18 @@ def _lost_its_agprs(launch: Launch, agprs: int) -> bool:
     return total == hardware.number("addressable_arch_vgprs") < hardware.most_vgprs(1)
 
 
-def _by_waves(launch: Launch, registers: int, with_one_wave: int) -> Limit:
+def _by_waves(launch: LaunchBounds, registers: int, with_one_wave: int) -> Limit:
     if registers == with_one_wave:
         return Limit(registers, f"{launch.hardware.name} gives a wave no more", None)
     return Limit(registers, launch.fewest.reason, launch.span(launch.fewest.attribute))
 
 
-def _by_request(launch: Launch, registers: int, attribute: str) -> Limit:
+def _by_request(launch: LaunchBounds, registers: int, attribute: str) -> Limit:
     reason = f'"{attribute}" is {launch.numbers(attribute)[0]}'
     return Limit(registers, reason, launch.span(attribute))
 
 
-def _sgpr_limit(context: Context, launch: Launch) -> Limit:
+def _sgpr_limit(context: Context, launch: LaunchBounds) -> Limit:
     """LLVM's getMaxNumSGPRs. VCC, XNACK_MASK and FLAT_SCRATCH come out of what a wave has."""
     hardware, waves = launch.hardware, launch.fewest.waves
     special = hardware.number(
@@ -119,7 +119,7 @@ def _sgpr_limit(context: Context, launch: Launch) -> Limit:
     return _by_waves(launch, left(most, waves), left(hardware.listed("max_sgprs_by_waves", 1), 1))
 
 
-def _sets_up_flat_scratch(launch: Launch) -> bool:
+def _sets_up_flat_scratch(launch: LaunchBounds) -> bool:
     has, triple = launch.hardware.has, launch.hardware.target.spec.triple
     if launch.convention not in ENTRY_FUNCTIONS or has("architected-flat-scratch"):
         return False
@@ -138,7 +138,7 @@ def _preloaded_sgprs(context: Context) -> int:
     return kernel_arguments + sum(_PRELOADED.get(name, 0) for name in arguments)
 
 
-def _vector_limit(launch: Launch) -> Limit:
+def _vector_limit(launch: LaunchBounds) -> Limit:
     """LLVM's getMaxNumVGPRs."""
     hardware = launch.hardware
     most = hardware.most_vgprs(launch.fewest.waves)
@@ -149,7 +149,7 @@ def _vector_limit(launch: Launch) -> Limit:
     return _by_waves(launch, most, hardware.most_vgprs(1))
 
 
-def _split(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
+def _split(context: Context, launch: LaunchBounds, whole: Limit) -> dict[str, Limit]:
     """LLVM's getMaxNumVectorRegs."""
     hardware = launch.hardware
     if hardware.is_unified and context.release not in AGPR_ALLOC_ATTRIBUTE:
@@ -160,7 +160,7 @@ def _split(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
     return {"vgpr": whole, "agpr": whole if hardware.has("mai-insts") else none}
 
 
-def _halves(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
+def _halves(context: Context, launch: LaunchBounds, whole: Limit) -> dict[str, Limit]:
     """In older releases AGPRs get half of a unified file if they may be used, or else the rest."""
     if _may_use_agprs(context, launch):
         half = whole.registers // 2
@@ -171,7 +171,7 @@ def _halves(context: Context, launch: Launch, whole: Limit) -> dict[str, Limit]:
     return {"vgpr": whole._replace(registers=vgprs), "agpr": agprs}
 
 
-def _may_use_agprs(context: Context, launch: Launch) -> bool:
+def _may_use_agprs(context: Context, launch: LaunchBounds) -> bool:
     """SIMachineFunctionInfo::usesAGPRs, as far as the fields that llc prints show it."""
     header, target = context.header, launch.hardware.target
     classes = filter(None, map(target.register_class, set(header.registers.classes.values())))
@@ -183,7 +183,7 @@ def _may_use_agprs(context: Context, launch: Launch) -> bool:
     return not is_entry or not header.registers or bool(header.frame_info.get("hasCalls").boolean)
 
 
-def _shares(launch: Launch, whole: Limit) -> dict[str, Limit]:
+def _shares(launch: LaunchBounds, whole: Limit) -> dict[str, Limit]:
     """AGPRs get their least share of a unified file, then VGPRs all they can, then AGPRs more."""
     total, attribute = whole.registers, "amdgpu-agpr-alloc"
     least, most, *_ = [*launch.numbers(attribute), _NO_REQUEST, _NO_REQUEST]

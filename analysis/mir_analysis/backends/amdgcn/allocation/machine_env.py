@@ -13,7 +13,7 @@ from mir_analysis.backends.amdgcn.allocation.registers import (
     vcc_units,
 )
 from mir_analysis.backends.amdgcn.allocation.spill_code import spill_pseudo
-from mir_analysis.backends.amdgcn.allocation.waves import Launch, per_eu
+from mir_analysis.backends.amdgcn.allocation.waves import LaunchBounds, per_eu
 from mir_analysis.backends.amdgcn.encoding import SMRD, VALU
 from mir_analysis.backends.amdgcn.register_files import kind_of
 from mir_analysis.ir.context import Context
@@ -145,7 +145,7 @@ class AmdgpuMachineEnv:
         )
 
     def why_waves_are_ignored(self) -> str | None:
-        launch, waves = Launch(self._context, self._waves), self._waves
+        launch, waves = LaunchBounds(self._context, self._waves), self._waves
         if waves is None or launch.fewest.waves == waves:
             return None
         reason = (launch.fewest if waves < launch.fewest.waves else launch.most).reason

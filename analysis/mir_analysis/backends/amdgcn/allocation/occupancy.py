@@ -6,7 +6,7 @@ Guarded by tests/regalloc/test_budget.py.
 from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.allocation.hardware import INIT_BUG_SGPRS, Hardware, round_up
-from mir_analysis.backends.amdgcn.allocation.waves import Launch, per_eu
+from mir_analysis.backends.amdgcn.allocation.waves import LaunchBounds, per_eu
 from mir_analysis.ir.context import Context
 from mir_analysis.regalloc.budget import Occupancy
 
@@ -43,7 +43,7 @@ def total_sgprs(context: Context, usage: Usage) -> int:
 
 def occupancy(context: Context, usage: Usage, waves: int | None = None) -> Occupancy:
     """`waves` acts like "amdgpu-waves-per-eu"="N,N". Raises `NoBudget`."""
-    launch = Launch(context, waves)
+    launch = LaunchBounds(context, waves)
     hardware, most = launch.hardware, launch.most
     sgprs, vgprs = total_sgprs(context, usage), _total_vgprs(hardware, usage)
     lds_bytes = context.header.machine_function_info.get("ldsSize").integer or usage.lds_bytes

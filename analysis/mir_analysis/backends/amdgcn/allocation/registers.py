@@ -15,7 +15,7 @@ _units: dict[TableFile, RegUnits] = {}
 
 
 def reg_units(target: Target) -> RegUnits:
-    """They are the same for every CPU, so one copy is kept."""
+    """The units are the same for every CPU, so one copy is kept for each table."""
     if target.table not in _units:
         files: dict[str, list[tuple[str, int]]] = {file: [] for file in FILES}
         for register in sorted(numbered_registers(target), key=lambda each: each.number):
@@ -40,7 +40,7 @@ def register_name(units: RegUnits, start: int, width: int) -> str:
 
 @target_cache(maxsize=1024)
 def member_starts(target: Target, of: RegisterClass, file: str, limit: int) -> list[int]:
-    """Of the class's registers among the first `limit` of a file, and in VCC."""
+    """The first unit of each member of a class that is within `limit` registers, or in VCC."""
     units = reg_units(target)
     width = units.width_of(of)
     runs = [units.files[file][: limit * units.granule]]

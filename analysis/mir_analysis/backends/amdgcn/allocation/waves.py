@@ -27,8 +27,10 @@ class Bound(NamedTuple):
     attribute: str | None = None
 
 
-class Launch:
-    """Registers are budgeted for `fewest` waves, and never more than `most` run.
+class LaunchBounds:
+    """A function's attributes, and the bounds that they set on its waves per EU.
+
+    Registers are budgeted for `fewest` waves, and never more than `most` run.
 
     `what_if` stands in for "amdgpu-waves-per-eu".
     """

@@ -55,7 +55,7 @@ _GFX12_WAITS = {
 
 
 def describe_mnemonic(opcode: str, word: str) -> str | None:
-    """For a name such as `.Vmcnt_0`. None for a name that the opcode does not know."""
+    """The meaning of an operand such as `.Vmcnt_0`, or None if the opcode has no such name."""
     if opcode == "S_DELAY_ALU":
         return _named_delays(word)
     counters, waits = COUNTERS.get(opcode), read_waits(word)
@@ -65,7 +65,7 @@ def describe_mnemonic(opcode: str, word: str) -> str | None:
 
 
 def describe_wait(opcode: str, value: int, cpu: Target | None) -> str | None:
-    """For a number. `cpu` is the target if its CPU is known."""
+    """The meaning of a numeric operand. `cpu` is the target if its CPU is known."""
     opcode = opcode.removesuffix("_soft")
     if opcode == "S_DELAY_ALU":
         return _numeric_delays(value)

@@ -1,7 +1,7 @@
 """What each kind of memory instruction leaves running: its counters, queues and registers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from mir_analysis.backends.amdgcn.encoding import (
@@ -108,7 +108,7 @@ def immediate(origin: Origin, opcode: Opcode, name: str) -> int | None:
 
 
 def units_of(name: str, target: Target) -> int:
-    """Of an operand such as `$vgpr0`. The null register holds nothing, so it has none."""
+    """The register units of a name such as `$vgpr0`. The null register has none."""
     is_physical = name.startswith("$") and not name.startswith("$sgpr_null")
     register = target.register(name[1:]) if is_physical else None
     return register.units if register else 0
@@ -136,23 +136,26 @@ def _vector_accesses(
     # From gfx12, loads are counted off in order but may write their registers in any.
     write_order = path if counters.gfx < 12 else None
     in_memory = CountedAccess(origin, kind, counter, counter, written, write_order)
-    if not name.startswith("FLAT_") or flags & (FLAT_GLOBAL | FLAT_SCRATCH):
+    is_flat = name.startswith("FLAT_") and not flags & (FLAT_GLOBAL | FLAT_SCRATCH)
+    if not is_flat or target.has_feature("tgsplit"):
         return [in_memory]
+    return _flat_accesses(in_memory, origin, opcode, counters)
 
+
+def _flat_accesses(
+    in_memory: CountedAccess, origin: Origin, opcode: Opcode, counters: WaitCounters
+) -> list[CountedAccess]:
+    """A flat address may be in memory or in LDS, which have different counters."""
     spaces = _address_spaces(origin.parsed)
-    if spaces.isdisjoint((_GENERIC_SPACE, _LDS_SPACE)) or target.has_feature("tgsplit"):
+    if spaces.isdisjoint((_GENERIC_SPACE, _LDS_SPACE)):
         return [in_memory]
+    in_lds = replace(in_memory, counter=counters.lds, queue="lds", write_order=None)
     if spaces == {_LDS_SPACE}:
-        kind = AccessKind.LDS_WRITE if opcode.may_store else kind
-        return [CountedAccess(origin, kind, counters.lds, "lds", written)]
-    # Each lane's address may be in LDS or in memory. Before gfx10 that leaves it in neither queue.
-    is_in_order = counters.gfx >= 10
-    return [
-        CountedAccess(
-            origin, kind, counter, counter if is_in_order else None, written, write_order
-        ),
-        CountedAccess(origin, kind, counters.lds, "lds" if is_in_order else None, written),
-    ]
+        return [replace(in_lds, kind=AccessKind.LDS_WRITE) if opcode.may_store else in_lds]
+    if counters.gfx >= 10:
+        return [in_memory, in_lds]
+    # Before gfx10, an access that may go either way is in order with neither queue.
+    return [replace(in_memory, queue=None), replace(in_lds, queue=None)]
 
 
 def _address_spaces(instruction: Instruction) -> set[int]:

@@ -8,7 +8,7 @@ from mir_analysis.syntax.run_lines import RunLine
 _EARLY_OPCODES = frozenset({"COPY", "S_WAITCNT_lds_direct", *(f"{name}_soft" for name in WAITS)})
 _EARLY_PREFIXES = ("G_", "SI_SPILL_", "ADJCALLSTACK", "ATOMIC_FENCE")
 _INSERTION = "si-insert-waitcnts"
-#: Passes that run only after it. `post-RA-hazard-rec` and those of `S_DELAY_ALU` and branch
+#: Passes that run only after that one. `post-RA-hazard-rec` and those of `S_DELAY_ALU` and branch
 #: relaxation do too, but tests start at them with code that is written by hand, without waits.
 _FINAL_PASSES = frozenset({"livedebugvalues", "unpack-mi-bundles", "stack-frame-layout"})
 

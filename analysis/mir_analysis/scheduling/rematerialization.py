@@ -1,4 +1,4 @@
-"""Computes a cheap value again just above an instruction that uses it.
+"""Rematerialization: computes a cheap value again just above an instruction that uses it.
 
 A constant can be repeated anywhere. A value with inputs is repeated only further down its own
 block, while the inputs are unchanged. Guarded by tests/ide/test_moving.py.
@@ -20,7 +20,9 @@ def readers(function: MachineFunction, name: str) -> list[int]:
     return [number for number in numbers if not function.instructions[number].is_debug]
 
 
-def can_repeat(function: MachineFunction, rules: SchedulingRules, name: str, user: int) -> bool:
+def can_rematerialize(
+    function: MachineFunction, rules: SchedulingRules, name: str, user: int
+) -> bool:
     """Whether repeating the definition of `name` above this user is sound, and changes anything."""
     number = function.definition.get(name)
     if number is None or not _is_cheap(function.instructions[number], rules):
@@ -46,7 +48,7 @@ def can_repeat(function: MachineFunction, rules: SchedulingRules, name: str, use
     )
 
 
-def repeat(
+def rematerialize(
     function: MachineFunction, rules: SchedulingRules, name: str, users: Sequence[int]
 ) -> RowChanges:
     """Each user gets a register of its own. If no reader is left, the first takes the old one."""
