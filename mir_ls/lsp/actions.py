@@ -27,11 +27,9 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 
 
 def register(server: Server) -> None:
-    kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, allocation.KIND, views.KIND, dumps.KIND]
-    kinds.append(reducing.KIND)
-    actions = types.CodeActionOptions(
-        [*kinds, comparing.KIND, extraction.KIND, moves.KIND, *tidying.KINDS], resolve_provider=True
-    )
+    features = (allocation, views, dumps, reducing, comparing, extraction, moves)
+    kinds = [_QUICK_FIX, folds.REWRITE, folds.ON_SAVE, *(each.KIND for each in features)]
+    actions = types.CodeActionOptions([*kinds, *tidying.KINDS], resolve_provider=True)
     on_buffer(server, types.TEXT_DOCUMENT_CODE_ACTION, _code_actions, actions)
     server.feature(types.CODE_ACTION_RESOLVE)(_resolve_action)
     server.command(action_commands.APPLY_EDIT)(action_commands.apply_edit)
@@ -83,7 +81,7 @@ def _resolve_action(server: Server, action: types.CodeAction) -> Json | types.Co
 
 
 def _quick_fixes(server: Server, buffer: Buffer, start: Position, end: Position) -> list[Json]:
-    """Those on the lines asked about, so that the cursor need not be on the very token."""
+    """The fixes on the lines asked about, so that the cursor need not be on the very token."""
     sourced = [(found, "mir-ls") for found in diagnostics(buffer.document)]
     sourced += ((found, source) for source, each in buffer.findings.values() for found in each)
     offered = [

@@ -69,7 +69,7 @@ def has_text(document: Document, text: str) -> bool:
 
 
 def _earlier(path: Path, version: EarlierVersion | None, document: Document) -> tuple[str, str]:
-    """Its text, and what to call it."""
+    """The earlier version's text, and what messages call that version."""
     try:
         if version is not EarlierVersion.GIT:
             saved = read_file(path)
@@ -88,21 +88,13 @@ def _compared(
     before: Document, after: Document, function: str | None, path: Path
 ) -> list[ComparedFunction]:
     """A launch file beside the text adds its input to those that the search finds."""
-    from mir_analysis.ide.comparing.report import compare_documents, compare_named
+    from mir_analysis.ide.comparing.report import compare_documents, with_launch
     from mir_analysis.ide.running.run import MADE_UP_LAUNCH
 
-    launch, results = launch_beside(path), []
-    for found in compare_documents(before, after, function):
-        if launch is not MADE_UP_LAUNCH and found.verdict is not Verdict.DIFFERS:
-            given = compare_named(before, after, found.name, launch)
-            is_better = given.verdict is Verdict.DIFFERS or (
-                given.verdict is Verdict.SAME and found.verdict is Verdict.UNKNOWN
-            )
-            if is_better:
-                results.append(given)
-                continue
-        results.append(found)
-    return results
+    launch, results = launch_beside(path), compare_documents(before, after, function)
+    if launch is MADE_UP_LAUNCH:
+        return results
+    return [with_launch(before, after, found, launch) for found in results]
 
 
 def _report(functions: list[ComparedFunction], document: Document, title: str) -> ComparedEdit:

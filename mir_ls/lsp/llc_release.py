@@ -14,16 +14,16 @@ from mir_ls.lsp.scheduler import Scheduler
 
 
 class LlcRelease:
-    """`came` is called on the main thread, when an answer has changed `number`."""
+    """`on_change` is called on the main thread, when an answer has changed `number`."""
 
-    def __init__(self, scheduler: Scheduler, came: Callable[[], None]) -> None:
+    def __init__(self, scheduler: Scheduler, on_change: Callable[[], None]) -> None:
         self.number: int | None = None
-        self._scheduler, self._came = scheduler, came
+        self._scheduler, self._on_change = scheduler, on_change
         self._name: str | None = None
         self._outdated = Event()
 
     def follow(self, name: str | None) -> None:
-        """From now on, the llc with this path or name. With None, no program is run."""
+        """Switches to the llc with this path or name, and asks it. With None, no program is run."""
         self._name, self.number = name, None
         self.ask()
 
@@ -38,11 +38,11 @@ class LlcRelease:
         self._outdated.set()
 
     def _work(self, name: str, outdated: Event) -> None:
-        """On the question's thread."""
+        """Runs on a thread of its own."""
         with suppress(Cancelled), interruptible(outdated.is_set):
             self._scheduler.submit(partial(self._answered, release_of_named(name), outdated))
 
     def _answered(self, number: int | None, outdated: Event) -> None:
         if not outdated.is_set() and number != self.number:
             self.number = number
-            self._came()
+            self._on_change()

@@ -32,7 +32,7 @@ def register(server: Server) -> None:
 
 
 def lenses(server: Server, buffer: Buffer) -> list[Json]:
-    """They stand on the `body:` line, as the name may be far above the code."""
+    """The lenses stand on the `body:` line, as the name may be far above the code."""
     found = []
     for unit in filter(sample_view.is_runnable, buffer.document.units):
         titles = {RUN: "Run"}

@@ -89,6 +89,22 @@ async def test_a_saved_text_is_compared_with_gits(editor, file):
     assert await compared(editor, "saved") == "The text is the same as in the saved file."
 
 
+async def test_a_launch_file_adds_an_input_that_the_search_would_miss(editor, file):
+    def is_square_of(number):
+        return text_of(
+            "$vgpr1 = V_MUL_LO_U32_e64 $vgpr0, $vgpr0, implicit $exec",
+            f"V_CMP_EQ_U32_e32 {number**2}, $vgpr1, implicit-def $vcc, implicit $exec",
+            "$vgpr0 = V_CNDMASK_B32_e64 0, 0, 0, 1, $vcc, implicit $exec",
+            "S_ENDPGM 0, implicit $vgpr0",
+        )
+
+    file.write_text(is_square_of(12345))
+    editor.replace(None, is_square_of(12347))
+    assert "f behaves as in the saved file" in await compared(editor)
+    Path(f"{file}.launch.json").write_text(json.dumps({"registers": {"$vgpr0": 12345}}))
+    assert "f differs from the saved file" in await compared(editor)
+
+
 async def test_what_cannot_be_run_is_unknown(editor, file):
     editor.replace(None, text_of("S_NO_SUCH_THING 0", ADD, MOVE, SHIFT, END))
     assert "Unknown whether f behaves as in the saved file, after " in await compared(editor)

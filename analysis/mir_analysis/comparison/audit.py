@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from mir_analysis.comparison.latitude import ResultLatitude
 from mir_analysis.comparison.outcomes import RunOutcome
+from mir_analysis.comparison.unspecified import UnspecifiedBits, unspecified_bits
 from mir_analysis.execution.launch import Dimensions
 from mir_analysis.execution.memory import WaveAccess
 from mir_analysis.execution.stops import NotModelled
@@ -27,18 +27,22 @@ _NO_ALIAS = re.compile(r"invariant|!noalias|!tbaa|addrspace 4")
 
 
 class _LoggedAccess(NamedTuple):
-    """`commutes` is for an atomic whose order does not show, and `is_apart` for an access that
-    is promised not to overlap some stores.
+    """A memory access, made after its wave had signalled this many `barriers`.
+
+    `commutes` is for an atomic whose order does not show, and `is_noalias` for an access that is
+    promised not to overlap some stores.
     """
 
     access: WaveAccess
     wave: Wave
     barriers: int
     commutes: bool
-    is_apart: bool
+    is_noalias: bool
 
 
 class _Touch(NamedTuple):
+    """One lane's part of an access."""
+
     group: Dimensions
     wave: int
     lane: int
@@ -46,42 +50,44 @@ class _Touch(NamedTuple):
 
 
 class AuditedRun:
-    """Repeats a run. With `loosens`, what LLVM leaves open in a result is undefined."""
+    """Repeats a run and logs its accesses.
 
-    def __init__(self, plain: RunOutcome, *, loosens: bool) -> None:
+    With `marks_unspecified`, the bits that LLVM leaves unspecified in a result become undefined.
+    """
+
+    def __init__(self, plain: RunOutcome, *, marks_unspecified: bool) -> None:
         self.outcome = RunOutcome(plain.execution.program, plain.execution.launch, plain.stand_ins)
         self.rounds_freely = False
-        self.strays = False
+        self.has_stray_access = False
         self.leaves_its_stack = False
         self._log: list[_LoggedAccess] = []
-        self._run(plain.execution.steps, loosens)
+        self._run(plain.execution.steps, marks_unspecified)
 
-    def _run(self, most_steps: int, loosens: bool) -> None:
-        execution, latitude_of = self.outcome.execution, cache(ResultLatitude)
+    def _run(self, most_steps: int, marks_unspecified: bool) -> None:
+        execution, unspecified_in = self.outcome.execution, cache(unspecified_bits)
         accesses: list[WaveAccess] = []
         execution.accesses = accesses
         started: set[Wave] = set()
-        pending: list[tuple[ResultLatitude, list[Words]]] = []
+        pending: list[tuple[UnspecifiedBits, list[Words]]] = []
 
         def before_step(wave: Wave, number: int) -> None:
             if wave not in started:
                 started.add(wave)
                 _forget_dead_registers(wave)
             code = wave.frame.code
-            latitude = latitude_of(code.function.instructions[number], code.decoder)
-            if latitude.applies:
-                pending.append((latitude, latitude.read(wave)))
+            if bits := unspecified_in(code.function.instructions[number], code.decoder):
+                pending.append((bits, bits.read_inputs(wave)))
 
         def after_step(wave: Wave, number: int) -> None:
             while pending:
-                latitude, inputs = pending.pop()
-                self.rounds_freely |= latitude.loosen(wave, inputs)
+                bits, inputs = pending.pop()
+                self.rounds_freely |= bits.make_undefined(wave, inputs)
             for access in accesses:
                 self._note(wave, wave.frame.code.function.instructions[number], access)
             accesses.clear()
             self.outcome.observe(wave, number)
 
-        execution.run(after_step, most_steps, before_step if loosens else None)
+        execution.run(after_step, most_steps, before_step if marks_unspecified else None)
 
     def _note(self, wave: Wave, instr: MachineInstr, access: WaveAccess) -> None:
         semantics = wave.execution.program.semantics
@@ -92,22 +98,22 @@ class AuditedRun:
         described = " ".join(each.text for each in instr.memory)
         stated = re.search(r"\balign ([1-9]\d{0,5})\b", described)
         alignment = int(stated[1]) if stated else min(access.size & -access.size, 4)
-        self.strays |= is_stray or bool((access.addresses % alignment).any())
+        self.has_stray_access |= is_stray or bool((access.addresses % alignment).any())
         has_result = any(op.flags.is_def and not op.flags.is_dead for op in instr.explicit_operands)
         names = " ".join([instr.opcode, *(op.text for op in instr.operands if not op.is_register)])
         is_ordered = has_result or _ORDERED_ATOMIC.search(names)
         ir = instr.context.ir
-        is_apart = not semantics.is_kernel(wave.execution) and bool(
+        is_noalias = not semantics.is_kernel(wave.execution) and bool(
             _NO_ALIAS.search(described) or (ir and any("noalias" in a.words for a in ir.arguments))
         )
         commutes = access.loads and access.stores and not is_ordered
-        self._log.append(_LoggedAccess(access, wave, wave.barriers_signalled, commutes, is_apart))
+        self._log.append(_LoggedAccess(access, wave, wave.barriers_signalled, commutes, is_noalias))
 
     def unfairness(self, after: "AuditedRun") -> str | None:
         """Why a difference between this run and `after` proves nothing."""
         if self.leaves_its_stack:
             return "it accesses private memory outside its stack"
-        if self.strays and self._bytes() != after._bytes():
+        if self.has_stray_access and self._bytes() != after._bytes():
             return "it makes a misaligned or out-of-range access"
         written = self._bytes(only_stored=True)
         old, new = self._touches(written), after._touches(written)
@@ -156,7 +162,7 @@ def _is_race(touches: list[_Touch]) -> bool:
     """Two work-items access a byte with no barrier between them, and one of them writes it."""
     if len(touches) == 1 or all(touch.by.commutes for touch in touches):
         return False
-    if len({touch.group for touch in touches}) > 1 or any(touch.by.is_apart for touch in touches):
+    if len({touch.group for touch in touches}) > 1 or any(touch.by.is_noalias for touch in touches):
         return True
     between_barriers: dict[int, list[_Touch]] = defaultdict(list)
     for touch in touches:

@@ -44,9 +44,9 @@ class StoredRows(NamedTuple):
 class DynamicInstr:
     """One execution of an instruction. `trip` counts its earlier ones in the same wave.
 
-    `active` is EXEC before it. `inputs` has those that it did not overwrite. `sources` has the
-    writers of what it read, each with the cell, and `read_first` the physical cells that have
-    none. `next` is the same wave's next step.
+    `active` is EXEC before it. `inputs` has the values that it read and did not overwrite.
+    `sources` has the step and the cell that wrote each value that it read. `read_first` has the
+    physical cells that it read before anything wrote them. `next` is the same wave's next step.
     """
 
     index: int
@@ -69,7 +69,7 @@ class DynamicInstr:
 
 
 class StepResult(NamedTuple):
-    """With no `cell`, what else the step does: its store, its branch or its change of EXEC."""
+    """One word that a step writes. With no `cell`, the step's store, branch or change of EXEC."""
 
     step: DynamicInstr
     cell: OperandCell | None = None
@@ -179,5 +179,5 @@ def _operand_cells(code: FunctionCode, number: int) -> tuple[list[OperandCell], 
 
 
 def _only_marks_liveness(place: RegisterPlace, written: list[OperandCell]) -> bool:
-    """As does the `implicit-def` of a tuple, on an instruction that writes a part of it."""
+    """Whether an `implicit-def` changes no value, like a tuple's when one part is written."""
     return place.is_per_lane or any(cell.name in place.cells for cell in written)

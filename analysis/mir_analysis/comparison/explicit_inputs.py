@@ -15,7 +15,7 @@ from mir_analysis.execution.machine import Execution
 from mir_analysis.execution.seeds import seeded_words
 from mir_analysis.execution.values import Array
 
-#: An access that is further from a pointer stays in made-up memory.
+#: An access that is more bytes than this past a pointer stays in made-up memory.
 LARGEST_BUFFER = 1 << 16
 _POINTER_BYTES = 8
 

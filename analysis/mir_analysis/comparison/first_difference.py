@@ -66,9 +66,9 @@ def _suspects(
 ) -> list[StepResult]:
     """The wrong results that lead to the observed difference, the earliest first. Never empty."""
     ends = _ends(steps, observed)
-    strayed = [step for step in steps if _strays(step, reference)][:1]
-    found = _wrong_ancestors([*ends, *strayed], steps, reference)
-    found += map(StepResult, strayed)
+    misdirected = [step for step in steps if _changes_control(step, reference)][:1]
+    found = _wrong_ancestors([*ends, *misdirected], steps, reference)
+    found += map(StepResult, misdirected)
     if not found:
         # The data is right, so a branch or EXEC has chosen the wrong instructions.
         last = max((end.index for end in ends), default=len(steps))
@@ -102,7 +102,7 @@ def _ends(steps: list[DynamicInstr], observed: ObservedDifference) -> list[Dynam
     return hits or [step for step, _ in stores]
 
 
-def _strays(step: DynamicInstr, reference: ReferenceRun) -> bool:
+def _changes_control(step: DynamicInstr, reference: ReferenceRun) -> bool:
     """Whether a changed instruction leaves other lanes active, or a branch goes elsewhere."""
     other = reference.counterpart(step)
     if other is None or other.active != step.active:
@@ -178,7 +178,10 @@ def _is_all_right(step: DynamicInstr, reference: ReferenceRun) -> bool:
 def _at_a_changed_line(
     wrong: StepResult, steps: list[DynamicInstr], reference: ReferenceRun
 ) -> StepResult:
-    """An unchanged line only passes a mistake on, maybe from memory or a write that is missing."""
+    """Moves the blame from an unchanged line to an earlier one that was changed and goes wrong.
+
+    An unchanged line only passes a mistake on, maybe from memory or from a write that is missing.
+    """
     if reference.is_changed(wrong.step):
         return wrong
     for step in steps[: wrong.step.index]:

@@ -38,7 +38,7 @@ _MOST_THRESHOLDS = 6
 
 
 def made_up_launches(program: ExecutableModule) -> Iterator[RunLaunch]:
-    """Without end. The kinds that find most come first, as a long function gets only a few."""
+    """Never ends. The kinds that find most bugs come first, as a long function gets only a few."""
     function, size = program.entry.function, program.semantics.wave_size
     constants = _constants(function)
     one_wave = RunLaunch(group_size=program.semantics.allowed_group_size(function, size))
@@ -66,7 +66,7 @@ def varied(launch: RunLaunch, program: ExecutableModule, turn: int) -> RunLaunch
 def _kinds(
     rng: Random, constants: Sequence[int], wave_size: int
 ) -> Iterator[tuple[Sequence[int], int | None]]:
-    """Values, and EXEC."""
+    """For each kind of input, the words to draw from and the active lanes, or None for all."""
     own = rng.sample(constants, min(len(constants), _MOST_CONSTANTS))
     edges = [*_INTEGER_EDGES, *_INTEGER_EDGES_HIGH]
     floats = [word | sign for word in (*_FLOAT_EDGES, *_DOUBLE_EDGES) for sign in (0, 1 << 31)]

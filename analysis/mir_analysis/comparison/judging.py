@@ -15,7 +15,8 @@ from mir_analysis.execution.stops import RunStatus
 
 NOTHING_TO_OBSERVE = "there is nothing to observe: it stores and hands on no defined value"
 _ROUNDING_ERROR = 1e-2
-#: It moves an object of any usual alignment, and changes both low and high bits of its address.
+#: Padding that moves a stack object of any usual alignment, and changes both low and high bits of
+#: its address.
 _FRAME_PADDING = 0x1030
 
 
@@ -73,7 +74,8 @@ def _agreement(before: RunOutcome, after: RunOutcome) -> InputJudgement:
 
 
 def _audited(before: RunOutcome, after: RunOutcome, found: list[WordMismatch]) -> InputJudgement:
-    strict = AuditedRun(before, loosens=True)
+    """The runs differ in the words `found`, or AFTER did not finish. LLVM may allow either."""
+    strict = AuditedRun(before, marks_unspecified=True)
     if strict.outcome.status is not RunStatus.DONE:
         reason = f"a branch or an address rests on what LLVM leaves open ({strict.outcome.message})"
         return InputJudgement(InputResult.UNFAIR, reason)
@@ -85,7 +87,7 @@ def _audited(before: RunOutcome, after: RunOutcome, found: list[WordMismatch]) -
             reason = f"{far.difference}, which fast-math flags or an approximation may allow"
             return InputJudgement(InputResult.DOUBTFUL, reason)
         return _agreement(before, after)
-    if unfairness := strict.unfairness(AuditedRun(after, loosens=False)):
+    if unfairness := strict.unfairness(AuditedRun(after, marks_unspecified=False)):
         return InputJudgement(InputResult.UNFAIR, unfairness)
     if _rests_on_frame_layout(before):
         reason = "its result depends on where a stack object lies, which frame lowering chooses"
@@ -121,7 +123,7 @@ def _rests_on_frame_layout(before: RunOutcome) -> bool:
 
 
 def _has_unchecked_promise(program: ExecutableModule) -> bool:
-    """Once instructions are selected, no pass looks at these attributes."""
+    """Whether generic code has `range` or `nofpclass` on an argument. Later passes ignore them."""
     function = program.entry.function
     arguments = function.context.ir.arguments if function.context.ir else ()
     return any({"range", "nofpclass"} & set(each.words) for each in arguments) and any(
@@ -130,7 +132,7 @@ def _has_unchecked_promise(program: ExecutableModule) -> bool:
 
 
 def _is_close(mismatch: WordMismatch) -> bool:
-    """As floats of either width that a word can hold."""
+    """Whether the words differ only by rounding, if read as `f32` or as pairs of `f16`."""
     with np.errstate(all="ignore"):
         return any(
             np.allclose(

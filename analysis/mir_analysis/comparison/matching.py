@@ -1,5 +1,6 @@
-"""Across stages, finds the step of BEFORE that a wrong step stands for, by the values they read.
+"""Finds the step of BEFORE that a wrong step stands for, by the values that they read.
 
+This serves when the two texts have too little in common to pair their instructions.
 Guarded by tests/comparison/test_first_difference.py.
 """
 
@@ -38,7 +39,7 @@ def matched_by_inputs(
 def _parting_sources(
     new: DynamicInstr, old: DynamicInstr, run: ReferenceRun
 ) -> tuple[StepResult, StepResult] | None:
-    """A source of each, which have the same inputs, and give what the other step does not read."""
+    """Finds an input of each step that the other lacks, where both come from the same values."""
 
     def own_sources(step: DynamicInstr, other: DynamicInstr) -> list[StepResult]:
         read = _input_values(step, run).registers - _input_values(other, run).registers

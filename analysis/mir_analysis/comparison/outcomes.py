@@ -19,6 +19,7 @@ from mir_analysis.execution.stops import RunStatus
 from mir_analysis.execution.values import Array, LaneSet, Value, constant, lane_mask, ones, words_of
 from mir_analysis.execution.wave import Wave
 from mir_analysis.ir.operands import MachineOperand
+from mir_analysis.ir.printer import spelt
 
 
 class StandIns(Enum):
@@ -41,7 +42,11 @@ class HandedWord:
 
 
 class RunOutcome:
-    """`handed` has each wave's words in order, and `edges` the pairs of blocks that it went by."""
+    """A run and its results.
+
+    `handed` has the words that each wave hands on, as in the operands of its return. `edges` has
+    the edges between blocks that any wave took.
+    """
 
     def __init__(
         self,
@@ -96,7 +101,7 @@ class RunOutcome:
 
     @property
     def lasting_lds(self) -> list[Memory]:
-        """That of each work-group, unless the function is a kernel."""
+        """Each work-group's LDS, which a caller can read afterwards. A kernel leaves none."""
         if self.execution.program.semantics.is_kernel(self.execution):
             return []
         return [wave.group.shared_memory for wave in self.waves if wave.index == 0]
@@ -111,7 +116,7 @@ class RunOutcome:
 
 
 def changed_addresses(memory: Memory) -> Array:
-    """Those of all bytes that may have been written."""
+    """The addresses of all bytes that may have been written."""
     parts = [np.arange(each.start, each.end, dtype=np.uint64) for each in memory.stored_to]
     return np.concatenate([np.fromiter(memory.scattered, np.uint64), *parts])
 
@@ -134,7 +139,10 @@ def _returns(decoder: Decoder) -> set[int]:
 
 
 def _handing_on(decoder: Decoder) -> dict[int, list[MachineOperand]]:
-    """By instruction. A test that ends in no return hands on what its last copies write."""
+    """The registers that are the function's results, by the instruction that hands them on.
+
+    In a test that ends with no return, they are those that its last copies write.
+    """
     function = decoder.function
     found = {n: decoder.semantics.handed_on(instr) for n, instr in enumerate(function.instructions)}
     for block, numbers in zip(function.blocks, function.in_block):
@@ -148,7 +156,7 @@ def _handing_on(decoder: Decoder) -> dict[int, list[MachineOperand]]:
 
 def _words(wave: Wave, operand: MachineOperand, decoder: Decoder) -> Iterator[HandedWord]:
     place = decoder.place(operand)
-    name = f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
+    name = spelt(operand.name, operand.subreg)
     active = words_of(lane_mask(constant(1), wave.lanes))
     for index, word in enumerate(decoder.words_reader(operand)(wave)):
         is_per_lane = place.storage is Storage.VECTOR or not word.is_scalar

@@ -14,7 +14,7 @@ _LEAST_SHARE_OF_EQUAL_LINES = 0.5
 
 
 def paired_instructions(before: MachineFunction, after: MachineFunction) -> dict[int, int]:
-    """By the instructions' numbers, from AFTER's to BEFORE's. Empty across distant stages."""
+    """Maps AFTER's instruction numbers to BEFORE's. Empty if the texts have little in common."""
     old, new = before.instructions, after.instructions
     pairs: dict[int, int] = {}
 
@@ -42,7 +42,7 @@ def paired_instructions(before: MachineFunction, after: MachineFunction) -> dict
 
 
 def spelling(instr: MachineInstr) -> tuple[str, ...]:
-    """Without flags such as `killed`, which change nothing that it computes."""
+    """The opcode and operands, without flags such as `killed`, which change no result."""
     operands = (f"{op.name}.{op.subreg}" if op.is_register else op.text for op in instr.operands)
     return instr.opcode, *operands
 

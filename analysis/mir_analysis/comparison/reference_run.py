@@ -20,7 +20,7 @@ from mir_analysis.execution.values import Array, LaneSet, Value, constant_words,
 class Rightness(Enum):
     RIGHT = auto()
     WRONG = auto()
-    #: It may be right by chance, as a flag is that the other run has somewhere too.
+    #: The value may match only by chance, as a 0 or a 1 does.
     UNDECIDED = auto()
 
 

@@ -17,6 +17,7 @@ from mir_analysis.comparison.verdicts import FunctionComparison, ObservedDiffere
 from mir_analysis.execution.code import ExecutableModule
 from mir_analysis.execution.launch import RunLaunch
 from mir_analysis.execution.stops import RunStatus
+from mir_analysis.words import counted
 
 #: The instructions that BEFORE runs over all inputs. Starting a run counts as some too.
 _STEPS = 13_000
@@ -115,7 +116,10 @@ class Baseline:
 
 
 def _explore(program: ExecutableModule) -> Iterator[RunOutcome]:
-    """While a branch has gone only one way, goes on with launches like those that got furthest."""
+    """Runs made-up launches until the budget is spent.
+
+    If a branch has then gone only one way, it tries a few like those that found new edges.
+    """
     launches = made_up_launches(program)
     edges: set[tuple[int | None, int]] = set()
     fruitful: list[RunLaunch] = []
@@ -201,7 +205,7 @@ class _Trials:
         if self.doubts or not self.agreed:
             reason = self.doubts[0] if self.doubts else self._discarded.most_common(1)[0][0]
             return FunctionComparison(Verdict.UNKNOWN, reason, self.count, unreached)
-        reason = f"no difference on {self.agreed} input{'' if self.agreed == 1 else 's'}{proviso}"
+        reason = f"no difference on {counted(self.agreed, 'input')}{proviso}"
         if self._discarded:
             why = self._discarded.most_common(1)[0][0]
             reason += f"; {self._discarded.total()} more did not count ({why})"
@@ -209,7 +213,7 @@ class _Trials:
 
 
 def _is_unchanged(before: ExecutableModule, after: ExecutableModule) -> bool:
-    """A function that calls another may change with it."""
+    """Whether both have the same code and make no call, since a callee may have changed."""
     old, new = (
         [
             (

@@ -15,6 +15,7 @@ from mir_analysis.ide.comparing.results import ComparedFunction, WrongValue
 from mir_analysis.ide.running.lanes import lane_values, mask_text, number_text
 from mir_analysis.ide.running.start import executable, line_of
 from mir_analysis.ide.running.uses import shown_type
+from mir_analysis.ir.printer import spelt
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 
@@ -30,6 +31,17 @@ def compare_documents(
     return [
         compare_named(before, after, name, launch) for name in names if function in (None, name)
     ]
+
+
+def with_launch(
+    before: Document, after: Document, found: ComparedFunction, launch: RunLaunch
+) -> ComparedFunction:
+    """Tries one more input, and gives its result if that says more than `found` does."""
+    if found.verdict is Verdict.DIFFERS:
+        return found
+    given = compare_named(before, after, found.name, launch)
+    is_first_verdict = found.verdict is Verdict.UNKNOWN and given.verdict is Verdict.SAME
+    return given if given.verdict is Verdict.DIFFERS or is_first_verdict else found
 
 
 def function_names(before: Document, after: Document) -> list[str]:
@@ -99,7 +111,7 @@ def _wrong_value(before: Document, first: FirstDifference) -> WrongValue | None:
     if cell is None:
         return None
     operand = step.instr.operands[cell.position]
-    register = f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
+    register = spelt(operand.name, operand.subreg)
     shown_as = _type_of(first.wrong)
     is_scalar = step.results[cell].is_scalar and not cell.place.is_per_lane
     lane = (
@@ -119,7 +131,7 @@ def _wrong_value(before: Document, first: FirstDifference) -> WrongValue | None:
 
 
 def _value_text(result: StepResult, lane: int, shown_as: str, *, is_whole: bool) -> str:
-    """Of the whole register, or of the one word."""
+    """One lane's value of the whole register, or else of the result's one word."""
     step, cell = result
     assert cell is not None
     if not is_whole:
