@@ -104,6 +104,13 @@ def test_in_the_yaml(header, first, absent):
     check_offers(wrap("bb.0:", header=header), first, absent)
 
 
+def test_a_global_is_offered_as_the_ir_must_spell_it():
+    names = ['@"g\\22"', '@"g\\FF"', '@"gé"', "@g.1"]
+    ir = "".join(f"{name} = global i32 0\n" for name in names) + "define void @f() { ret void }"
+    offered = ask(completions, wrap("bb.0:\n  S_NOP 0, @‸", ir=ir)).items
+    assert {item.label for item in offered} == {*names, "@f"}
+
+
 def test_nothing_in_the_ir_or_between_functions():
     check_offers(wrap("bb.0:", ir="na‸"), "", "")
     check_offers(wrap("bb.0:") + CURSOR, "", "")

@@ -1,5 +1,6 @@
 """Spells operands and instructions, with flags in the order that llc prints them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -8,6 +9,14 @@ from mir_analysis.syntax.nodes import Flags
 
 def spelt(name: str, subreg: str = "") -> str:
     return f"{name}.{subreg}" if subreg else name
+
+
+def ir_name(name: str) -> str:
+    """As the IR spells it after a sigil. A byte that is not UTF-8 is a surrogate in `name`."""
+    if re.fullmatch(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*", name):
+        return name
+    escaped = re.sub(r'["\\\x00-\x1f\udc80-\udcff]', lambda m: f"\\{ord(m[0]) & 0xFF:02X}", name)
+    return f'"{escaped}"'
 
 
 def register_text(

@@ -23,7 +23,7 @@ _TYPE_BASED_ALIASING = re.compile(r", *!tbaa !\d+")
 
 
 def without_checks(texts: list[str]) -> list[str]:
-    """Also without blank lines at either end, two in a row, or YAML's comments."""
+    """Drops FileCheck's lines, YAML's comments, and blank lines that are doubled or at an end."""
     kept: list[str] = []
     for text in map(str.rstrip, texts):
         if _DIRECTIVE.match(text) or text.startswith("#"):

@@ -34,7 +34,7 @@ def run_line_for(document: Document, unit: Unit) -> str:
 
 
 def _target_flags(document: Document, unit: Unit) -> dict[str, str]:
-    """Those that the file's own RUN line lacks, or that the user has overruled."""
+    """The target's flags that the file's own RUN line lacks, or that the user has overruled."""
     call, target, chosen = unit.context.run_line, unit.context.target, document.options.target
     module = unit.context.module
     flags = {"mtriple": chosen.triple, "mcpu": chosen.cpu, "mattr": chosen.features}

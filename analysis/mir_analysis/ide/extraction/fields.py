@@ -60,7 +60,7 @@ def needed_fields(section: Section, body: list[str], *, keeps_ir: bool) -> list[
 
 
 def _joined(mapping: re.Match[str]) -> str:
-    """In braces: a field if it then fits on a line, and a mapping within one in any case."""
+    """Rewrites a block mapping in braces. A top-level one stays unless it then fits on a line."""
     key, indent, block = mapping.groups()
     first, *others = (line.strip() for line in block.strip().split("\n"))
     if any("," in entry and entry[-1] not in "'}]" for entry in (first, *others)):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mir_analysis.ir.context import Context
+from mir_analysis.ir.printer import ir_name
 from mir_analysis.syntax.llvm_ir_text import NAME, IrToken, Key, key_of, tokens
 
 #: A sigil, and the name or number after it.
@@ -57,15 +58,8 @@ def _stand_ins(context: Context, wanted: list[_Reference]) -> list[str]:
     others = sorted(other for other in context.stand_ins - {name} if ("@", other) in wanted)
     if not others:
         return []
-    declarations = [f"declare void @{_spelt(other)}()" for other in others]
-    return [*declarations, f"define void @{_spelt(name)}() {{ unreachable }}"]
-
-
-def _spelt(name: str) -> str:
-    if re.fullmatch(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*", name):
-        return name
-    escaped = re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match[0]):02X}", name)
-    return f'"{escaped}"'
+    declarations = [f"declare void @{ir_name(other)}()" for other in others]
+    return [*declarations, f"define void @{ir_name(name)}() {{ unreachable }}"]
 
 
 def _references(text: str) -> Iterator[_Reference]:
