@@ -13,8 +13,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from mir_analysis.ide.extraction.extract import extract
-from mir_analysis.ide.reducing import outline
-from mir_analysis.ide.reducing.outline import Blocks, bundles_of, is_branch, is_return
+from mir_analysis.ide.reducing import control_flow
+from mir_analysis.ide.reducing.control_flow import Blocks, bundles_of, is_branch, is_return
 from mir_analysis.ide.reducing.slices import backward_slice, returning
 from mir_analysis.ide.reducing.stand_ins import BodyWriter, StandInKind
 from mir_analysis.ir.machine import Bundle, MachineInstr
@@ -25,7 +25,7 @@ from mir_analysis.text import IR, Unreadable
 
 _SLICE_DEPTHS = (0, 1, 2, 4, 16)
 _MOST_SUSPECTS = 4
-#: Without this, llc checks less, and so would accept a cut that is not valid.
+#: Without `tracksRegLiveness` llc checks less, and so would accept a cut that is not valid.
 _KEPT_FIELDS = ("name", "body", "tracksRegLiveness")
 _ENTRY = re.compile(r"\s*- \{.*\}\s*")
 _NAMED_REGISTER = re.compile(r"(?:\bid: *|%)(\w+)")
@@ -99,15 +99,15 @@ class Reducible:
             for last in suspects[:_MOST_SUSPECTS]:
                 kept = backward_slice(bundles, last, depth)
                 if not observed:
-                    yield self._with(outline.as_one_block(self._blocks, kept))
+                    yield self._with(control_flow.as_one_block(self._blocks, kept))
                 if exit_:
                     kept.append(returning(exit_, bundles[last]))
-                    yield self._with(outline.as_one_block(self._blocks, kept))
+                    yield self._with(control_flow.as_one_block(self._blocks, kept))
 
     def single_blocks(self) -> Iterator[str]:
         """All of the code with no control flow."""
         if len(self._blocks) > 1:
-            yield self._with(outline.as_one_block(self._blocks, bundles_of(self._blocks)))
+            yield self._with(control_flow.as_one_block(self._blocks, bundles_of(self._blocks)))
 
     def without_ir(self) -> Iterator[str]:
         """First the body's references to the IR go, and then the IR itself."""
@@ -151,17 +151,21 @@ class Reducible:
 
     def blocks(self) -> Cut:
         numbers = [block.number for block in self._blocks] if len(self._blocks) > 1 else []
-        return Cut(numbers, lambda gone: self._with(outline.without_blocks(self._blocks, gone)))
+        return Cut(
+            numbers, lambda gone: self._with(control_flow.without_blocks(self._blocks, gone))
+        )
 
     def edges(self) -> Cut:
         edges = [(block.number, to) for block in self._blocks for to in block.successors]
-        return Cut(edges, lambda gone: self._with(outline.without_edges(self._blocks, gone)))
+        return Cut(edges, lambda gone: self._with(control_flow.without_edges(self._blocks, gone)))
 
     def labels(self) -> Cut:
+        """Dropping a label merges its block into the one above."""
+
         def without(numbers: Sequence[int]) -> str:
             blocks: Blocks = self._blocks
             for number in numbers:
-                blocks = outline.merged(blocks, number)
+                blocks = control_flow.merged(blocks, number)
             return self._with(blocks)
 
         return Cut([block.number for block in self._blocks[1:]], without)
@@ -191,14 +195,14 @@ class Reducible:
             names: dict[str, str] = {}
             for bundle in gone:
                 names[bundle[0].results[0]] = names.get(sources[bundle], sources[bundle])
-            blocks = outline.without_bundles(self._blocks, gone)
+            blocks = control_flow.without_bundles(self._blocks, gone)
             return self._with(_mapped(blocks, partial(_reading_others, names)))
 
         return Cut(list(sources), without)
 
     def details(self) -> Cut:
         """Memory operands, flags, and the implicit operands that an opcode does not need."""
-        instructions = outline.instructions_of(self._blocks)
+        instructions = control_flow.instructions_of(self._blocks)
 
         def without(chosen: Sequence[MachineInstr]) -> str:
             plain = {instr: _plain(instr) for instr in chosen}
@@ -213,7 +217,7 @@ class Reducible:
         return self._lines(n for n in range(section.line + 1, section.body_line) if n not in keys)
 
     def lines(self) -> Cut:
-        """Of the body, for what the other cuts cannot see, such as a line that does not parse."""
+        """The body's lines, for what other cuts cannot see, such as a line that does not parse."""
         return self._lines(range(self.unit.section.body_line, _body_end(self.unit.section)))
 
     def _lines(self, numbers: Iterable[int]) -> Cut:
@@ -222,15 +226,15 @@ class Reducible:
         return Cut(parts, lambda gone: self._without_lines(set(gone)))
 
     @cached_property
-    def _blocks(self) -> list[outline.CutBlock]:
-        return outline.blocks_of(self.unit.machine)
+    def _blocks(self) -> list[control_flow.CutBlock]:
+        return control_flow.blocks_of(self.unit.machine)
 
     @cached_property
     def _writer(self) -> BodyWriter:
         return BodyWriter(self.unit.machine, self._blocks)
 
     def _without_bundles(self, kind: StandInKind, gone: Sequence[Bundle]) -> str:
-        return self._with(outline.without_bundles(self._blocks, gone), kind)
+        return self._with(control_flow.without_bundles(self._blocks, gone), kind)
 
     def _with(self, blocks: Blocks, kind: StandInKind = StandInKind.ARGUMENT) -> str:
         """The file with another body. The header loses the registers that the body has lost."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from mir_analysis.ide.reducing.outline import Blocks, CutBlock, instructions_of
+from mir_analysis.ide.reducing.control_flow import Blocks, CutBlock, instructions_of
 from mir_analysis.ir.machine import Bundle, MachineFunction, MachineInstr, Origin
 from mir_analysis.ir.operands import (
     DEF,
@@ -38,6 +38,7 @@ class BodyWriter:
         self._target = target = function.context.target
         self._operands = operands_for(target)
         self._definitions = Counter(name for i in function.instructions for name in i.results)
+        # The search below consults this set, so it starts empty.
         self._never_defined: set[tuple[Origin, str]] = set()
         self._never_defined = {
             (bundle[0].origin, operand.name)
@@ -46,7 +47,7 @@ class BodyWriter:
         }
 
     def lines(self, blocks: Blocks, kind: StandInKind) -> list[str]:
-        """Without the indentation that YAML needs."""
+        """The body's lines, without the indentation that YAML needs."""
         cut_off = self._cut_off(blocks)
         defined = {name for instr in instructions_of(blocks) for name in instr.results}
         undef = {name for name in cut_off if kind is StandInKind.UNDEF and self._may_be_undef(name)}
@@ -59,23 +60,10 @@ class BodyWriter:
         for block in blocks:
             is_entry = block is blocks[0]
             live_ins = [op.text for op in block.live_ins if _units(op) & live_units[block.number]]
-            code = []
+            code, new_live_ins = self._code(block, defined, undef, is_entry=is_entry)
             if is_entry:
-                live_ins += arguments.values()
-                code += [self._stand_in(name, arguments.get(name)) for name in stood_in]
-            missing: dict[Bundle, list[str]] = {}
-            written: LaneMask = 0
-            for bundle, operand in self._undefined_reads(block):
-                missing.setdefault(bundle, []).append(operand.name)
-            for bundle in block.bundles:
-                for name in missing.get(bundle, ()):
-                    if is_entry and not _units(self._operands.register(name)) & written:
-                        live_ins.append(name)
-                    else:
-                        code.insert(_place_for_new(code, block, bundle), f"{name} = IMPLICIT_DEF")
-                written |= _touched_units(bundle)
-                head, *members = (self._text(instr, defined, undef) for instr in bundle)
-                code += [f"{head} {{", *(f"  {m}" for m in members), "}"] if members else [head]
+                live_ins += [*arguments.values(), *new_live_ins]
+                code = [*(self._stand_in(name, arguments.get(name)) for name in stood_in), *code]
             lines.append(f"bb.{block.number}{block.attributes}:")
             if block.successors or (block is not blocks[-1] and not _ends_flow(block)):
                 listed = ", ".join(f"%bb.{number}" for number in block.successors)
@@ -84,6 +72,31 @@ class BodyWriter:
                 lines.append(f"  liveins: {', '.join(dict.fromkeys(live_ins))}")
             lines += [f"  {line}" for line in code]
         return lines
+
+    def _code(
+        self, block: CutBlock, defined: set[str], undef: set[str], *, is_entry: bool
+    ) -> tuple[list[str], list[str]]:
+        """A block's instructions, and the live-ins that it gains.
+
+        A physical register that has lost its definition becomes a live-in of the entry block if
+        nothing above touches it. Otherwise it gets an IMPLICIT_DEF.
+        """
+        missing: dict[Bundle, list[str]] = {}
+        for bundle, operand in self._undefined_reads(block):
+            missing.setdefault(bundle, []).append(operand.name)
+        code: list[str] = []
+        live_ins = []
+        touched: LaneMask = 0
+        for bundle in block.bundles:
+            for name in missing.get(bundle, ()):
+                if is_entry and not _units(self._operands.register(name)) & touched:
+                    live_ins.append(name)
+                else:
+                    code.insert(_place_for_new(code, block, bundle), f"{name} = IMPLICIT_DEF")
+            touched |= _touched_units(bundle)
+            head, *members = (self._text(instr, defined, undef) for instr in bundle)
+            code += [f"{head} {{", *(f"  {m}" for m in members), "}"] if members else [head]
+        return code, live_ins
 
     def _cut_off(self, blocks: Blocks) -> list[str]:
         """The virtual registers that have lost a definition which a read needs."""
@@ -177,13 +190,13 @@ class BodyWriter:
 
 
 def _place_for_new(code: list[str], block: CutBlock, reader: Bundle) -> int:
-    """Just above its reader, but never between terminators."""
+    """Where a new definition goes: just above its reader, but never between terminators."""
     above = block.bundles[: block.bundles.index(reader)]
     return len(code) - sum(bundle[0].is_terminator for bundle in above)
 
 
 def _ends_flow(block: CutBlock) -> bool:
-    """Otherwise llc would guess that the block falls through."""
+    """Whether the block ends in a barrier. If not, llc guesses that it falls through."""
     last = block.bundles[-1][-1].desc if block.bundles else None
     return bool(last and last.is_barrier)
 
@@ -205,7 +218,7 @@ def _virtual_reads(instr: MachineInstr) -> list[str]:
 
 
 def _live_at_entry(blocks: Blocks) -> set[str]:
-    """Of whole virtual registers."""
+    """The virtual registers that may be read before any part of them is written."""
     live: dict[int, set[str]] = {block.number: set() for block in blocks}
     is_changed = True
     while is_changed:

@@ -151,7 +151,7 @@ def _rerouted(
 
 
 def _reached(blocks: dict[int, CutBlock], start: int, through: Collection[int]) -> Iterator[int]:
-    """Nearest first."""
+    """The blocks that `start` reaches by way of those in `through`, nearest first."""
     queue, seen = [start], {start}
     for number in queue:
         yield number
