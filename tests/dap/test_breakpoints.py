@@ -28,6 +28,7 @@ def test_a_name_stops_at_each_run_of_the_pass_in_both_directions(debugger, llc):
         ("vgpr > 64", "amdgpu-isel"),
         ("vgpr <= 64", "greedy (3 of 3)"),
         ("spills > 0 and sgpr > 2", "prologepilog"),
+        ("Spill OR verifier", "greedy (3 of 3)"),
         ("vgpr > 128", None),
     ],
 )

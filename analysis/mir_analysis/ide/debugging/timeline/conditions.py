@@ -76,7 +76,8 @@ class Condition(NamedTuple):
 
 def is_condition(text: str) -> bool:
     """Whether the text is meant as a condition, rather than as the name of a step."""
-    return _tidied(text) in _WORDS or bool(re.search(r"[<>=&|]| and | or ", text))
+    tidied = _tidied(text)
+    return tidied in _WORDS or bool(re.search(r"[<>=&|]| and | or ", tidied))
 
 
 def parse_condition(text: str, timeline: Timeline) -> Condition:
