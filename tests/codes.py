@@ -16,8 +16,9 @@ _INTRODUCTION = f"""\
 
 <!-- Generated from the source by `make docs`. -->
 
-An `error` is something that the llc of the file's [release](releases.md) refuses to load, through
-its parser or its verifier. Whatever it loads gets at most a `warning`. A code's name never changes.
+An `error` is something that the llc of the file's [release](inputs.md#llvms-releases) refuses to load,
+through its parser or its verifier. Whatever it loads gets at most a `warning`. A code's name never
+changes.
 
 An example with no `---` line is the body of a function `f` that has `tracksRegLiveness: true`.
 Its target is `{GFX90A}` unless another is given.

@@ -13,7 +13,7 @@ RUNTIME = HERE.parents[1] / "editors" / "nvim"
 
 @pytest.fixture
 def edit(nvim, mir_ls, tmp_path):
-    """Open a text with the set-up from docs/editors.md, run some Lua, and give its report."""
+    """Open a text with the set-up from docs/install.md, run some Lua, and give its report."""
 
     def run(text, script, settings=""):
         (tmp_path / "a file.mir").write_text(text, encoding="utf-8", newline="")
