@@ -6,12 +6,12 @@ filter and no hook, and a partial clone may not fetch what it lacks.
 Guarded by tests/test_versions.py.
 """
 
-import shutil
 from pathlib import Path
 
 from mir_analysis.text import Unreadable
 from mir_ls.llvm import process
 from mir_ls.llvm.errors import quoted
+from mir_ls.llvm.executables import find_executable
 
 _SECONDS = 20
 # Older releases of git know only the second, which overrules the configuration's `protocol.*`.
@@ -20,13 +20,13 @@ _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 def committed_text(path: Path) -> str:
     """Raises `Unreadable`, with git's own reason if it gives one."""
-    git = shutil.which("git")
+    git = find_executable("git")
     if git is None:
         raise Unreadable("there is no git on the PATH")
     # For a symbolic link, git has only the name that it points to.
     path = path.resolve()
     options = ["--no-pager", "-c", "core.fsmonitor=", "-C", str(path.parent)]
-    command = [git, *options, "cat-file", "blob", f"HEAD:./{path.name}"]
+    command = [str(git), *options, "cat-file", "blob", f"HEAD:./{path.name}"]
     try:
         finished = process.run(command, seconds=_SECONDS, variables=_NO_FETCHING)
     except process.Failure as failure:

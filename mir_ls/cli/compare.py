@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +17,7 @@ from mir_analysis.text import BOM, Unreadable
 from mir_analysis.words import counted
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
 from mir_ls.cli.messages import as_text, render
+from mir_ls.cli.quoting import as_typed
 from mir_ls.cli.saving import Damaged, create_or_save
 from mir_ls.cli.sources import source
 from mir_ls.cli.terminal import Progress, wants_colour
@@ -146,7 +146,7 @@ def _next_steps(function: ComparedFunction, options: argparse.Namespace) -> Iter
     call = [options.after, "--function", function.name, "--input", str(launch), *target]
     about = {"program": options.after, "function": function.name, "input": str(launch)}
     yield f"The input of {function.name} is in {launch}. To see each instruction's result:"
-    yield f"  mir-ls run --trace {shlex.join(call)}"
+    yield f"  mir-ls run --trace {as_typed(*call)}"
     yield "To step through it, start this debug configuration in your editor:"
     yield "  " + json.dumps({"type": "mir-ls", "request": "launch", "mode": "values", **about})
 

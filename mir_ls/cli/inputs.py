@@ -32,6 +32,8 @@ DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
 # In bytes of MIR: the work that repays starting a worker, and the least that a file costs.
 _WORKER_BYTES = 100_000
 _FILE_BYTES = 5_000
+# ProcessPoolExecutor refuses more.
+_MOST_WORKERS_ON_WINDOWS = 61
 _SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -98,7 +100,7 @@ def _outcomes(
     work: Callable[[Source], _FileOutcome], files: Sequence[Source], jobs: int | None
 ) -> Generator[_FileOutcome, None, None]:
     worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
-    workers = min(jobs or cores(), len(files), worthwhile)
+    workers = min(worker_count(jobs), len(files), worthwhile)
     if workers < 2:
         return (work(file) for file in files)
     from mir_ls.cli.workers import in_order
@@ -106,11 +108,12 @@ def _outcomes(
     return in_order(work, files, workers, partial(_failed, why="killed; is memory short?"))
 
 
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    # On Windows a pool can have at most 61 workers.
-    return min(os.cpu_count() or 1, 61)
+def worker_count(jobs: int | None) -> int:
+    """How many processes may run at once. `jobs` is the value of `--jobs`."""
+    if sys.platform == "linux":
+        return jobs or len(os.sched_getaffinity(0))
+    wanted = jobs or os.cpu_count() or 1
+    return min(wanted, _MOST_WORKERS_ON_WINDOWS) if sys.platform == "win32" else wanted
 
 
 def _process(

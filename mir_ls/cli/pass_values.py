@@ -16,7 +16,7 @@ from mir_analysis.ide.debugging.timeline.steps import Timeline
 from mir_analysis.ide.debugging.timeline.wrong_value import GuiltyStep, ValueCheck
 from mir_analysis.ide.running.launch_file import launch_json
 from mir_analysis.text import Unreadable
-from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, Output, cores, document_options
+from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, Output, document_options, worker_count
 from mir_ls.cli.messages import as_text, complaint
 from mir_ls.cli.pass_table import timeline_json
 from mir_ls.cli.sources import Source, source, sources
@@ -66,7 +66,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _check_folder(options: argparse.Namespace, search: ValueSearch) -> Counter[str]:
     files = list(sources([options.file], with_ir=True))
-    work, workers = partial(_check_file, options, search), min(options.jobs or cores(), len(files))
+    work, workers = (
+        partial(_check_file, options, search),
+        min(worker_count(options.jobs), len(files)),
+    )
     counts: Counter[str] = Counter()
     progress = Progress(len(files))
     try:
@@ -142,8 +145,9 @@ def _save(options: argparse.Namespace, name: str, guilty: GuiltyStep) -> None:
     for side, text in ("before", guilty.before), ("after", guilty.after):
         saved = options.save / inside.with_suffix(f".{side}.mir")
         saved.parent.mkdir(parents=True, exist_ok=True)
-        saved.write_text(text, encoding="utf-8")
-        Path(f"{saved}.launch.json").write_text(json.dumps(launch_json(guilty.launch)) + "\n")
+        saved.write_bytes(text.encode())
+        launch = json.dumps(launch_json(guilty.launch)) + "\n"
+        Path(f"{saved}.launch.json").write_bytes(launch.encode())
 
 
 def _as_json(check: ValueCheck) -> dict[str, object]:

@@ -13,8 +13,9 @@ from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable, split_lines
 from mir_analysis.words import counted
-from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, cores, document_options
+from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options, worker_count
 from mir_ls.cli.messages import complaint
+from mir_ls.cli.rewriting import open_output
 from mir_ls.cli.saving import Damaged, create_or_save
 from mir_ls.cli.sources import source
 from mir_ls.cli.terminal import StatusLine
@@ -52,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
         print(complaint(name, str(why)), end="", file=sys.stderr)
         return HAS_ERRORS
     print(complaint(name, f"reducing while {reduction.symptom.words}"), end="", file=sys.stderr)
-    status, jobs = DONE, options.jobs or cores()
+    status, jobs = DONE, worker_count(options.jobs)
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if options.output and (options.output.is_file() or not options.output.exists()):
@@ -153,6 +154,6 @@ def _deliver(options: argparse.Namespace, reduction: Reduction, *, is_finished: 
         }
         print(json.dumps(report))
     elif not options.output:
-        print(text, end="")
+        print(open_output()(text), end="")
     ending = "" if is_finished else "stopped early: "
     print(complaint(options.file, ending + _figures(reduction)), end="", file=sys.stderr)

@@ -2,10 +2,10 @@
 
 import argparse
 import os
-import shlex
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from mir_ls.cli.quoting import as_typed
 from mir_ls.llvm.tables.install import fresh_tables, install, say
 from mir_ls.llvm.tables.program import GeneratorError, llvm_version
 
@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
     except (GeneratorError, OSError) as error:
         say(f"mir-ls: {error}")
         return 2
-    say(f"To use them, pass --tables {shlex.quote(str(folder))}, or set `tables` in your editor.")
+    say(f"To use them, pass --tables {as_typed(str(folder))}, or set `tables` in your editor.")
     print(folder)
     return 0
 

@@ -8,6 +8,7 @@ from typing import TextIO
 
 _ERASE_LINE = "\r\x1b[K"
 _REDRAW_SECONDS = 0.1
+_TERMINAL_VARIABLES = ("WT_SESSION", "TERM_PROGRAM", "TERM")
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -19,7 +20,9 @@ def wants_colour(stream: TextIO | None) -> bool:
 
 
 def _takes_escapes(stream: TextIO | None) -> bool:
-    return is_terminal(stream) and os.environ.get("TERM") != "dumb"
+    # Windows's old console would print the escapes as text. The newer terminals name themselves.
+    is_old_console = sys.platform == "win32" and os.environ.keys().isdisjoint(_TERMINAL_VARIABLES)
+    return is_terminal(stream) and os.environ.get("TERM") != "dumb" and not is_old_console
 
 
 class StatusLine:

@@ -20,7 +20,9 @@ from mir_ls.llvm.verifier import placed_reports
 
 CODE = "llc"
 
-_ERROR = re.compile(r"(?:(?:\S*llc[\w.-]*: )?error: )++(?:\S*llc[\w.-]*: )?(.+)|LLVM ERROR: (.+)")
+# llc names itself by its path, whose folders may have spaces, as `C:\Program Files` has.
+_LLC = r"(?:(?:(?:[A-Za-z]:)?[/\\][^:]*[/\\]|\S*[/\\])?[^\s/\\]*llc[\w.-]*: )?"
+_ERROR = re.compile(rf"(?:{_LLC}error: )++{_LLC}(.+)|LLVM ERROR: (.+)")
 _PLACE = re.compile(r"(?:<stdin>|YAML|[^:]*+(?::[\\/][^:]*+)?):(?:(\d{1,9}):(\d{1,9}):)?(?: |$)")
 _FUNCTION = re.compile(r"function '([^']*)'")
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*+)'")

@@ -4,7 +4,6 @@ Guarded by tests/llvm/test_lit.py.
 """
 
 import re
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from mir_analysis.text import split_lines
 from mir_ls.llvm.errors import quoted
+from mir_ls.llvm.executables import find_executable
 from mir_ls.llvm.llc import Llc
 from mir_ls.llvm.process import Failure
 
@@ -30,9 +30,9 @@ def find_filecheck(llc: Llc) -> str:
     """Prefers the FileCheck beside llc, since it is of the same release."""
     names = [f"FileCheck-{llc.version.partition('.')[0]}", "FileCheck"]
     folders = [Path(llc.path).resolve().parent, Path(llc.path).parent, None]
-    found = (shutil.which(name, path=folder) for folder in folders for name in names)
+    found = (find_executable(name, folder) for folder in folders for name in names)
     if path := next(filter(None, found), None):
-        return str(Path(path).absolute())
+        return str(path)
     raise Failure(f"there is no FileCheck beside {llc.path}, or on the PATH")
 
 

@@ -12,7 +12,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from mir_analysis.ide.diagnostics import Diagnostic
@@ -67,8 +66,8 @@ class LitPlan:
                 why = f"{condition}, and {llc} {has}" if is_about_llc else condition
                 raise Failure(f"the test was not run: lit skips it, since it says {why}")
         filecheck = find_filecheck(llc) if self.test.checks else ""
-        with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
-            runner = _Runner(self, llc, filecheck, seconds, Path(folder, self.file_name))
+        with process.scratch_folder() as folder:
+            runner = _Runner(self, llc, filecheck, seconds, folder / self.file_name)
             if self.part is None:
                 return runner.run("\n".join(self.lines))
             alone = runner.run(self.part.text, self.part.lines)
@@ -180,4 +179,4 @@ class _Runner(NamedTuple):
         return found
 
     def _write(self, text: str) -> None:
-        self.path.write_text(text, encoding="utf-8", errors="replace")
+        self.path.write_bytes(text.encode(errors="replace"))

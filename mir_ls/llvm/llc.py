@@ -5,7 +5,6 @@ Guarded by tests/llvm/test_llc.py.
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.releases import DEFAULT, MAIN, NO_CHOICE, ReleaseChoice, named_release
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import process
+from mir_ls.llvm.executables import find_executable
 from mir_ls.llvm.process import Failure, Finished, ignore_progress
 
 _VERSIONED = re.compile(r"llc-(\d+)(?:\.exe)?")
@@ -94,7 +94,7 @@ def find_llc(name: str | None = None, release: ReleaseChoice = NO_CHOICE) -> Llc
     an `llc-22` in its folder is passed over.
     """
     if name:
-        found = _program(os.path.expanduser(name))  # noqa: PTH111
+        found = _program(name)
         if found is None:
             raise Failure(f"there is no program {name!r} to run as llc")
         return replace(found, is_named=True)
@@ -121,18 +121,15 @@ def _of_release(release: int) -> Llc | None:
 
 
 def _program(name: str) -> Llc | None:
-    found = shutil.which(name)
-    if found is None:
-        return None
-    path = Path(found).absolute()
-    return _identified(str(path), path.stat().st_mtime_ns)
+    path = find_executable(name)
+    return _identified(str(path), path.stat().st_mtime_ns) if path else None
 
 
 def _usual_names() -> Iterator[str]:
     preferred = f"llc-{DEFAULT}"
     # A distribution's `llc` is only its default release. A build has no `llc-NN` beside it.
-    if (plain := shutil.which("llc")) and not shutil.which(preferred, path=Path(plain).parent):
-        yield plain
+    if (plain := find_executable("llc")) and not find_executable(preferred, plain.parent):
+        yield str(plain)
     yield preferred
     files = (file for folder in os.get_exec_path() for file in Path(folder).glob("llc-*"))
     releases = {int(match[1]) for file in files if (match := _VERSIONED.fullmatch(file.name))}

@@ -6,17 +6,15 @@ Guarded by tests/lsp/test_run_lens.py.
 """
 
 import json
-import os
 import re
-import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
 from mir_ls.llvm import process
 from mir_ls.llvm.errors import on_line, quoted, unexpected
+from mir_ls.llvm.executables import find_executable
 from mir_ls.llvm.results import CODE, UNEXPECTED_PASS, Result, failure
 
 NAME = "llvm-lit"
@@ -32,18 +30,19 @@ class LitReport(NamedTuple):
     output: str
 
 
-def find_lit(llc_name: str | None) -> str | None:
+def find_lit(llc_name: str | None) -> Path | None:
     """Finds the lit beside llc, which uses the tools of the same build. This runs nothing."""
-    llc = shutil.which(os.path.expanduser(llc_name or "llc"))  # noqa: PTH111
-    folders = [Path(llc).absolute().parent, Path(llc).resolve().parent] if llc else []
-    return next(filter(None, (shutil.which(NAME, path=folder) for folder in folders)), None)
+    llc = find_executable(llc_name or "llc")
+    folders = [llc.parent, llc.resolve().parent] if llc else []
+    return next(filter(None, (find_executable(NAME, folder) for folder in folders)), None)
 
 
-def run_lit(lit: str, test: Path, seconds: float) -> LitReport:
+def run_lit(lit: Path, test: Path, seconds: float) -> LitReport:
     """Raises `Failure` if lit gives no result, as for a file that is in no test suite."""
-    with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
-        results = Path(folder, "results.json")
-        ended = process.run([lit, f"--output={results}", str(test.absolute())], seconds=seconds)
+    with process.scratch_folder() as folder:
+        results = folder / "results.json"
+        command = [str(lit), f"--output={results}", str(test.absolute())]
+        ended = process.run(command, seconds=seconds)
         try:
             [result] = json.loads(results.read_bytes())["tests"]
             return LitReport(result["code"], result["output"])

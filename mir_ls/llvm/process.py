@@ -1,32 +1,28 @@
 """Runs one of LLVM's programs: with no shell, within limits, and leaving no process behind.
 
-The program runs in a process group of its own, which is killed however the run ends. A keeper in
-that group kills it if mir-ls itself dies.
-
 Guarded by tests/llvm/test_process.py.
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile, mkdtemp
 from typing import IO
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.limits import LLC_SECONDS
+from mir_ls.llvm.process_tree import started
 from mir_ls.reading import reason
 
 OUTPUT_BYTES = 512 * 1024**2
 
 _POLL_SECONDS = 0.005
-#: It waits until its input closes, and then kills its group. This takes 1 ms of CPU time for each
-#: run, where a keeper in Python took 13 ms, a third as long as llc on a small file.
-_KEEPER = ("/bin/sh", "-c", "read -r line; kill -s KILL 0")
 
 
 class Failure(Exception):
@@ -48,6 +44,7 @@ class Finished:
         if self.stopped or 0 <= self.status < 256:
             return None
         if self.status > 0:
+            # Windows has no signals. It gives the code of the exception as the status.
             return f"exception {self.status:#x}"
         return signal.strsignal(-self.status) or f"signal {-self.status}"
 
@@ -74,67 +71,35 @@ def run(
     name = Path(command[0]).name
     with ExitStack() as stack:
         try:
-            folder = stack.enter_context(
-                TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True)
-            )
+            folder = stack.enter_context(scratch_folder())
             # Files, not pipes: llc writes its dumps a few bytes at a time.
-            stdin, *outputs = (stack.enter_context(TemporaryFile()) for _ in range(3))
+            stdin, stdout, stderr = (stack.enter_context(TemporaryFile()) for _ in range(3))
             stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
-            environment = {**os.environ, **(variables or {})}
-            with _started(
-                command, environment, folder, stdin, outputs[merged], outputs[1]
+            with started(
+                command,
+                env={**os.environ, **(variables or {})},
+                cwd=folder,
+                stdin=stdin,
+                stdout=stderr if merged else stdout,
+                stderr=stderr,
             ) as child:
-                excess = _wait(child, outputs, seconds, progress)
+                limit = _wait(child, (stdout, stderr), seconds, progress)
         except (OSError, ValueError) as error:
             raise Failure(f"{name} cannot be run: {reason(error)}") from None
-        stdout, stderr = map(_contents, outputs)
-    return Finished(child.returncode, stdout, stderr, excess and f"{name} was stopped {excess}")
+        stopped = f"{name} was stopped {limit}" if limit else None
+        return Finished(child.returncode, _contents(stdout), _contents(stderr), stopped)
 
 
 @contextmanager
-def _started(
-    command: Sequence[str],
-    environment: Mapping[str, str],
-    folder: str,
-    stdin: IO[bytes],
-    stdout: IO[bytes],
-    stderr: IO[bytes],
-) -> Iterator[subprocess.Popen[bytes]]:
-    with (
-        _process_group() as group,
-        subprocess.Popen(
-            command,
-            env=environment,
-            cwd=folder,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            process_group=group,
-        ) as child,
-    ):
-        try:
-            yield child
-        finally:
-            child.kill()
-
-
-@contextmanager
-def _process_group() -> Iterator[int | None]:
-    if os.name != "posix":
-        yield None
-        return
-    with subprocess.Popen(
-        _KEEPER,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        process_group=0,
-    ) as keeper:
-        try:
-            yield keeper.pid
-        finally:
-            with suppress(OSError):
-                os.killpg(keeper.pid, signal.SIGKILL)
+def scratch_folder() -> Iterator[Path]:
+    """A new folder for a program's files. It is deleted afterwards, as far as it can be."""
+    # Windows deletes nothing that a dying process still has open.
+    folder = mkdtemp(prefix="mir-ls-")
+    try:
+        yield Path(folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _wait(

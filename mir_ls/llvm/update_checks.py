@@ -13,7 +13,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from mir_ls.llvm import process
@@ -71,9 +70,9 @@ def update_checks(script: Path, llc: Llc, text: str, seconds: float) -> UpdatedT
     # The script puts llc's path into a shell's command line as it is.
     program = shlex.quote(llc.path) if os.name == "posix" else f'"{llc.path}"'
     try:
-        with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
+        with process.scratch_folder() as folder:
             # Not the file's own name, which the script would read as a pattern.
-            copy = Path(folder, "test.mir")
+            copy = folder / "test.mir"
             copy.write_bytes(text.encode(errors="replace"))
             # -B leaves no bytecode in the checkout.
             python = [sys.executable, "-B", "-X", "utf8"]

@@ -10,7 +10,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from mir_analysis.dump.reports import Report, reports
 from mir_analysis.ide.diagnostics import diagnostics
@@ -244,8 +243,8 @@ class ScriptSucceeds(FailureCondition):
         errors = self._errors(Document(text, self.options))
         if wanted and not errors <= wanted.faults:
             raise Failure("the cut is not valid")
-        with TemporaryDirectory(prefix="mir-ls-") as folder:
-            path = Path(folder, "reduced.mir")
+        with process.scratch_folder() as folder:
+            path = folder / "reduced.mir"
             path.write_bytes(text.encode())
             finished = process.run([str(self.program), str(path)], seconds=self.seconds)
         if finished.stopped or finished.status:

@@ -103,7 +103,7 @@ class TableFile:
     def _connect(self) -> None:
         # A forked child needs its own lock too: a thread of its parent may have held the old one.
         self._lock = threading.Lock()
-        address = f"{self.path.absolute().as_uri()}?mode=ro&immutable=1"
+        address = f"{without_host(self.path.absolute().as_uri())}?mode=ro&immutable=1"
         try:
             self._connection = sqlite3.connect(address, uri=True, check_same_thread=False)
         except sqlite3.Error as error:
@@ -112,3 +112,8 @@ class TableFile:
 
     def _unreadable(self, reason: object) -> BadTable:
         return BadTable(f"{self.path} is not a readable target table: {reason}")
+
+
+def without_host(uri: str) -> str:
+    """SQLite refuses a URI with a host, so the server of a UNC path becomes part of the path."""
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)

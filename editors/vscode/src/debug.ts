@@ -128,9 +128,9 @@ async function withTarget(given: Configuration): Promise<Configuration> {
 
 /** The lens of the active target has the number of the chosen RUN line. */
 async function chosenRun(program: unknown): Promise<number | undefined> {
-  const document = vscode.workspace.textDocuments.find(
-    ({ uri }) => uri.scheme === "file" && uri.fsPath === program,
-  );
+  // On Windows, `fsPath` has the drive's letter in lower case, and the user may not.
+  const path = vscode.Uri.file(String(program)).fsPath;
+  const document = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === "file" && uri.fsPath === path);
   if (!document) return undefined;
   const lenses = await vscode.commands.executeCommand<vscode.CodeLens[]>(
     "vscode.executeCodeLensProvider",

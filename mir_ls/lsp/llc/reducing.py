@@ -10,7 +10,6 @@ import math
 import os
 import sys
 from collections.abc import Sequence
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from lsprotocol import types
@@ -113,8 +112,8 @@ def _flags(options: Options) -> list[str]:
 def _reduced(text: str, flags: Sequence[str]) -> Json:
     command = [sys.executable, "-P", "-m", "mir_ls.cli", "reduce", "-", "--format=json", *flags]
     # A cancelled reduction is killed, and cannot remove its own temporary files.
-    with TemporaryDirectory(prefix="mir-ls-", ignore_cleanup_errors=True) as folder:
-        variables = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": folder}
+    with process.scratch_folder() as folder:
+        variables = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(folder)}
         finished = process.run(command, text, seconds=math.inf, variables=variables)
     if finished.status:
         said = finished.stderr.strip().rpartition("\n")[2].removeprefix("mir-ls: -: ")
