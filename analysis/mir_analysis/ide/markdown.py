@@ -1,7 +1,12 @@
 """Builds Markdown in which text from the user's file stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+
+from mir_analysis.text import Span
+
+#: Given a place in the function and Markdown, gives that as a link if the front end has links.
+Linker = Callable[[Span, str], str]
 
 _MARKUP = re.compile(
     r"""^(?P<fence>```++)text\n(?P<block>(?s:.*?))\n(?P=fence)$

@@ -24,6 +24,26 @@ class Counter(NamedTuple):
     counts: str
 
 
+#: gfx12's counters, each of which has a wait of its own, such as `S_WAIT_LOADCNT`.
+GFX12_COUNTERS = {
+    counter.assembly_name: counter
+    for counter in (
+        Counter("loadcnt", 63, "vector memory loads"),
+        Counter("storecnt", 63, "vector memory stores"),
+        Counter("samplecnt", 63, "image samples and gathers"),
+        Counter("bvhcnt", 7, "ray-tracing (BVH) operations"),
+        Counter("dscnt", 63, "LDS operations"),
+        Counter("kmcnt", 31, "scalar memory and message operations"),
+        Counter("expcnt", 7, "exports and LDS parameter loads"),
+    )
+}
+#: The counters of each of gfx12's waits. Of two, the first is in the upper byte.
+GFX12_WAITS = {
+    **{f"S_WAIT_{name.upper()}": (name,) for name in GFX12_COUNTERS},
+    "S_WAIT_LOADCNT_DSCNT": ("loadcnt", "dscnt"),
+    "S_WAIT_STORECNT_DSCNT": ("storecnt", "dscnt"),
+}
+
 _WAITCNT = {
     "Vmcnt": Counter("vmcnt", 63, "vector memory operations"),
     "Expcnt": Counter("expcnt", 7, "exports and GDS operations"),
@@ -32,10 +52,7 @@ _WAITCNT = {
 COUNTERS = {
     "S_WAITCNT": _WAITCNT,
     "S_WAITCNT_soft": _WAITCNT,
-    "S_WAIT_LOADCNT_DSCNT": {
-        "Loadcnt": Counter("loadcnt", 63, "vector memory loads"),
-        "Dscnt": Counter("dscnt", 63, "LDS operations"),
-    },
+    "S_WAIT_LOADCNT_DSCNT": {name: GFX12_COUNTERS[name.lower()] for name in ("Loadcnt", "Dscnt")},
     "S_WAITCNT_DEPCTR": {
         "VaVdst": Counter("depctr_va_vdst", 15, "VALU writes of VGPRs"),
         "VaSdst": Counter("depctr_va_sdst", 7, "VALU writes of SGPRs"),

@@ -1,10 +1,11 @@
 """Uniformity in the editor: marks on registers and branches, and the hover that says why."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mir_analysis.faults import contained
 from mir_analysis.ide import markdown
+from mir_analysis.ide.markdown import Linker
 from mir_analysis.ide.pressure.hints import Hint, end_of_code
 from mir_analysis.ir.blocks import Block
 from mir_analysis.snapshot import Document
@@ -14,9 +15,6 @@ from mir_analysis.uniformity.analysis import why_not_applicable
 from mir_analysis.uniformity.causes import Cause, chain_to, why_uniform
 from mir_analysis.uniformity.states import UniformityInfo, ValueState
 from mir_analysis.unit import Unit
-
-#: Given a place in the function and Markdown, gives that as a link if the front end has links.
-Linker = Callable[[Span, str], str]
 
 _MOST_STEPS = 24
 _MOST_BRANCHES = 8

@@ -1,7 +1,7 @@
 """A whole function's uniformity, as data and as llc's `print-machine-uniformity` prints it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mir_analysis.flow.cycles import Cycle
@@ -63,7 +63,7 @@ def reasons(document: Document, unit: Unit, uniformity: UniformityInfo, name: st
 
 
 def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
-    """Lines without their ends. llc's own order of cycles and late reads varies from run to run."""
+    """The lines that llc prints, though its order of cycles and late reads varies between runs."""
     code, llvm = uniformity.code, uniformity.llvm
     printer = Printer(unit.function)
 
@@ -89,7 +89,13 @@ def llc_listing(unit: Unit, uniformity: UniformityInfo) -> Iterator[str]:
     for user, (_, _, cycle, name) in llvm.late_reads:
         yield from (f"Value         :{value(name)}", f"Used by       :{shown(user)}")
         yield from (f"Outside cycle :{_cycle(unit, cycle)}", "") if cycle else ()
+    yield from _block_listings(unit, uniformity, printer, shown)
 
+
+def _block_listings(
+    unit: Unit, uniformity: UniformityInfo, printer: Printer, shown: Callable[[int], str]
+) -> Iterator[str]:
+    code, llvm = uniformity.code, uniformity.llvm
     physical = _physical_definitions(uniformity)
     for block, numbers in enumerate(code.in_block):
         yield from ("", f"BLOCK {_block(unit, block)}", "DEFINITIONS")

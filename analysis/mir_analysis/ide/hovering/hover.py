@@ -3,16 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mir_analysis.ide.divergence.marks import (
-    Linker,
-    describe_branch,
-    describe_control,
-    describe_value,
-)
+from mir_analysis.ide.divergence.marks import describe_branch, describe_control, describe_value
 from mir_analysis.ide.dumps.hover import dump_hover
 from mir_analysis.ide.hovering.operands import describe_operand
 from mir_analysis.ide.hovering.registers import describe_index, describe_register
-from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.markdown import Linker, paragraphs
 from mir_analysis.ide.moving.hover import describe_limits
 from mir_analysis.ide.opcodes import describe_opcode
 from mir_analysis.ide.pressure.tooltips import describe_block, hint_tooltip

@@ -1,8 +1,7 @@
 """Says how far an instruction can move, and what stops it."""
 
-from mir_analysis.ide.divergence.marks import Linker
+from mir_analysis.ide.markdown import Linker, paragraphs
 from mir_analysis.ide.markdown import code as code_span
-from mir_analysis.ide.markdown import paragraphs
 from mir_analysis.ide.moving.movable import PlacedInstr, instruction_on, why_not_movable
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.printer import spelt

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from mir_analysis.ide.divergence.marks import Linker
-from mir_analysis.ide.markdown import paragraphs
+from mir_analysis.ide.markdown import Linker, paragraphs
 from mir_analysis.ide.waits.results import RunningAccess
 from mir_analysis.snapshot import Document
 from mir_analysis.target.backend import backend_of

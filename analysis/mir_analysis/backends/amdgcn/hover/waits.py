@@ -5,6 +5,8 @@ import re
 from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.backends.amdgcn.wait_counts import (
     COUNTERS,
+    GFX12_COUNTERS,
+    GFX12_WAITS,
     Counter,
     decode_waitcnt,
     largest_on,
@@ -35,19 +37,9 @@ _DEPCTR_SHIFTS = {
     "VaVcc": 1,
     "VmVsrc": 2,
 }
-_LOADS, _LDS = (COUNTERS["S_WAIT_LOADCNT_DSCNT"][name] for name in ("Loadcnt", "Dscnt"))
-_STORES = Counter("storecnt", 63, "vector memory stores")
-#: From gfx12 a wait has one counter, or two with the first in the upper byte.
-_GFX12_WAITS = {
-    "S_WAIT_LOADCNT": [_LOADS],
-    "S_WAIT_STORECNT": [_STORES],
-    "S_WAIT_DSCNT": [_LDS],
-    "S_WAIT_LOADCNT_DSCNT": [_LOADS, _LDS],
-    "S_WAIT_STORECNT_DSCNT": [_STORES, _LDS],
-    "S_WAIT_SAMPLECNT": [Counter("samplecnt", 63, "image samples and gathers")],
-    "S_WAIT_BVHCNT": [Counter("bvhcnt", 7, "ray-tracing (BVH) operations")],
-    "S_WAIT_EXPCNT": [Counter("expcnt", 7, "exports and LDS parameter loads")],
-    "S_WAIT_KMCNT": [Counter("kmcnt", 31, "scalar memory and message operations")],
+_COUNTERS_OF_WAITS = {
+    **{wait: [GFX12_COUNTERS[name] for name in names] for wait, names in GFX12_WAITS.items()},
+    # gfx1250 adds these.
     "S_WAIT_XCNT": [Counter("xcnt", 63, "address translations")],
     "S_WAIT_ASYNCCNT": [Counter("asynccnt", 63, "asynchronous transfers to and from LDS")],
     "S_WAIT_TENSORCNT": [Counter("tensorcnt", 63, "tensor transfers")],
@@ -69,8 +61,8 @@ def describe_wait(opcode: str, value: int, cpu: Target | None) -> str | None:
     opcode = opcode.removesuffix("_soft")
     if opcode == "S_DELAY_ALU":
         return _numeric_delays(value)
-    if opcode in _GFX12_WAITS:
-        return _gfx12_waits(_GFX12_WAITS[opcode], value)
+    if opcode in _COUNTERS_OF_WAITS:
+        return _gfx12_waits(_COUNTERS_OF_WAITS[opcode], value)
     if cpu is None or not -0x8000 <= value <= 0xFFFF:
         return None
     if opcode == "S_WAITCNT_DEPCTR" and generation(cpu) >= 10:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from mir_analysis.backends.amdgcn.encoding import generation
 from mir_analysis.backends.amdgcn.wait_counts import (
+    GFX12_COUNTERS,
+    GFX12_WAITS,
     WAITCNT_FIELDS,
     decode_waitcnt,
     encode_waitcnt,
@@ -17,21 +19,11 @@ from mir_analysis.target.tables import Target
 #: For each counter, by its name in assembly, how many accesses a wait lets stay unfinished.
 WaitCounts = Mapping[str, int]
 
-_GFX12_LARGEST = {
-    "loadcnt": 63,
-    "storecnt": 63,
-    "samplecnt": 63,
-    "bvhcnt": 7,
-    "dscnt": 63,
-    "kmcnt": 31,
-    "expcnt": 7,
-}
-#: The waits that name their counters. Of two, the first is in the upper byte.
+_GFX12_LARGEST = {name: counter.largest for name, counter in GFX12_COUNTERS.items()}
+#: The waits whose opcodes name their counters.
 _NAMED_WAITS = {
-    **{f"S_WAIT_{name.upper()}": (name,) for name in _GFX12_LARGEST},
+    **GFX12_WAITS,
     **{f"S_WAITCNT_{name.upper()}": (name,) for name in (*WAITCNT_FIELDS, "vscnt")},
-    "S_WAIT_LOADCNT_DSCNT": ("loadcnt", "dscnt"),
-    "S_WAIT_STORECNT_DSCNT": ("storecnt", "dscnt"),
 }
 WAITS = frozenset({"S_WAITCNT", "S_WAIT_IDLE", *_NAMED_WAITS})
 

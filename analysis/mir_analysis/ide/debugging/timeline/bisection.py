@@ -43,21 +43,12 @@ def bisect_steps(steps: Sequence[int], comparer: StepComparer) -> Bisection:
         checkpoint()
         return comparer(before, after, None)
 
-    def is_decided(before: int, after: int) -> bool:
-        found = whole(before, after)
-        if found.verdict is Verdict.UNKNOWN:
-            skipped[after] = found.reason
-        return found.verdict is not Verdict.UNKNOWN
-
     first, last = steps[0], steps[-1]
     if whole(first, last).verdict is Verdict.UNKNOWN:
-        undecided = Bisection(whole(first, last), first, first, last, {})
-        start = next((step for step in _galloping(steps[:-1]) if is_decided(step, step)), None)
-        later = [] if start is None else [step for step in reversed(steps) if step > start]
-        end = next((step for step in _galloping(later) if is_decided(start or 0, step)), None)
-        if start is None or end is None:
-            return undecided
-        first, last = start, end
+        ends = _decidable_ends(steps, whole, skipped)
+        if ends is None:
+            return Bisection(whole(first, last), first, first, last, {})
+        first, last = ends
     found, good = whole(first, last), first
     while found.verdict is Verdict.DIFFERS:
         between = [step for step in steps if good < step < last and step not in skipped]
@@ -77,6 +68,27 @@ def bisect_steps(steps: Sequence[int], comparer: StepComparer) -> Bisection:
         else:
             break
     return Bisection(found, first, good, last, dict(sorted(skipped.items())))
+
+
+def _decidable_ends(
+    steps: Sequence[int], compare: Callable[[int, int], FunctionComparison], skipped: dict[int, str]
+) -> tuple[int, int] | None:
+    """An early step that can be run, and a late one that can be compared with it.
+
+    Adds to `skipped` those that it tried in vain.
+    """
+
+    def is_decided(before: int, after: int) -> bool:
+        found = compare(before, after)
+        if found.verdict is Verdict.UNKNOWN:
+            skipped[after] = found.reason
+        return found.verdict is not Verdict.UNKNOWN
+
+    start = next((step for step in _galloping(steps[:-1]) if is_decided(step, step)), None)
+    if start is None:
+        return None
+    later = [step for step in reversed(steps) if step > start]
+    return next(((start, end) for end in _galloping(later) if is_decided(start, end)), None)
 
 
 def _galloping(steps: Sequence[int]) -> Iterator[int]:

@@ -118,11 +118,9 @@ class _StepRunner:
             return FunctionComparison(Verdict.UNKNOWN, str(why))
 
     def explain(self, found: Bisection) -> ComparedFunction:
-        """Against the last right step, whose instructions are most like those of the wrong one."""
-        right, comparison = (
-            found.good,
-            self.compare(found.good, found.last, found.comparison.launch),
-        )
+        """Compares with the last right step, whose instructions are most like the wrong one's."""
+        right = found.good
+        comparison = self.compare(right, found.last, found.comparison.launch)
         if comparison.verdict is not Verdict.DIFFERS:
             right, comparison = found.first, found.comparison
         (before, old), (after, new) = self._loaded(right), self._loaded(found.last)
