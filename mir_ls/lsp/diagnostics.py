@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from mir_analysis.cancel import checkpoint
-from mir_analysis.ide.diagnostics import Diagnostic, diagnostics
+from mir_analysis.ide.diagnostics import Diagnostic, diagnostics, early_errors
 from mir_analysis.ide.folding.actions import fold_hints
 from mir_analysis.problems import Severity
 from mir_ls.llvm.agreement import merged
@@ -22,8 +22,14 @@ _LONG = 500
 
 
 def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
-    """Each list takes the place of the one before. In a long text, errors do not wait for hints."""
+    """Each list takes the place of the one before.
+
+    In a long text, errors do not wait for hints, nor on opening for the whole verification. Later
+    on, a partial list would make the other diagnostics flicker.
+    """
     document = buffer.document
+    if not buffer.is_diagnosed and (early := early_errors(document)):
+        yield [as_json(buffer, entry) for entry in buffer.overruled.applied(document, early)]
     ours = buffer.overruled.applied(document, diagnostics(document))
     # Several runs may have met the same failure.
     sources: dict[Diagnostic, str] = {}
@@ -32,6 +38,7 @@ def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
         sources |= dict.fromkeys(rest, source)
     found = [as_json(buffer, entry) for entry in ours]
     found += (as_json(buffer, entry) | {"source": source} for entry, source in sources.items())
+    buffer.is_diagnosed = True
     is_long = sum(len(unit.section.body.texts) for unit in document.units) > _LONG
     if is_long:
         yield found

@@ -1,6 +1,7 @@
 """A document's problems, at their places in its text."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from mir_analysis.syntax.triton import DAG_HEADING, SCHEDULING_DAG, dag_lines
 from mir_analysis.target.backend import backend_of
 from mir_analysis.text import Position, Range, Span
 from mir_analysis.unit import Unit
+from mir_analysis.verify.first_look import first_errors
 from mir_analysis.verify.inexact import NOT_CHECKED
 from mir_analysis.words import listed
 
@@ -32,6 +34,8 @@ BAD_MACHINE_CODE = Code(
     "In a dump: a report of llc's verifier, shown on the instruction that it is about.",
     "",
 )
+#: From this length on, verifying a function takes a tenth of a second or more.
+LONG_FUNCTION_LINES = 2000
 _MOST_PLACES = 12
 _MOST_NAMES = 5
 
@@ -69,6 +73,34 @@ class Diagnostic:
 
 def diagnostics(document: Document) -> list[Diagnostic]:
     """In the order of the text."""
+    return _diagnostics(document, _all_problems)
+
+
+def early_errors(document: Document) -> list[Diagnostic]:
+    """Some of the errors in long functions, found much sooner than `diagnostics` finds them all."""
+    if document.is_dump or not any(map(_is_slow_to_verify, document.units)):
+        return []
+    found = _diagnostics(document, _early_problems)
+    return [entry for entry in found if entry.severity is Severity.ERROR]
+
+
+def _is_slow_to_verify(unit: Unit) -> bool:
+    return len(unit.section.body.texts) > LONG_FUNCTION_LINES and not unit.is_checked
+
+
+def _early_problems(unit: Unit) -> Iterator[Problem]:
+    if _is_slow_to_verify(unit):
+        yield from first_errors(unit.facts)
+
+
+def _all_problems(unit: Unit) -> Iterator[Problem]:
+    yield from _shown(unit)
+    yield from _wait_warnings(unit)
+
+
+def _diagnostics(
+    document: Document, problems_of: Callable[[Unit], Iterator[Problem]]
+) -> list[Diagnostic]:
     if not document.is_mir:
         return []
     placed = [
@@ -76,8 +108,7 @@ def diagnostics(document: Document) -> list[Diagnostic]:
     ]
     for unit in document.units:
         with contained():
-            placed += [(p.cause, placed_problem(document, unit, p)) for p in _shown(unit)]
-            placed += [(p.cause, placed_problem(document, unit, p)) for p in _wait_warnings(unit)]
+            placed.extend((p.cause, placed_problem(document, unit, p)) for p in problems_of(unit))
     found = _with_one_note(document, _once_for_each_cause(placed))
     found += (_dag_notice(document, heading) for heading in document.dag_headings)
     if document.is_dump:

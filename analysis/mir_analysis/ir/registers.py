@@ -3,7 +3,7 @@
 Where the text disagrees with itself, the first mention wins.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
@@ -102,9 +102,11 @@ class VirtualRegisters:
         keys = zip(map(self._classes.get, names), map(self._types.get, names), strict=True)
         return map(self._edited.get, names, map(self._infos.__getitem__, keys))
 
-    def with_classes(self) -> list[str]:
-        """The names of those that have a class or bank, mentioned in the body or not."""
-        return [*self._classes, *self._edited]
+    @property
+    def class_names(self) -> Mapping[str, str]:
+        """Of the registers that have a class or bank, mentioned in the body or not."""
+        edited = {name: info.class_name for name, info in self._edited.items() if info.has_class}
+        return self._classes | edited if edited else self._classes
 
     def fork(self) -> "VirtualRegisters":
         """A copy, on which its maker may call `set_class` until it hands it on."""

@@ -93,7 +93,7 @@ class Rewriter:
 
     @cached_property
     def _unused_numbers(self) -> "count[int]":
-        names = chain(self.function.users, self.registers.with_classes())
+        names = chain(self.function.users, self.registers.class_names)
         return count(max((int(n[1:]) for n in names if n[1:].isdigit()), default=-1) + 1)
 
 

@@ -58,7 +58,8 @@ class Verification:
         whole.verifier.extend(self._flow.problems)
         if facts.defines_a_part:
             whole.verifier.extend(check_unwritten_lanes(liveness()))
-        self.problems = self._gather(whole)
+        parts = [self._in_header, *self._in_chunks.values(), *self._in_blocks.values(), whole]
+        self.problems = reported(facts, parts)
 
     def _stale_chunks(self, earlier: "Verification") -> set[int] | None:
         """None if nothing can be kept."""
@@ -81,24 +82,25 @@ class Verification:
     def _run(self, run: Callable[[Stage], list[Iterable[Problem]]]) -> Findings:
         return Findings(*(list(chain.from_iterable(run(stage))) for stage in self._rules))
 
-    def _gather(self, whole: Findings) -> list[Problem]:
-        function = self._facts.function
-        parts = [self._in_header, *self._in_chunks.values(), *self._in_blocks.values(), whole]
-        unparsed = [*function.context.choice.problems, *function.header.problems]
-        unparsed += [problem for part in parts for problem in part.parser]
-        unverified = [problem for part in parts for problem in part.verifier]
-        if function.header.flag("failedISel"):
-            # llc does not verify what instruction selection gave up on.
-            unverified = []
-        elif function.header.flag("failsVerification"):
-            unverified = [_expected(problem) for problem in unverified]
-        problems = [
-            with_later_fixes(naming_placeholder(problem, function.context), self._facts)
-            for problem in without_cascades(self._facts, unparsed, unverified)
-        ]
-        if function.context.choice.is_exact:
-            return problems
-        return [softened(problem, function.context) for problem in problems]
+
+def reported(facts: FunctionFacts, parts: list[Findings]) -> list[Problem]:
+    """What the user is told of these findings."""
+    function = facts.function
+    unparsed = [*function.context.choice.problems, *function.header.problems]
+    unparsed += [problem for part in parts for problem in part.parser]
+    unverified = [problem for part in parts for problem in part.verifier]
+    if function.header.flag("failedISel"):
+        # llc does not verify what instruction selection gave up on.
+        unverified = []
+    elif function.header.flag("failsVerification"):
+        unverified = [_expected(problem) for problem in unverified]
+    problems = [
+        with_later_fixes(naming_placeholder(problem, function.context), facts)
+        for problem in without_cascades(facts, unparsed, unverified)
+    ]
+    if function.context.choice.is_exact:
+        return problems
+    return [softened(problem, function.context) for problem in problems]
 
 
 def _keep(found: dict[int, Findings], key: int, findings: Findings) -> None:

@@ -5,7 +5,7 @@ function's context.
 """
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from mir_analysis.caching import cached_on_argument
@@ -19,7 +19,8 @@ from mir_analysis.target.tables import Target
 from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.families import rules_for
 
-_NUMBERED_REGISTER = re.compile(r"%[0-9]+")
+# No instruction rule depends on a register's number, or on which IR value is accessed.
+_NUMBERS_AND_IR_NAMES = re.compile(r"%(?:[0-9]++|ir\.[-\w.$]++)")
 _REMEMBERED_KINDS = 50_000
 
 
@@ -33,6 +34,17 @@ def check_instructions(
     chunk: Chunk, context: Context, properties: Properties, infos: Mapping[str, RegisterInfo]
 ) -> Findings:
     """`infos` has each of the chunk's virtual registers."""
+    return check_places(chunk, range(len(chunk.sketches)), context, properties, infos)
+
+
+def check_places(
+    chunk: Chunk,
+    places: Iterable[int],
+    context: Context,
+    properties: Properties,
+    infos: Mapping[str, RegisterInfo],
+) -> Findings:
+    """Checks the instructions at these places in `chunk.sketches`."""
     found = Findings([], [])
     target = context.target
     if target is None:
@@ -43,12 +55,14 @@ def check_instructions(
         if len(sound) > _REMEMBERED_KINDS:
             sound.clear()
     declared = context.header.registers.classes.__contains__
-    for place, (row, names, sample) in enumerate(chunk.sketches):
+    sketches = chunk.sketches
+    for place in places:
+        row, names, sample = sketches[place]
         # The rest of the text, the declarations, and which operands are the same register.
         kind = (
             setting,
             sample,
-            _NUMBERED_REGISTER.sub("%", chunk.texts[row]),
+            _NUMBERS_AND_IR_NAMES.sub("%", chunk.texts[row]),
             *map(declared, names),
             *map(infos.get, names),
             *map(names.index, names),

@@ -1,8 +1,9 @@
 """The kinds of rule, and what each may depend on. The engine's caches rely on these limits.
 
 - An instruction rule sees one `CheckedInstr`. It runs once for all the instructions that differ
-  only in the numbers of their virtual registers, and never on a line that does not parse. Those may
-  be in other functions, unless it asks for `mi.context`, so it asks last.
+  only in the numbers of their virtual registers and the names of `%ir.` values, and never on a line
+  that does not parse. Those may be in other functions, unless it asks for `mi.context`, so it asks
+  last.
 - A block rule may read the function's context, properties and `Block`s, the lines of its own
   block, and the declarations of the registers there. Its spans lie in its block or the header. It
   runs again on every edit in the block, so it keeps what it learns of a chunk with `@per_chunk`.
