@@ -3,12 +3,12 @@
 import sys
 
 import pytest
+from raw_client import client_of
 
 from codes import all_codes, example_file
 from mir_analysis.ide.diagnostics import LONG_FUNCTION_LINES, diagnostics, early_errors
 from mir_analysis.snapshot import Document
 from mir_analysis.verify.first_look import first_errors
-from raw_client import client_of
 from support import wrap
 
 WRONG_CLASS = "%wrong:sreg_32 = S_MOV_B32 %0"
