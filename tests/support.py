@@ -150,6 +150,7 @@ def _assert_same(found, expected):
 
 
 def narrow_bands(monkeypatch, width):
-    """Makes liveness divide a small function's registers as it does those of a large one."""
+    """Has a small function's registers divided into bands, as those of a large one are."""
     monkeypatch.setattr("mir_analysis.flow.bands.BAND_BYTES", 0)
     monkeypatch.setattr("mir_analysis.flow.bands.LEAST_WIDTH", width)
+    monkeypatch.setattr("mir_analysis.flow.bands.BAND_BITS", width)

@@ -9,7 +9,7 @@ from mir_analysis.ir.function import Function
 from mir_analysis.regalloc.lowering import lower, needs_lowering
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.body import Body
-from support import run_llc, wrap
+from support import narrow_bands, run_llc, wrap
 
 
 def lowered(source):
@@ -90,6 +90,12 @@ def test_a_vector_copy_waits_for_exec():
 @pytest.mark.parametrize("seed", range(60))
 def test_random_functions_keep_their_values(seed):
     assert not any("PHI" in text for text in lowered(random_ssa(seed)).texts)
+
+
+def test_bands_of_cells_give_what_one_set_of_them_gives(monkeypatch):
+    whole = [lowered(random_ssa(seed)).texts for seed in range(8)]
+    narrow_bands(monkeypatch, 3)
+    assert [lowered(random_ssa(seed)).texts for seed in range(8)] == whole
 
 
 def test_llc_loads_random_functions(llc):

@@ -1,12 +1,13 @@
 """Whether a value reaches each read of a virtual register."""
 
 import random
+import re
 
 import pytest
 
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.snapshot import Document
-from support import check_diagnostics, check_fix, run_llc, wrap
+from support import check_diagnostics, check_fix, narrow_bands, run_llc, wrap
 
 CASES = {
     "nothing defines it, which says more than that it has no class": """
@@ -138,3 +139,14 @@ def test_random_functions_get_the_verdict_of_llc(llc):
         assert any(d.severity == "error" for d in diagnostics(Document(text))) == is_refused, text
         verdicts.add(is_refused)
     assert verdicts == {True, False}
+
+
+def test_bands_find_what_one_set_of_all_registers_finds(monkeypatch):
+    rng = random.Random(0)
+    texts = [
+        re.sub("%0", lambda _: f"%{rng.randrange(3)}", random_function(rng)) for _ in range(60)
+    ]
+    whole = [diagnostics(Document(text)) for text in texts]
+    narrow_bands(monkeypatch, 1)
+    assert [diagnostics(Document(text)) for text in texts] == whole
+    assert {"not-dominated", "use-after-kill"} <= {d.code for found in whole for d in found}

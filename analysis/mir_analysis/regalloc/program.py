@@ -7,6 +7,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 from operator import xor
+from random import Random
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
@@ -70,12 +71,18 @@ class NumberedFunction:
 
     @cached_property
     def _peers(self) -> list[list[int]]:
-        """For each block, all those whose middle the same edges pass over."""
+        """For each block, all those whose middle the same edges pass over.
+
+        A set of edges is known by the XOR of a random number for each, since a bit for each would
+        grow with the square of the function. Two of 128 bits do not meet by chance.
+        """
+        rng = Random(0)
         flips = [0] * (len(self.blocks) + 1)
         edges = ((b.index, target) for b in self.function.blocks for target in b.successors)
-        for number, (source, target) in enumerate(edges):
-            flips[source + 1] ^= 1 << number
-            flips[target] ^= 1 << number
+        for source, target in edges:
+            number = rng.getrandbits(128)
+            flips[source + 1] ^= number
+            flips[target] ^= number
         groups: dict[int, list[int]] = {}
         peers = [groups.setdefault(passing, []) for passing in accumulate(flips[:-1], xor)]
         for block, group in enumerate(peers):

@@ -1,7 +1,7 @@
 """Finds the virtual registers that may be read with no value, for `reaching.py` to explain.
 
-One pass over all registers picks the suspects. After an edit that keeps the control flow, they are
-just the registers that the edited chunks now treat differently.
+One pass over each band of registers picks the suspects. After an edit that keeps the control flow,
+they are just the registers that the edited chunks now treat differently.
 """
 
 from collections import defaultdict
@@ -10,6 +10,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.bands import bit_bands, packed
 from mir_analysis.flow.solver import ChunkGraph
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.opcodes import DEBUG, PHIS
@@ -83,34 +85,38 @@ def _suspects(facts: FunctionFacts) -> set[str]:
     if not facts.properties.has_virtual_registers:
         return set()
     traces = [_trace(chunk) for chunk in facts.function.chunks]
-    inputs = (name for trace in traces for name, _ in trace.phi_inputs)
-    crossing = list(dict.fromkeys(chain(inputs, *(trace.exposed for trace in traces))))
-    bits = {name: bit for bit, name in enumerate(crossing)}
-
-    def pack(names: Collection[str]) -> int:
-        packed = bytearray(len(bits) // 8 + 1 if names else 0)
-        for name in bits.keys() & names:
-            packed[bits[name] >> 3] |= 1 << (bits[name] & 7)
-        return int.from_bytes(packed, "little")
-
+    inputs = [[name for name, _ in trace.phi_inputs] for trace in traces]
+    crossing = set[str]().union(*inputs, *[trace.exposed for trace in traces])
+    suspects = set[str]().union(*[trace.reread for trace in traces])
+    if not crossing:
+        return suspects
     graph = ChunkGraph(facts.function)
+    mentions = [chain(t.exposed, t.defined, t.ended, more) for t, more in zip(traces, inputs)]
+    for bits, indices in bit_bands(crossing, mentions):
+        checkpoint()
+        suspects.update(_unreached(graph, bits, {index: traces[index] for index in indices}))
+    return suspects
+
+
+def _unreached(graph: ChunkGraph, bits: dict[str, int], traces: dict[int, _Trace]) -> list[str]:
+    """Those of a band's registers that are needed at an entry, or where they are killed or dead."""
     at_end: defaultdict[int, int] = defaultdict(int)
     wrong = 0
-    for sources, trace in zip(graph.sources, traces, strict=True):
+    for index, trace in traces.items():
+        sources = graph.sources[index]
         for name, number in trace.phi_inputs:
             if number in sources:
-                at_end[sources[number]] |= 1 << bits[name]
+                at_end[sources[number]] |= bits.get(name, 0)
             else:
-                wrong |= 1 << bits[name]
-    defined = {index: pack(trace.defined) for index, trace in enumerate(traces)}
-    exposed = {index: pack(trace.exposed) for index, trace in enumerate(traces)}
+                wrong |= bits.get(name, 0)
+    defined = {index: packed(bits, trace.defined) for index, trace in traces.items()}
+    exposed = {index: packed(bits, trace.exposed) for index, trace in traces.items()}
     needed_out, needed_in = graph.backward.propagate(at_end, defined, exposed)
-    for entry in graph.entries:
-        wrong |= needed_in.get(entry, 0)
-    for index, needed in needed_out.items():
-        wrong |= needed & pack(traces[index].ended)
-    marked = (name for name, bit in zip(crossing, f"{wrong:b}"[::-1]) if bit == "1")
-    return {*marked, *chain.from_iterable(trace.reread for trace in traces)}
+    for entry in needed_in.keys() & graph.entries:
+        wrong |= needed_in[entry]
+    for index in needed_out.keys() & traces.keys():
+        wrong |= needed_out[index] & packed(bits, traces[index].ended)
+    return [name for name, bit in bits.items() if wrong & bit] if wrong else []
 
 
 @per_chunk

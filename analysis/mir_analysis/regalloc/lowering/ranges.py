@@ -7,9 +7,10 @@ value passes through copies, and into a block only if every way in brings it.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 
 from mir_analysis.cancel import checkpoint
+from mir_analysis.flow.bands import bit_bands, packed
 from mir_analysis.flow.dataflow import Flow, postorder
 from mir_analysis.flow.intervals import SlotIndexes
 from mir_analysis.ir.machine import Bundle, MachineBasicBlock, MachineFunction, MachineInstr
@@ -103,20 +104,19 @@ class CellRanges:
                 lost[-1].update(written)
                 for cell in written:
                     self._writes[cell] += 1
-        crossing = sorted(set().union(*exposed))
-        places = {cell: place for place, cell in enumerate(crossing)}
-        kill, gen = (
-            {
-                index: sum(1 << places[cell] for cell in found if cell in places)
-                for index, found in enumerate(sets)
-            }
-            for sets in (lost, exposed)
-        )
-        predecessors = [block.predecessors for block in self._function.blocks]
-        bottoms, tops = Flow(predecessors, order).propagate({}, kill, gen)
-        # What is live at the entry has one more definition, there.
-        self._writes.update(crossing[place] for place in bits(tops.get(0, 0)))
-        return [[crossing[place] for place in bits(bottoms.get(i, 0))] for i in range(len(order))]
+        flow = Flow([block.predecessors for block in self._function.blocks], order)
+        live_outs: list[list[int]] = [[] for _ in order]
+        crossing = set[int]().union(*exposed)
+        for band, indices in bit_bands(crossing, list(map(chain, exposed, lost))):
+            checkpoint()
+            kill, gen = ({i: packed(band, sets[i]) for i in indices} for sets in (lost, exposed))
+            bottoms, tops = flow.propagate({}, kill, gen)
+            cells = list(band)
+            # What is live at the entry has one more definition, there.
+            self._writes.update(cells[place] for place in bits(tops.get(0, 0)))
+            for index, live in bottoms.items():
+                live_outs[index] += map(cells.__getitem__, bits(live))
+        return list(map(sorted, live_outs))
 
     def _add_block(self, block: MachineBasicBlock, top: int, ends: dict[int, int]) -> None:
         """`ends` has, for each live cell, the slot where the value that it has now ends."""
