@@ -10,13 +10,14 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from mir_analysis.target.reserved import Reserved
 from mir_analysis.target.tables import Target, backends
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
+    from types import ModuleType
 
     from mir_analysis.dump.usage import UsageFormat
     from mir_analysis.execution.semantics import Semantics
@@ -268,6 +269,25 @@ class Backend:
     def describe_operand(self, operand: HoveredOperand) -> str | None:
         """What an immediate or a part of an address means, in Markdown, if that is certain."""
         return None
+
+
+class CpuBackend(Backend):
+    """Answers from `verify.py`, `hover.py` and `pressure.py` in the folder of its subclass."""
+
+    def rules(self, target: Target) -> Rules:
+        return cast("Rules", self._module("verify").RULES)
+
+    def describe_operand(self, operand: HoveredOperand) -> str | None:
+        return cast("str | None", self._module("hover").describe_operand(operand))
+
+    def pressure_model(self, target: Target) -> Model:
+        return cast("Model", self._module("pressure").model(target))
+
+    def register_budget(self, context: Context, target: Target) -> RegisterBudget:
+        return cast("RegisterBudget", self._module("pressure").budget(context, target))
+
+    def _module(self, name: str) -> ModuleType:
+        return import_module(f"{type(self).__module__}.{name}")
 
 
 def backend_of(target: Target | None) -> Backend:

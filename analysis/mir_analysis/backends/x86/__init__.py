@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, ClassVar
 
 from mir_analysis.syntax.nodes import Instruction, Kind
-from mir_analysis.target.backend import SkeletonTarget
+from mir_analysis.target.backend import CpuBackend, SkeletonTarget
 from mir_analysis.target.branches import BranchAnalysis
-from mir_analysis.target.cpu_backend import CpuBackend
 
 if TYPE_CHECKING:
     from collections.abc import Mapping

@@ -1,6 +1,6 @@
 """What x86's condition codes and the operands of its addresses mean."""
 
-from mir_analysis.backends.x86.addresses import ADDRESS_PARTS, address_start
+from mir_analysis.backends.x86.verify import ADDRESS_PARTS, address_start
 from mir_analysis.ide.hovering.operands import HoveredOperand
 from mir_analysis.ide.markdown import code
 from mir_analysis.ir.printer import spelt

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
-from mir_analysis.backends.x86.addresses import address_start
 from mir_analysis.problems import Problem
+from mir_analysis.target.caches import target_cache
+from mir_analysis.target.records import Opcode
 from mir_analysis.verify.checked import CheckedInstr
 from mir_analysis.verify.intervals import check_range, one_of, signed
 from mir_analysis.verify.rules import Rules, Stage
+
+ADDRESS_PARTS = ("Base", "Scale", "Index", "Displacement", "Segment")
 
 # X86II::FormMask, and the forms whose ModRM byte names memory. Pseudo instructions have none.
 _FORM = 127
@@ -24,6 +27,15 @@ def _check_address(mi: CheckedInstr) -> Iterator[Problem]:
         if index.name != "$noreg":
             yield from check_range(mi, scale, _SCALES, "the scale in the address")
         yield from check_range(mi, displacement, _DISPLACEMENTS, "the displacement")
+
+
+@target_cache(maxsize=4096)
+def address_start(opcode: Opcode) -> int | None:
+    """The position of the base. It is found from the segment, which LEA and pseudos have too."""
+    for start, expected in enumerate(opcode.operands[len(ADDRESS_PARTS) - 1 :]):
+        if expected.register_class and expected.register_class.name == "segment_reg":
+            return start
+    return None
 
 
 RULES = Rules(verifier=Stage(instruction=[_check_address]))
