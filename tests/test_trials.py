@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from trials import limits
+from trials import capped, file_limits, launch_limits
 from trials.damage import damaged
 from trials.features import exercise
 from trials.long_lines import PLACES
@@ -54,8 +54,10 @@ def test_a_string_that_opens_at_a_lines_end_has_a_range_that_does_not_run_backwa
     exercise("# RUN: llc -mtriple=amdgcn\n---\nname: f\nliveins:\n  - { reg: '\n      sgpr0' }\n")
 
 
-@pytest.mark.parametrize("case", limits.PAST, ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case", [*file_limits.PAST, *launch_limits.PAST], ids=lambda case: case.name
+)
 def test_input_past_a_limit_is_refused_under_a_cap(case, tmp_path):
-    printed = limits.checked(case, limits.write(case, tmp_path))
+    printed = capped.checked(case, capped.write(case, tmp_path))
     assert case.is_met_by(printed), printed[:300]
     assert len(printed) < 50_000

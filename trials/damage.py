@@ -6,10 +6,12 @@ from itertools import pairwise
 from random import Random
 
 _WORD = re.compile(r"[\w-]+|.|\n")
+_NUMBER = re.compile(r"[0-9]+")
+_AWKWARD_NUMBERS = ("0", "-1", "1", "31", "64", "4294967296", "18446744073709551616", "9" * 40)
 _AWKWARD = (
     *"%$@!.,:;=()<>[]{}\"'`#&*|\\-+ \t\n\r\0é😀٣²\ufeff\u2028",
     *("::", "---\n", "...\n", "--- |\n", "/*", "*/", "- ", "0x", "bb.", "undef ", "implicit-def "),
-    *("0", "-1", "1", "31", "64", "4294967296", "18446744073709551616", "9" * 40),
+    *_AWKWARD_NUMBERS,
 )
 
 
@@ -27,6 +29,16 @@ def damaged(text: str, random: Random, donors: Sequence[str]) -> str:
     else:
         pieces[at : at + random.choice((0, 1, 1, 3))] = random.choice(added)
     return "".join(pieces)
+
+
+def with_awkward_number(text: str, random: Random) -> str:
+    """One number is changed, also one that is part of a name such as `s32` or `sub1`."""
+    numbers = list(_NUMBER.finditer(text))
+    if not numbers:
+        return text
+    old = random.choice(numbers)
+    new = random.choice([*_AWKWARD_NUMBERS, "2", "3", "16", "128", "65535", "2147483647"])
+    return text[: old.start()] + new + text[old.end() :]
 
 
 def _like_for_like(pieces: list[str], spare: list[str], random: Random) -> tuple[int, str] | None:

@@ -21,6 +21,7 @@ from mir_analysis.ide.running.listing import outcome_text, result_lines
 from mir_analysis.ide.running.run import run_function
 from mir_analysis.ide.running.start import executable
 from mir_analysis.snapshot import Document
+from trials.interpreter import check_not_tripped
 
 LAUNCHES = (
     '{"format": 1, "groups": [2, 1, 1], "group_size": [96], "dynamic_lds": 256, "max_steps": 50}',
@@ -91,8 +92,7 @@ def exercise_launch(text: str) -> None:
         raise AssertionError("the launch is read back as another")
     short = replace(launch, max_steps=min(launch.max_steps, _MOST_STEPS))
     result = run_function(_kernel(), _kernel().units[0], short)
-    if "bug of mir-ls" in outcome_text(result):
-        raise AssertionError(result.message)
+    check_not_tripped(outcome_text(result))
     list(result_lines(result))
 
 

@@ -56,6 +56,18 @@ def test_a_launch_is_written_back(launch):
         ('{"format": 2, "new": 1}', "format 2, and this mir-ls reads 1"),
         ('{\n"args": [}', "line 2 is not JSON"),
         ("[" * 100_000, "nested too deeply"),
+        (" \n", "it is empty"),
+        ('{"seed": 1,\n}', "line 1 is not JSON: remove the comma before `}`"),
+        ('{\n"groups": [1, ]}', "line 2 is not JSON: remove the comma before `]`"),
+        ('{\n// two\n"groups": 2}', "line 2 is not JSON: remove the comment"),
+        ("```json\n{}\n```", "code fence"),
+        ("{'seed': 1}", "straight double quotes"),
+        ('{"exec": 0xff}', 'in quotes, as in "0xff"'),
+        ('{\xa0"seed": 1}', "no-break space"),
+        ('{"registers": {"$vgpr0": 1.0}}', "or floats by type, not 1.0"),
+        ('{"values": [1.0]}', "32-bit words, not 1.0"),
+        ('{"args": [{"u64": 1e19}]}', "not 1e+19"),
+        ('{"args": [{"f32": "1,5"}]}', 'not "1,5"'),
         ("[]", "expected a JSON object"),
         ('{"grups": 1}', 'no key "grups"'),
         ('{"groups": [0]}', "groups: expected an integer from 1"),
@@ -93,3 +105,15 @@ def test_a_repeated_key_is_refused():
 
 def test_an_integer_may_be_a_decimal_string():
     assert read_launch('{"exec": "18446744073709551615"}').active_lanes == 2**64 - 1
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("u8", "u1"), ("i64", "i8"), ("f32", "f4")])
+def test_a_long_sequence_has_every_number(kind, dtype):
+    text = json.dumps({"args": [{kind: {"count": 200_000, "start": 5, "step": 3}}]})
+    assert read_launch(text).args[0].data == (5 + 3 * np.arange(200_000)).astype(dtype).tobytes()
+
+
+def test_a_whole_float_is_an_integer_and_a_float_may_be_a_string():
+    spelt = '{"groups": 4.0, "max_steps": 1e7, "args": [{"i32": 7.0}, {"f32": ["1.5", "-2e1"]}]}'
+    plain = '{"groups": 4, "max_steps": 10000000, "args": [{"i32": 7}, {"f32": [1.5, -20]}]}'
+    assert read_launch(spelt) == read_launch(plain)

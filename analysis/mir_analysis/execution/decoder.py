@@ -222,8 +222,10 @@ class Decoder:
         storage = self.semantics.virtual_storage(operand.name, self.function)
         is_mask = storage in (Storage.LANE_MASK, Storage.LANE_FLAGS)
         width = self.wave_size if is_mask else self.function.registers[operand.name].size_bits
-        if not width or width > _WIDEST_REGISTER:
+        if not width:
             raise NotModelled(f"the size of {operand.name} is not known")
+        if width > _WIDEST_REGISTER:
+            raise NotModelled(f"{operand.name} has more than {_WIDEST_REGISTER:,} bits")
         cells = tuple(f"{operand.name}:{index}" for index in range((width + 31) // 32))
         whole = RegisterPlace(cells, width, storage, is_virtual=True)
         return self.part(whole, operand.subreg_index) if operand.subreg else whole

@@ -22,6 +22,7 @@ _WORD = re.compile(rf'[%@!]{NAME}|c?"[^"]*"|[-+\w.]+|\S')
 _FLOATS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _CLOSERS = {"[": "]", "{": "}", "<": ">"}
 _DEEPEST_TYPE = 50
+_LONGEST_NAME = 200
 
 
 def aligned(offset: int, alignment: int) -> int:
@@ -65,6 +66,8 @@ class DataReader:
         self._words: list[str] = _WORD.findall(text)[::-1]
         self._module = module
         self._target = target
+        #: The named types read so far. Reading each at every mention could take exponential time.
+        self._types: dict[str, DataType] = {}
 
     @property
     def next_word(self) -> str:
@@ -99,9 +102,11 @@ class DataReader:
         elif word.startswith('c"'):
             yield start, unquote(word[1:]).encode(errors="surrogateescape")[: of.size]
         elif word == "splat" and of.members and self._accept("("):
-            pieces = list(self.constant(self.type(), address_of))
+            element = self.type()
+            if element.members or element.size * of.count != of.size:
+                raise self._unreadable()
+            yield from ((start, data * of.count) for _, data in self.constant(element, address_of))
             self._take()
-            yield from ((start + at, data) for at, _ in of.parts() for _, data in pieces)
         elif word in _CLOSERS:
             is_packed = word == "<" and self._accept("{")
             for offset, member in of.parts():
@@ -189,10 +194,13 @@ class DataReader:
             self._accept(",")
         if is_packed:
             self._take()
-        name = "{" + ", ".join(member.name for _, member in members) + "}"
+        fields = ", ".join(member.name for _, member in members)
+        name = f"{{{fields}}}" if len(fields) <= _LONGEST_NAME else "{…}"
         return DataType(name, aligned(size, alignment), alignment, None, tuple(members))
 
     def _named(self, name: str, depth: int) -> DataType:
+        if name in self._types:
+            return self._types[name]
         text = self._module.text if self._module else ""
         definition = re.search(
             rf"{re.escape(name)}\s*=\s*type\b([^%]*(?:%(?!\S+\s*=)[^%]*)*)", text
@@ -200,7 +208,10 @@ class DataReader:
         if definition is None:
             raise self._unreadable()
         body = definition[1].partition("define ")[0]
-        return DataReader(body, self._module, self._target).type(depth + 1)
+        reader = DataReader(body, self._module, self._target)
+        reader._types = self._types
+        self._types[name] = reader.type(depth + 1)
+        return self._types[name]
 
     def _float(self, word: str, of: DataType) -> bytes:
         try:

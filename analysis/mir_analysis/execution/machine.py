@@ -138,6 +138,8 @@ class Execution:
             if group is None:
                 self._end(RunStatus.DONE, "")
                 return
+            if self.wave:
+                self.wave.group.waves = []
             for wave in group.waves:
                 self.wave = wave
                 if self.stand_in:

@@ -5,13 +5,14 @@ Guarded by tests/execution/test_memory.py.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from mir_analysis.execution.seeds import seeded_bytes
 from mir_analysis.execution.stops import LimitReached, RunFault
-from mir_analysis.execution.values import Array, Value, Words
+from mir_analysis.execution.values import Array, Value, Words, tabulated
 
 MOST_BYTES = 256 << 20
 MOST_SCATTERED_BYTES = 2 << 20
@@ -62,7 +63,14 @@ class MemoryRegion:
 class Memory:
     """Some regions. With a `seed`, all other addresses hold made-up bytes and can be written."""
 
-    def __init__(self, name: str, seed: int | None, values: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self,
+        name: str,
+        seed: int | None,
+        values: tuple[int, ...] = (),
+        most_scattered: int = MOST_SCATTERED_BYTES,
+    ) -> None:
+        self._most_scattered = most_scattered
         self.name = name
         self.seed = seed
         self.values = values
@@ -93,7 +101,8 @@ class Memory:
         elif self.seed is None:
             data, undefined = undefined, np.full(size, 0xFF, np.uint8)
         else:
-            data = seeded_bytes(self.seed, self.name, np.arange(start, start + size), self.values)
+            made_up = partial(seeded_bytes, self.seed, self.name, values=self.values)
+            data = tabulated(size, np.uint8, lambda offsets: made_up(start + offsets))
         region = MemoryRegion(name, start, data, undefined, is_writable, argument)
         self.regions.append(region)
         return region
@@ -161,8 +170,9 @@ class Memory:
             region.undefined[offsets] = rows.undefined[inside]
         written = zip(rows.data[outside].tolist(), rows.undefined[outside].tolist())
         self.scattered.update(zip(each[outside].tolist(), written))
-        if len(self.scattered) > MOST_SCATTERED_BYTES:
-            raise LimitReached(f"over {MOST_SCATTERED_BYTES >> 20} MiB are written outside buffers")
+        if len(self.scattered) > self._most_scattered:
+            amount = f"{self._most_scattered >> 10:,} KiB of {self.name}"
+            raise LimitReached(f"over {amount} are written outside buffers")
 
     def _in_one_region(self, addresses: Array, size: int) -> tuple[MemoryRegion, Array] | None:
         region = self.region_at(int(addresses[0]))
@@ -241,7 +251,8 @@ class LaneMemory:
             lane = lanes[addresses.argmax()]
             raise RunFault(f"lane {lane} accesses {highest:#x}, outside its private memory")
         if highest + size > self.data.shape[1]:
-            growth = (0, 0), (0, 2 * (highest + size) - self.data.shape[1])
+            new_size = min(2 * (highest + size), MOST_PRIVATE_BYTES)
+            growth = (0, 0), (0, new_size - self.data.shape[1])
             self.data = np.pad(self.data, growth)
             self.undefined = np.pad(self.undefined, growth, constant_values=0xFF)
         return lanes, addresses.view(np.int64)

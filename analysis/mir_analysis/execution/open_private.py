@@ -7,14 +7,14 @@ from mir_analysis.execution.values import Array
 
 
 class OpenLaneMemory(LaneMemory):
-    """The stack starts undefined, but for `arguments`. Beyond the stack, bytes are made up."""
+    """The stack starts undefined, but for `arguments`.
 
-    def __init__(
-        self, wave_size: int, seed: int, arguments: range, values: tuple[int, ...] = ()
-    ) -> None:
+    `beyond` makes up the bytes past the stack. Its addresses have the lane in their high half.
+    """
+
+    def __init__(self, wave_size: int, beyond: Memory, arguments: range) -> None:
         super().__init__(wave_size)
-        #: Its addresses have the lane in their high half.
-        self.beyond = Memory("private memory", seed, values)
+        self.beyond = beyond
         if arguments and arguments.stop <= MOST_PRIVATE_BYTES:
             lanes, starts = np.arange(wave_size), np.full(wave_size, arguments.start, np.uint64)
             rows = self.beyond.load(lanes, _with_lanes(lanes, starts), len(arguments))

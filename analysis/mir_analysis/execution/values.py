@@ -4,16 +4,18 @@ Invariant: an array is never changed once it is in a `Value`, so registers, trac
 share arrays freely.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 #: Over the lanes of a wave, or of length 1 for what is the same in all of them.
 Array = NDArray[Any]
 #: For each lane of a wave, whether it takes part.
 LaneSet = NDArray[np.bool_]
+
+_PIECE = 1 << 16
 
 
 class Value(NamedTuple):
@@ -78,6 +80,14 @@ def constant_words(number: int, count: int) -> list[Value]:
 
 ZERO = constant(0)
 UNDEFINED = undefined_value()
+
+
+def tabulated(count: int, dtype: DTypeLike, at: Callable[[Array], Array]) -> Array:
+    """`at(np.arange(count))` in pieces, since its temporaries may be many times the result."""
+    table = np.empty(count, dtype)
+    for start in range(0, count, _PIECE):
+        table[start : start + _PIECE] = at(np.arange(start, min(start + _PIECE, count)))
+    return table
 
 
 def merged(lanes: LaneSet, new: Value, old: Value) -> Value:

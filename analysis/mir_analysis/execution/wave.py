@@ -50,8 +50,11 @@ class CallFrame:
 
 @dataclass(eq=False)
 class WorkGroup:
+    """`waves` is emptied when the next group starts, so that this one's memory is freed at once."""
+
     id: Dimensions
     shared_memory: Memory
+    wave_count: int
     waves: list[Wave] = field(default_factory=list)
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from mir_analysis.execution.launch import Dimensions, KernelArgument, RunLaunch
 from mir_analysis.execution.memory import MOST_BYTES
 from mir_analysis.execution.numbers import NUMBER_TYPES, NumberType
-from mir_analysis.execution.values import Array
+from mir_analysis.execution.values import Array, tabulated
 from mir_analysis.text import BOM
 from mir_analysis.words import listed
 
@@ -36,26 +36,55 @@ _KEYS = [
     "max_steps",
 ]
 _TYPES = {name: kind for name, kind in NUMBER_TYPES.items() if kind.width > 1}
+_QUOTED_FLOAT = re.compile(r"-?inf|nan|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _MOST_WORK_ITEMS = 1024
 _MOST_LANES = 64
 _MOST_VALUES = 1024
 _MOST_ARGUMENTS = 4096
 _WIDEST_REGISTER = 1024
+#: Far more than the arguments and registers need. Parsing millions would take gigabytes.
+_MOST_CONTAINERS = 100_000
+#: What people bring along from other languages and from pasting, by how it starts.
+_NOT_JSON: dict[str | tuple[str, ...], str] = {
+    ("//", "/*", "#"): "remove the comment",
+    "```": "remove Markdown's code fence",
+    ("'", "\N{LEFT DOUBLE QUOTATION MARK}"): 'use straight double quotes (")',
+    ("x", "X"): 'put a hexadecimal number in quotes, as in "0xff"',
+    "\N{NO-BREAK SPACE}": "replace the no-break space by a plain one",
+}
 
 
 class BadLaunch(Exception):
     """The message says where in the launch the mistake is, but does not name the file."""
 
 
+class _TooManyBytes(BadLaunch):
+    pass
+
+
 def read_launch(text: str, folder: Path | None = None) -> RunLaunch:
     """`folder` is where the paths of `.npy` files start. Raises `BadLaunch`."""
+    if text.count("[") + text.count("{") > _MOST_CONTAINERS:
+        raise BadLaunch(f"a launch has at most {_MOST_CONTAINERS:,} lists and objects")
     try:
         given = json.loads(text.removeprefix(BOM), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise BadLaunch(f"line {error.lineno} is not JSON: {error.msg}") from None
+        raise BadLaunch(_why_no_json(error)) from None
     except (RecursionError, ValueError):
         raise BadLaunch("its JSON is nested too deeply, or has too long a number") from None
     return launch_from(given, folder)
+
+
+def _why_no_json(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "it is empty; a launch that gives nothing is {}"
+    # At a trailing comma, Python stops after it, or from 3.13 on before it.
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if closer := re.match(r",\s*+([\]}])", f",{rest}" if before.endswith(",") else rest):
+        line = before.count("\n") + 1
+        return f"line {line} is not JSON: remove the comma before `{closer[1]}`"
+    why = next((text for start, text in _NOT_JSON.items() if rest.startswith(start)), error.msg)
+    return f"line {error.lineno} is not JSON: {why} (column {error.colno})"
 
 
 def _without_repeats(entries: list[tuple[str, object]]) -> dict[str, object]:
@@ -191,7 +220,8 @@ def _npy_buffer(where: str, given: object, folder: Path, room: int) -> KernelArg
         # Mapping reads only the header, and refuses pickled objects.
         array = np.lib.format.open_memmap(path, mode="r")
     except Exception as error:
-        # NumPy's parser of headers raises errors of many kinds.
+        # NumPy's parser of headers raises errors of many kinds. Mapping a huge file may fail too.
+        _check_size(where, path.stat().st_size, room)
         raise BadLaunch(f"{where}: {path} is not a .npy file of numbers ({error})") from None
     _check_size(where, array.nbytes, room)
     name = f"{array.dtype.kind}{8 * array.itemsize}"
@@ -224,8 +254,7 @@ def _generated(where: str, given: dict[str, Any], kind: NumberType, room: int) -
     with np.errstate(all="ignore"):
         if not step[0]:
             return np.repeat(start.astype(kind.dtype), count)
-        numbers: Array = np.arange(count).astype(step.dtype) * step + start
-        return numbers.astype(kind.dtype)
+        return tabulated(count, kind.dtype, lambda index: index.astype(step.dtype) * step + start)
 
 
 def _registers(given: object) -> dict[str, tuple[int, ...]]:
@@ -236,25 +265,32 @@ def _registers(given: object) -> dict[str, tuple[int, ...]]:
         where = f"registers.{name[:80]}"
         if not re.fullmatch(r"\$?[a-z]\w*", name):
             raise _expected("registers", "physical registers such as $vgpr0", name)
-        if isinstance(content, dict):
-            key, items = _only_entry(where, content, _TYPES)
-            typed = _numbers(f"{where}.{key}", items, _TYPES[key], MOST_BYTES)[: _MOST_LANES + 1]
-            content = typed.view(f"u{typed.itemsize}").tolist()
-        lanes = content if isinstance(content, list) else [content]
-        if len(lanes) not in (1, _MOST_LANES // 2, _MOST_LANES):
+        lanes = _lanes(where, content)
+        if lanes is None or len(lanes) not in (1, _MOST_LANES // 2, _MOST_LANES):
             raise BadLaunch(f"{where}: expected one number, or one for each of 32 or 64 lanes")
         end = 1 << _WIDEST_REGISTER
-        numbers = (
-            _integer(where, each, -end, end, "an integer, or floats by type") for each in lanes
-        )
+        numbers = (_bits(where, each, -end, end, "an integer, or floats by type") for each in lanes)
         registers[f"${name.removeprefix('$')}"] = tuple(numbers)
     return registers
+
+
+def _lanes(where: str, given: object) -> list[object] | None:
+    """None if there are more than a wave has."""
+    if not isinstance(given, dict):
+        return given if isinstance(given, list) else [given]
+    key, items = _only_entry(where, given, _TYPES)
+    try:
+        typed = _numbers(f"{where}.{key}", items, _TYPES[key], _MOST_LANES * _TYPES[key].width // 8)
+    except _TooManyBytes:
+        return None
+    return list(typed.view(f"u{typed.itemsize}").tolist())
 
 
 def _values(given: object) -> tuple[int, ...]:
     if not isinstance(given, list) or len(given) > _MOST_VALUES:
         raise _expected("values", f"a list of at most {_MOST_VALUES:,} 32-bit words", given)
-    return tuple(_numbers("values", given, _TYPES["u32"], MOST_BYTES).tolist())
+    end = 1 << 32
+    return tuple(_bits("values", each, -end // 2, end - 1, "32-bit words") % end for each in given)
 
 
 def _dimensions(where: str, given: object) -> Dimensions:
@@ -265,20 +301,31 @@ def _dimensions(where: str, given: object) -> Dimensions:
     return x, y, z
 
 
-def _integer(where: str, given: object, lowest: int, highest: int, wanted: str = "") -> int:
+def _integer(where: str, given: object, lowest: int, highest: int) -> int:
+    """`4.0` and `1e6` are integers too."""
+    if type(given) is float and given.is_integer() and abs(given) < 1 << 53:
+        given = int(given)
+    if type(given) is int and lowest <= given <= highest:
+        return given
+    return _bits(where, given, lowest, highest, f"an integer from {lowest:,} to {highest:,}")
+
+
+def _bits(where: str, given: object, lowest: int, highest: int, wanted: str) -> int:
+    """A number with no type. `1.0` is refused, since it might mean 1 or a float's bits."""
     number = given
     if isinstance(given, str) and re.fullmatch(r"-?0x[0-9a-fA-F]{1,256}", given):
         number = int(given, 16)
     elif isinstance(given, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,308})", given):
         number = int(given)
     if type(number) is not int or not lowest <= number <= highest:
-        raise _expected(where, wanted or f"an integer from {lowest:,} to {highest:,}", given)
+        raise _expected(where, wanted, given)
     return number
 
 
 def _float(where: str, given: object) -> float:
     is_integer = type(given) is int and given.bit_length() < 1024
-    if is_integer or type(given) is float or given in ("inf", "-inf", "nan"):
+    is_quoted = isinstance(given, str) and _QUOTED_FLOAT.fullmatch(given)
+    if is_integer or is_quoted or type(given) is float:
         return float(str(given))
     raise _expected(where, 'a number, "inf", "-inf" or "nan"', given)
 
@@ -298,7 +345,7 @@ def _check_keys(where: str, given: dict[str, Any], keys: Iterable[str]) -> None:
 
 def _check_size(where: str, size: int, room: int) -> None:
     if size > room:
-        raise BadLaunch(f"{where}: the arguments may have {MOST_BYTES >> 20} MiB in all")
+        raise _TooManyBytes(f"{where}: the arguments may have {MOST_BYTES >> 20} MiB in all")
 
 
 def _expected(where: str, wanted: str, given: object) -> BadLaunch:

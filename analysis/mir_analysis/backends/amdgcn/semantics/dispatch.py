@@ -25,7 +25,12 @@ from mir_analysis.backends.amdgcn.semantics.registers import follow_exec
 from mir_analysis.execution.code import ExecutableModule
 from mir_analysis.execution.launch import Dimensions, RunLaunch
 from mir_analysis.execution.machine import Execution
-from mir_analysis.execution.memory import MOST_PRIVATE_BYTES, LaneMemory, Memory
+from mir_analysis.execution.memory import (
+    MOST_PRIVATE_BYTES,
+    MOST_SCATTERED_BYTES,
+    LaneMemory,
+    Memory,
+)
 from mir_analysis.execution.numbers import FloatMode
 from mir_analysis.execution.open_private import OpenLaneMemory
 from mir_analysis.execution.stops import LimitReached, UnfitLaunch
@@ -81,6 +86,8 @@ class _Dispatch:
         hidden_arguments = add_arguments(execution, self._size, self._lds_size)
         if not self._is_kernel and launch.seed is None:
             self._lds_size = self._lds_size or _CALLEE_LDS_BYTES
+        self._lds_content = _lds_content(launch, self._lds_size)
+        self._wave_count = -(-prod(self._size) // self._wave_size)
         self._mode = _float_mode(context)
         self._stack = decoder.shared(StackFrame)
         self._registers = InitialRegisters(execution)
@@ -99,8 +106,8 @@ class _Dispatch:
 
     def start_group(self, group_id: Dimensions) -> WorkGroup:
         launch = self._execution.launch
-        group = WorkGroup(group_id, Memory("LDS", launch.seed, launch.values))
-        group.shared_memory.add("LDS", 0, self._lds_size)
+        group = WorkGroup(group_id, Memory("LDS", launch.seed, launch.values), self._wave_count)
+        group.shared_memory.add("LDS", 0, self._lds_content)
         for first_item in range(0, prod(self._size), self._wave_size):
             group.waves.append(self._start_wave(group, first_item))
         return group
@@ -131,13 +138,20 @@ class _Dispatch:
         return ids
 
     def _private_memory(self, base: int) -> LaneMemory:
-        seed, arguments = (
-            self._execution.launch.seed,
-            range(base, base + self._stack.argument_bytes),
-        )
-        if seed is None:
+        launch = self._execution.launch
+        if launch.seed is None:
             return LaneMemory(self._wave_size)
-        return OpenLaneMemory(self._wave_size, seed, arguments, self._execution.launch.values)
+        room = MOST_SCATTERED_BYTES // self._wave_count
+        beyond = Memory("private memory", launch.seed, launch.values, room)
+        arguments = range(base, base + self._stack.argument_bytes)
+        return OpenLaneMemory(self._wave_size, beyond, arguments)
+
+
+def _lds_content(launch: RunLaunch, size: int) -> bytes | int:
+    """For `Memory.add`. Made-up bytes are the same in every group, and slow to make for each."""
+    if launch.seed is None:
+        return size
+    return Memory("LDS", launch.seed, launch.values).add("LDS", 0, size).data.tobytes()
 
 
 def _check_limits(launch: RunLaunch, size: Dimensions, lds_size: int, wave_size: int) -> None:

@@ -35,7 +35,7 @@ def frames_of(wave: Wave) -> list[WaveFrame]:
 def wave_number(wave: Wave) -> int:
     """From 1, over all work-groups. Unlike the wave itself, it is the same in each replay."""
     (x, y, z), (width, height, _) = wave.group.id, wave.execution.launch.groups
-    return ((z * height + y) * width + x) * len(wave.group.waves) + wave.index + 1
+    return ((z * height + y) * width + x) * wave.group.wave_count + wave.index + 1
 
 
 def wave_name(wave: Wave) -> str:
