@@ -254,7 +254,7 @@ def test_a_sound_instruction_does_not_vouch_for_its_twin_with_a_declared_registe
 
 
 def test_replacing_a_bodys_last_line_does_not_outline_the_file_again(opened, monkeypatch):
-    monkeypatch.setattr("mir_analysis.snapshot.document.outline", None)
+    monkeypatch.setattr("mir_analysis.snapshot.outliner.Outliner.refresh", None)
     replace(opened, opened.lines.index("    S_ENDPGM 0"), 1, "    S_ENDPGM 1\n")
     assert work_after(opened)["lines parsed"] == 1
 
@@ -289,6 +289,6 @@ def test_an_edit_that_changes_the_signs_of_a_release_is_heeded(first_row, line, 
 def test_any_other_edit_does_not_look_for_them_again(line, monkeypatch):
     document = signs_of_main(10)
     before = document.release
-    monkeypatch.setattr("mir_analysis.snapshot.contexts.body_evidence", None)
+    monkeypatch.setattr("mir_analysis.snapshot.body_sample.body_evidence", None)
     replace(document, line, 0, "    S_NOP 1\n")
     assert document.release == before

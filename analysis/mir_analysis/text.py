@@ -23,7 +23,7 @@ class Span(NamedTuple):
     """Columns of one line, placed so that typing above it leaves it valid.
 
     `row` counts from the first line of `anchor`: a chunk of a body, the key of one of the
-    function's YAML fields, `IR` for the embedded IR, or None for the file.
+    function's YAML fields, a definition in the embedded IR, or None for the file.
     """
 
     anchor: Hashable

@@ -3,6 +3,9 @@
 Each analysis is a query (see queries.py), which is computed when first asked for.
 """
 
+from collections.abc import Callable
+from functools import cached_property
+
 from mir_analysis.faults import contained
 from mir_analysis.flow.liveness import Liveness
 from mir_analysis.flow.pressure import Pressure
@@ -10,6 +13,7 @@ from mir_analysis.flow.shape import shape_of
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.facts import FunctionFacts
 from mir_analysis.ir.function import Function
+from mir_analysis.ir.header import Header
 from mir_analysis.ir.machine import MachineFunction
 from mir_analysis.problems import Problem
 from mir_analysis.queries import IncrementalQuery, Query
@@ -23,15 +27,27 @@ from mir_analysis.verify.engine import Verification
 
 
 class Unit:
-    def __init__(self, section: Section, context: Context) -> None:
+    def __init__(self, section: Section, header: Header) -> None:
+        """The document calls `renew_context` before it hands the unit out."""
         self.section = section
-        self.context = context
+        self.header = header
+        self._make_context: Callable[[], Context]
         self._function: Function | None = None
         self._places: tuple[tuple[Chunk, ...], dict[Chunk, int]] = ((), {})
 
     @property
     def name(self) -> str | None:
-        return self.context.header.name
+        return self.header.name
+
+    @cached_property
+    def context(self) -> Context:
+        """Made when first asked for, since one edit may change those of thousands of functions."""
+        new, old = self._make_context(), self._function
+        return old.context if old and old.context.is_like(new) else new
+
+    def renew_context(self, make: Callable[[], Context]) -> None:
+        self._make_context = make
+        vars(self).pop("context", None)
 
     @property
     def function(self) -> Function:

@@ -47,7 +47,7 @@ def describe(server: Server, buffer: Buffer, at: Range) -> str:
 def hints(server: Server, buffer: Buffer, first_line: int, last_line: int) -> list[Hint]:
     return [
         hint
-        for unit in buffer.document.units
+        for unit in buffer.document.units_between(first_line, last_line)
         if (estimate := _ready(server, buffer, unit))
         for hint in view.register_hints(unit, estimate, first_line, last_line)
     ]

@@ -56,7 +56,7 @@ def describe(server: Server, buffer: Buffer, at: Range) -> str:
 def hints(server: Server, buffer: Buffer, first_line: int, last_line: int) -> list[Hint]:
     return [
         hint
-        for unit in buffer.document.units
+        for unit in buffer.document.units_between(first_line, last_line)
         if isinstance(sample := server.samples.of(buffer, unit), SampleRun)
         for hint in sample_view.value_hints(buffer.document, unit, sample, first_line, last_line)
     ]

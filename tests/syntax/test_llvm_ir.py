@@ -37,7 +37,7 @@ TEXT = r"""--- |
 
 
 def under(span):
-    return TEXT.split("\n")[span.row][span.start : span.end]
+    return TEXT.split("\n")[IrModule(TEXT).row_of(span.anchor) + span.row][span.start : span.end]
 
 
 def test_the_target():

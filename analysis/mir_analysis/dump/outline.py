@@ -7,9 +7,10 @@ Guarded by tests/dump/.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
 from mir_analysis.dump.fields import fields_of, quoted
@@ -25,28 +26,60 @@ from mir_analysis.text import has_content
 #: Why a feature that rewrites or allocates a function leaves this one alone.
 NOT_MIR = "it is a dump, which must be converted first"
 SAMPLE_LINES = 2000
+LINES_TO_TITLE = 2
 
 _PREDECESSORS = "; predecessors:"
 _TITLE = re.compile(r"(?:# )?(?:\*\*\* IR Dump |(?=After |Before ))(.*)")
-_LINES_TO_TITLE = 2
 
 
-@dataclass
+@dataclass(eq=False)
 class Dump(Section):
     """`title` is such as "After Greedy Register Allocator (greedy)", or empty."""
 
     title: str = ""
 
+    @property
+    def extent(self) -> "DumpExtent":
+        return DumpExtent(self.line, self.body_line, self.body_line + len(self.body.texts))
 
-def dump_outline(lines: list[str], choose: Callable[[list[str]], Target | None]) -> Outline:
-    """`choose` gives the target, from a sample of the instructions."""
-    extents = list(_extents(lines))
-    bodies = (lines[line] for _, start, end in extents for line in range(start, end))
-    target = choose([in_place(line, None) for line in islice(bodies, SAMPLE_LINES)])
-    found = Outline([_dump(lines, extent, target) for extent in extents])
-    for section in found.sections:
-        section.file = found.files[0]
+
+class DumpExtent(NamedTuple):
+    """The line of a dump's heading, that of its first block, and the one after its last."""
+
+    heading: int
+    start: int
+    end: int
+
+
+@dataclass
+class DumpOutline(Outline):
+    """Has what is needed to read a part of the text again."""
+
+    #: The pattern of the prefix that the lines have, from each heading on.
+    patterns: dict[int, str] = field(default_factory=dict)
+    #: The instructions from which the target was chosen, as printed.
+    sample: list[str] = field(default_factory=list)
+    target: Target | None = None
+    #: Whether some line looks like a part of a `.mir` file.
+    has_yaml: bool = False
+
+
+def dump_outline(
+    lines: list[str], patterns: dict[int, str], choose: Callable[[list[str]], Target | None]
+) -> DumpOutline:
+    """`lines` have no prefixes. `choose` gives the target, from a sample of the instructions."""
+    extents = list(dump_extents(lines, range(len(lines))))
+    found = DumpOutline(patterns=patterns, sample=sample_of(lines, extents))
+    found.target = choose([in_place(line, None) for line in found.sample])
+    for extent in extents:
+        checkpoint()
+        found.sections.append(read_dump(lines, extent, found))
     return found
+
+
+def sample_of(lines: list[str], extents: Iterable[DumpExtent]) -> list[str]:
+    bodies = (lines[line] for _, start, end in extents for line in range(start, end))
+    return list(islice(bodies, SAMPLE_LINES))
 
 
 def falls_off_its_end(block: list[str], target: Target | None) -> bool:
@@ -60,22 +93,19 @@ def falls_off_its_end(block: list[str], target: Target | None) -> bool:
     return not (opcode and opcode.is_barrier)
 
 
-def _extents(lines: list[str]) -> Iterator[tuple[int, int, int]]:
-    """Of each dump: the line of its heading, of its first block, and after its last."""
-    heading = start = None
-    for number, line in enumerate([*lines, "# End"]):
-        text = bare(line)
-        if heading is not None and text.startswith(("# ", "***")):
-            yield heading, number if start is None else start, number
-            heading = start = None
-        if text.startswith(HEADING):
-            heading = number
-        elif heading is not None and start is None and LABEL.match(line, indent_of(line)):
-            start = number
+def dump_extents(lines: list[str], rows: range) -> Iterator[DumpExtent]:
+    """Of the dumps in these rows."""
+    marks = [row for row in rows if "# " in lines[row] or "***" in lines[row]]
+    marks = [row for row in marks if bare(lines[row]).startswith(("# ", "***"))]
+    for heading, end in pairwise([*marks, rows.stop]):
+        if bare(lines[heading]).startswith(HEADING):
+            below = range(heading + 1, end)
+            labels = (row for row in below if LABEL.match(lines[row], indent_of(lines[row])))
+            yield DumpExtent(heading, next(labels, end), end)
 
 
-def _dump(lines: list[str], extent: tuple[int, int, int], target: Target | None) -> Dump:
-    checkpoint()
+def read_dump(lines: list[str], extent: DumpExtent, found: DumpOutline) -> Dump:
+    target = found.target
     heading, start, end = extent
     column = lines[heading].index(HEADING) + len(HEADING)
     name, colon, properties = lines[heading][column:].rstrip().rpartition(":")
@@ -84,7 +114,7 @@ def _dump(lines: list[str], extent: tuple[int, int, int], target: Target | None)
     words = properties.replace(",", " ").split()
     made = fields_of(words, lines[heading + 1 : start], "\n".join(body), target)
     fields = {"name": "name:".ljust(column - 1) + quoted(name)}
-    title_line, title = _title(lines, heading)
+    title_line, title = title_of(lines, heading)
     return Dump(
         heading,
         indent=0,
@@ -92,6 +122,7 @@ def _dump(lines: list[str], extent: tuple[int, int, int], target: Target | None)
         fields=fields | {key: each.text for key, each in made.items()},
         body=Body(_body(body, target)),
         is_dump=True,
+        file=found.files[0],
         title=title,
         title_distance=heading - title_line,
         origins={key: each.rows for key, each in made.items()},
@@ -108,13 +139,13 @@ def _body(lines: list[str], target: Target | None) -> list[str]:
     return texts
 
 
-def _title(lines: list[str], heading: int) -> tuple[int, str]:
+def title_of(lines: list[str], heading: int) -> tuple[int, str]:
     """With its line. A verifier's dump may have live intervals between title and heading."""
     above = heading
     if above and "** MACHINEINSTRS **" in lines[above - 1]:
         marks = (n for n in reversed(range(above - 1)) if bare(lines[n]).startswith(("#", "*")))
         above = next(marks, 0)
-    for line in reversed(range(max(0, above - _LINES_TO_TITLE), above)):
+    for line in reversed(range(max(0, above - LINES_TO_TITLE), above)):
         if found := _TITLE.match(bare(lines[line])):
             return line, found[1].rstrip(":* ")
     return heading, ""

@@ -14,6 +14,9 @@ from collections import Counter
 from mir_analysis.dump.marks import HEADING, REPORT
 from mir_analysis.text import BOM
 
+#: How many lines below a heading are searched for its prefix.
+LINES_BELOW_HEADING = 2
+
 _LONGEST = 200
 _REGISTER = r"(?:(?:undef|dead|renamable|early-clobber) )*+[%$][\w.:]++(?:\([^()]*+\))?"
 #: A block's label, or an instruction with results. A slot index may stand before either.
@@ -26,14 +29,21 @@ _COMMENT = re.compile(r"[\s#;]*+")
 _PIECE = re.compile(r"([0-9]++)|(\S)")
 
 
-def without_prefixes(lines: list[str]) -> list[str]:
+def without_prefixes(lines: list[str], at_headings: dict[int, str]) -> list[str]:
     """With spaces in the place of each prefix. What others wrote in between is blanked too."""
-    lines = [lines[0].replace(BOM, " "), *lines[1:]]
-    starts = _at_headings(lines) or {0: _of_statements(lines)}
-    pattern, bare_lines = next(iter(starts.values())), []
-    for number, text in enumerate(lines):
-        pattern = starts.get(number, pattern)
-        if prefix := re.match(pattern, text):
+    starts = at_headings or {0: _of_statements([_line(lines, 0), *lines[1:]])}
+    return bare_rows(lines, range(len(lines)), starts)
+
+
+def bare_rows(lines: list[str], rows: range, starts: dict[int, str]) -> list[str]:
+    """`starts` has the pattern that holds from each line on. The first holds above it too."""
+    above = (starts[number] for number in reversed(starts) if number <= rows.start)
+    pattern, bare_lines = next(above, next(iter(starts.values()))), []
+    for number in rows:
+        text, pattern = _line(lines, number), starts.get(number, pattern)
+        if not pattern:
+            bare_lines.append(text)
+        elif prefix := re.match(pattern, text):
             bare_lines.append(" " * prefix.end() + text[prefix.end() :])
         else:
             # Code with another prefix is better reported than silently left out.
@@ -50,19 +60,27 @@ def is_prefix(text: str) -> bool:
     return not (_COMMENT.fullmatch(text) or _CHECK.match(text))
 
 
-def _at_headings(lines: list[str]) -> dict[int, str]:
-    """The pattern that holds from each dump or report on."""
+def patterns_at_headings(lines: list[str], rows: range) -> dict[int, str]:
+    """The pattern that holds from each dump or report on, for those that start in these rows."""
     starts = {}
-    for number, text in enumerate(lines):
-        for mark in (HEADING, REPORT) if "achine code" in text else ():
+    for number in [row for row in rows if "achine code" in lines[row]]:
+        text = _line(lines, number)
+        for mark in (HEADING, REPORT):
             prefix, found, _ = text.partition(mark)
             if not found or len(prefix) > _LONGEST or _CHECK.match(prefix):
                 continue
             # A sentence that quotes a heading has no second line like it.
-            pattern, following = pattern_of(prefix), lines[number + 1 : number + 3]
+            pattern, following = (
+                pattern_of(prefix),
+                lines[number + 1 : number + 1 + LINES_BELOW_HEADING],
+            )
             if not pattern or any(re.match(pattern, line) for line in following):
                 starts[number] = pattern
     return starts
+
+
+def _line(lines: list[str], number: int) -> str:
+    return lines[number] if number else lines[0].replace(BOM, " ")
 
 
 def _of_statements(lines: list[str]) -> str:

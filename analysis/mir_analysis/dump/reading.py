@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mir_analysis.dump.fragments import fragment_outline
-from mir_analysis.dump.marks import has_dump
+from mir_analysis.dump.marks import has_dump, has_yaml
 from mir_analysis.dump.outline import dump_outline
-from mir_analysis.dump.prefixes import without_prefixes
+from mir_analysis.dump.prefixes import patterns_at_headings, without_prefixes
 from mir_analysis.dump.quoted_file import quoted_file
 from mir_analysis.problems import Severity
 from mir_analysis.syntax.outline import BAD_DOCUMENT, Outline
@@ -27,11 +27,13 @@ def pasted_outline(
     )
     if is_begun and not has_dump(lines):
         return None
-    bare_lines = without_prefixes(lines)
+    patterns = patterns_at_headings(lines, range(len(lines)))
+    bare_lines = without_prefixes(lines, patterns)
     is_refused = bool(as_yaml.problems or as_yaml.sections)
     found: Outline | None = None
     if has_dump(bare_lines):
-        found = dump_outline(bare_lines, choose)
+        found = dump_outline(bare_lines, patterns, choose)
+        found.has_yaml = has_yaml(lines)
     elif quoted := quoted_file(lines):
         found = fragment_outline(bare_lines, choose, is_refused=False) or Outline()
         if is_refused:

@@ -33,7 +33,7 @@ def coloured_lines(
     document: Document, first_line: int, last_line: int
 ) -> Iterator[tuple[int, list[Coloured]]]:
     """A line that does not parse is left out, since its tokens are only guesses."""
-    for unit in document.units:
+    for unit in document.units_between(first_line, last_line):
         for index in unit.chunks_between(first_line, last_line):
             checkpoint()
             shapes = unit.section.body.chunks[index].shapes

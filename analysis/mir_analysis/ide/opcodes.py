@@ -88,7 +88,7 @@ def describe_opcode(opcode: Opcode) -> str:
 
 def operand_hints(document: Document, first_line: int, last_line: int) -> Iterator[Hint]:
     """Before each input that the tables name."""
-    for unit in document.units:
+    for unit in document.units_between(first_line, last_line):
         if (target := unit.context.target) is None:
             continue
         for index in unit.chunks_between(first_line, last_line):

@@ -1,5 +1,6 @@
 """All that a function's instructions depend on outside its body."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -11,17 +12,34 @@ from mir_analysis.target.choice import TargetChoice
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
+ALL_STAND_INS = ("all stand-ins",)
+
+
+class StandInNames:
+    """The names of a file's functions. Like an `IrModule`, it notes in `read` what it is asked."""
+
+    def __init__(self, names: set[str], read: set[Hashable]) -> None:
+        self._names, self._read = names, read
+
+    def __contains__(self, name: object) -> bool:
+        self._read.add(name)
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        self._read.add(ALL_STAND_INS)
+        return iter(self._names)
+
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """Stays the same object while only bodies are edited, so caches compare it by identity."""
+    """Stays the same object until something read from it changes, so caches compare identities."""
 
     header: Header
     choice: TargetChoice
     module: IrModule | None
     run_line: RunLine | None
     #: With no embedded IR, llc makes up an IR function for each machine function.
-    stand_ins: frozenset[str] = frozenset()
+    stand_ins: StandInNames
 
     @property
     def release(self) -> int:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from mir_analysis.caching import cached_on_argument
 from mir_analysis.ir.header import Header
 from mir_analysis.releases import (
     ALL,
@@ -44,6 +45,8 @@ def choose_release(
     llc_release: int | None,
 ) -> ReleaseChoice:
     """For a file whose release neither the user nor the user's tables give."""
+    # A compiler gives thousands of functions the same keys.
+    headers = list({_signs(header): header for header in headers}.values())
     printed = next(filter(_is_printed, headers), None)
     found = (*_in_triples(triples), *_in_headers(headers), *in_bodies)
     evidence = list(dict.fromkeys(found))
@@ -82,9 +85,18 @@ def _in_headers(headers: Iterable[Header]) -> Iterator[Evidence]:
     for header in headers:
         for path in header.dated_keys:
             yield Evidence(path.rpartition(".")[2], keys.KEYS[path])
-        for key in keys.POINT_KEYS:
-            if header.frame_info.get(key).kind is YamlKind.SCALAR:
-                yield Evidence(f"{key}: ''", keys.SINGLE_POINTS)
+        for key in _single_points(header):
+            yield Evidence(f"{key}: ''", keys.SINGLE_POINTS)
+
+
+@cached_on_argument
+def _signs(header: Header) -> str:
+    """Equal for headers that show the same of their release."""
+    return repr((_is_printed(header), *header.dated_keys, _single_points(header)))
+
+
+def _single_points(header: Header) -> list[str]:
+    return [key for key in keys.POINT_KEYS if header.frame_info.get(key).kind is YamlKind.SCALAR]
 
 
 def _least_contradicted(evidence: Sequence[Evidence], llc_release: int | None) -> list[int]:

@@ -47,16 +47,16 @@ _NO_POINTER = re.compile(
 
 
 class Locals:
-    """What a function defines, given its arguments and the offsets of its `{` and its end."""
+    """What a function defines, given its own symbol, its arguments and the offset of its `{`."""
 
     def __init__(
-        self, source: str, arguments: Sequence[tuple[Key | None, Symbol]], start: int, end: int
+        self, function: Symbol, arguments: Sequence[tuple[Key | None, Symbol]], start: int
     ) -> None:
-        self._source = source
+        self._function = function
         self._arguments = arguments
         self._start = start
         # A statement may follow the brace at once, so the brace counts as a line break.
-        self._body = _COMMENT.sub(_blank, "\n" + source[start + 1 : end])
+        self._body = _COMMENT.sub(_blank, "\n" + function.source[start + 1 :])
 
     def find(self, key: Key) -> Symbol | None:
         if isinstance(key, int):
@@ -107,7 +107,7 @@ class Locals:
                 yield match.start(3 if match[3] else 1)
 
     def _symbol(self, kind: str, offset: int) -> Symbol:
-        return Symbol(kind, self._source, self._start + offset)
+        return Symbol(kind, self._function.owner, self._function.source, self._start + offset)
 
 
 def is_alloca(symbol: Symbol) -> bool:

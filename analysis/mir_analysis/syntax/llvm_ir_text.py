@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mir_analysis.text import IR, Span
+from mir_analysis.text import Span
 
 NAME = r'(?:[-a-zA-Z$._0-9]++|"[^"\n]*+")'
 
@@ -20,14 +20,23 @@ class IrToken(NamedTuple):
     offset: int
 
 
+class DefinitionId(NamedTuple):
+    """Names a top-level definition, such as a function. It is the anchor of a span in the IR."""
+
+    sort: str
+    key: Key
+
+
 class Symbol(NamedTuple):
     """The definition of something in the IR. Its span is worked out only when asked for.
 
     `kind` is "function", "variable", "alias", "ifunc", "argument", "block", "instruction", or a
-    kind of metadata such as "DILocation" or "MDTuple".
+    kind of metadata such as "DILocation" or "MDTuple". `source` is the text of the top-level
+    definition that it is in, which `owner` names.
     """
 
     kind: str
+    owner: DefinitionId
     source: str
     offset: int
 
@@ -36,7 +45,8 @@ class Symbol(NamedTuple):
         """The name with its sigil; for something unnamed, its first word."""
         token = next(tokens(self.source, self.offset, len(self.source)), IrToken("", self.offset))
         column = token.offset - self.source.rfind("\n", 0, token.offset) - 1
-        return Span(IR, self.source.count("\n", 0, token.offset), column, column + len(token.text))
+        row = self.source.count("\n", 0, token.offset)
+        return Span(self.owner, row, column, column + len(token.text))
 
     def __repr__(self) -> str:
         return f"Symbol({self.kind!r}, {self.span})"

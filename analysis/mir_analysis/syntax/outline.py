@@ -7,12 +7,15 @@ fails: a line that starts no document and no field belongs to the field above it
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
 
 from mir_analysis.problems import Code, Edit, Fix, Note, Problem
 from mir_analysis.syntax.body import Body
 from mir_analysis.syntax.indentation import is_flush, unindented_ir
 from mir_analysis.syntax.split_file import File, files_of
 from mir_analysis.syntax.triton import dag_lines, is_dag_heading
+from mir_analysis.syntax.yaml_nodes import YamlNode
 from mir_analysis.syntax.yaml_parser import parse_field
 from mir_analysis.text import BOM, DOCUMENT_MARKER, Span, has_content
 
@@ -36,7 +39,7 @@ _INDENTED_MARKER = "a document's marker must start its line; has pasting indente
 _NUL = "this line has NUL characters, as a file in UTF-16 does; save the file as UTF-8"
 
 
-@dataclass
+@dataclass(eq=False)
 class Section:
     """One function's document. `rows` has each key's row, counted from `line`.
 
@@ -60,6 +63,10 @@ class Section:
     file: File = field(default_factory=File)
     #: How many lines above `line` a dump's title is.
     title_distance: int = 0
+
+    @cached_property
+    def name_node(self) -> YamlNode:
+        return parse_field("name", self.fields.get("name", "name:")).node
 
     @property
     def first_line(self) -> int:
@@ -85,6 +92,8 @@ class Outline:
     sections: list[Section] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     files: list[File] = field(default_factory=lambda: [File()])
+    #: The line of each `---` and `...`. What follows one is read alike whatever stands above it.
+    markers: list[int] = field(default_factory=list)
     #: The line of each heading of a scheduling DAG of Triton's.
     dag_headings: list[int] = field(default_factory=list)
     #: In pasted text, the lines with spaces in the place of the prefix that each had.
@@ -101,23 +110,25 @@ def outline(lines: list[str]) -> Outline:
     ends = [file.line for file in found.files[1:]] + [len(lines)]
     for file, end in zip(found.files, ends, strict=True):
         if file.is_mir:
-            first = len(found.sections)
-            _read_file(found, file, lines, end)
-            found.problems += _repeated_names(found.sections[first:])
+            read_documents(found, file, lines, range(file.content_line, end))
+    found.problems += repeated_names(found.sections)
     return found
 
 
-def _read_file(found: Outline, file: File, lines: list[str], last: int) -> None:
+def read_documents(found: Outline, file: File, lines: list[str], rows: range) -> None:
+    """Adds what these lines hold. `found` has the sections above them, or at least the last."""
     section = None
     is_astray = False
-    line = file.line + (file.name is not None)
+    line, last = rows.start, rows.stop
     while line < last:
         text = lines[line].removeprefix(BOM) if line == 0 else lines[line]
         end = line + 1
         if _IR_MARKER.match(text):
+            found.markers.append(line)
             end = _read_ir(found, file, lines, range(line, last))
             section = None
         elif DOCUMENT_MARKER.match(text):
+            found.markers.append(line)
             section, is_astray = None, False
         elif is_dag_heading(text):
             found.dag_headings.append(line)
@@ -141,24 +152,29 @@ def _read_file(found: Outline, file: File, lines: list[str], last: int) -> None:
         line = end
 
 
-def _repeated_names(sections: list[Section]) -> Iterator[Problem]:
-    seen: dict[str, Span] = {}
-    for section in sections:
-        node = parse_field("name", section.fields.get("name", "name:")).node
-        if not node.text:
-            continue
-        row = section.line + section.rows["name"] + node.span.row
-        span = node.text_span._replace(anchor=None, row=row)
-        if (first := seen.setdefault(node.text, span)) is not span:
-            message = f"there is already a function `{node.text}`"
-            yield DUPLICATE_FUNCTION.at(span, message, notes=[Note(first, "the first is here")])
+def repeated_names(sections: list[Section]) -> Iterator[Problem]:
+    for _, own in groupby(sections, key=lambda section: section.file):
+        seen: dict[str, Section] = {}
+        for section in own:
+            name = section.name_node.text
+            if name and (first := seen.setdefault(name, section)) is not section:
+                message = f"there is already a function `{name}`"
+                note = Note(_name_span(first), "the first is here")
+                yield DUPLICATE_FUNCTION.at(_name_span(section), message, notes=[note])
+
+
+def _name_span(section: Section) -> Span:
+    node = section.name_node
+    return node.text_span._replace(anchor=None, row=section.name_line + node.span.row)
 
 
 def _read_ir(found: Outline, file: File, lines: list[str], rest: range) -> int:
     start = rest.start
     ends = (line for line in rest[1:] if lines[line].startswith(("-", ".")))
     end = next((line for line in ends if DOCUMENT_MARKER.match(lines[line])), rest.stop)
-    if file.ir_text or (found.sections and found.sections[-1].file is file):
+    if (file.ir_text and file.ir_line < start) or (
+        found.sections and found.sections[-1].file is file
+    ):
         found.complain(start, lines[start], "only the first document of a file may hold IR")
     else:
         file.ir_line, file.ir_text = start, "\n".join(lines[start:end]).removeprefix(BOM)

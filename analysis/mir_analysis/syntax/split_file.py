@@ -4,7 +4,7 @@ Guarded by tests/test_split_file.py.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mir_analysis.syntax.run_lines import RunLine
@@ -23,9 +23,18 @@ class File:
     ir_line: int = 0
     ir_text: str = ""
 
+    @property
+    def content_line(self) -> int:
+        return self.line + (self.name is not None)
+
     def is_read_by(self, call: RunLine) -> bool:
         words = (word.text.removeprefix("<") for word in call.arguments)
         return self.name is None or any(f"/{word}".endswith(f"/{self.name}") for word in words)
+
+
+def is_split(commands: Iterable[str]) -> bool:
+    """Whether one of these lines is a RUN line that calls `split-file`."""
+    return any("RUN:" in text and _SPLITS.search(text) for text in commands)
 
 
 def is_marker(text: str) -> bool:
@@ -34,7 +43,7 @@ def is_marker(text: str) -> bool:
 
 def files_of(lines: Sequence[str]) -> list[File]:
     """The files that llc is given. Together they cover all the lines."""
-    if not any("RUN:" in text and _SPLITS.search(text) for text in lines):
+    if not is_split(lines):
         return [File()]
     files = [File(is_mir=False)]
     for line, text in enumerate(lines):

@@ -124,6 +124,12 @@ def choose_target(
         return _instead_of(triple, error, guessed, release)
 
 
+def own_subtarget(function: IrFunction | None) -> tuple[str | None, str | None]:
+    """All that the choice takes from a function, apart from its place."""
+    attributes = function.attributes if function else {}
+    return attributes.get("target-cpu"), attributes.get("target-features")
+
+
 def _instead_of(
     triple: _Given, error: UnknownTarget, guessed: TargetChoice | None, release: ReleaseChoice
 ) -> TargetChoice:

@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 
 def register_marks(document: Document, first_line: int, last_line: int) -> Iterator[Mark]:
     """Each mention of a divergent register or a lane mask, in order."""
-    for unit in document.units:
+    for unit in document.units_between(first_line, last_line):
         with contained():
             yield from _marks(unit, first_line, last_line)
 
@@ -49,7 +49,7 @@ def _marks(unit: Unit, first_line: int, last_line: int) -> Iterator[Mark]:
 
 def branch_hints(document: Document, first_line: int, last_line: int) -> list[Hint]:
     hints: list[Hint] = []
-    for unit in document.units:
+    for unit in document.units_between(first_line, last_line):
         if indices := unit.chunks_between(first_line, last_line):
             with contained():
                 hints += _branch_hints(document, unit, indices)

@@ -55,7 +55,7 @@ def needed_ir(context: Context, mir: str, *, keeps_ir: bool) -> list[str]:
 def _stand_ins(context: Context, wanted: list[_Reference]) -> list[str]:
     """With no IR, llc makes up a function for each in the file. Those that are named must stay."""
     name = context.header.name or ""
-    others = sorted(other for other in context.stand_ins - {name} if ("@", other) in wanted)
+    others = sorted(other for other in set(context.stand_ins) - {name} if ("@", other) in wanted)
     if not others:
         return []
     declarations = [f"declare void @{ir_name(other)}()" for other in others]

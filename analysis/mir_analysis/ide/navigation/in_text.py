@@ -52,11 +52,11 @@ def in_module(module: IrModule, first_line: int) -> list[Mention]:
         outer = list(in_constant(text, line, 0, len(text))) if "@" in text else []
         for place, mention in enumerate(outer):
             symbol = module.global_(mention.name.key) if mention.name.sort is Sort.GLOBAL else None
-            if symbol and symbol.offset == offset + mention.start:
+            if symbol and module.offset_of(symbol) == offset + mention.start:
                 outer[place] = mention._replace(access=Access.DECLARE)
                 function = module.function(mention.name.key)
         taken = {mention.start for mention in outer}
-        inner = _locals(function, text, line, offset) if function else ()
+        inner = _locals(module, function, text, line, offset) if function else ()
         found += outer + [mention for mention in inner if mention.start not in taken]
         offset += len(text) + 1
     return found
@@ -67,7 +67,9 @@ def _addressed_function(before: list[str]) -> Key | None:
     return key_of(before[2][1:]) if before[0] == "blockaddress" else None
 
 
-def _locals(function: IrFunction, text: str, line: int, offset: int) -> Iterator[Mention]:
+def _locals(
+    module: IrModule, function: IrFunction, text: str, line: int, offset: int
+) -> Iterator[Mention]:
     for word, column in tokens(text, 0, len(text)):
         end = column + len(word)
         is_value = word[0] == "%"
@@ -77,7 +79,7 @@ def _locals(function: IrFunction, text: str, line: int, offset: int) -> Iterator
         symbol = function.value(key)
         if symbol is None or not _is_spelt(symbol, key):
             continue
-        defines = symbol.offset == offset + column
+        defines = module.offset_of(symbol) == offset + column
         if is_value or defines:
             access = Access.DECLARE if defines else Access.REFER
             name = Name(Sort.LOCAL, key, function.name)

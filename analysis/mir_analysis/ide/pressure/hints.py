@@ -29,7 +29,7 @@ def pressure_hints(
     document: Document, first_line: int, last_line: int, tracker: Tracker = Tracker.UPWARD
 ) -> list[Hint]:
     hints: list[Hint] = []
-    for unit in document.units:
+    for unit in document.units_between(first_line, last_line):
         with contained():
             hints += _hints(document, unit, first_line, last_line, tracker)
     return hints

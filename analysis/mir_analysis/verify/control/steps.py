@@ -113,7 +113,7 @@ class PhysicalRegisters:
         elif ir and self.backend.is_entry_convention(ir.calling_convention):
             return 0
         elif (ir and ir.calling_convention not in _PLAIN_CONVENTIONS) or (
-            module and any(word in module.text for word in _SAVING_WORDS)
+            module and any(map(module.mentions, _SAVING_WORDS))
         ):
             return EVERYTHING
         else:
@@ -185,7 +185,7 @@ def _is_frameless(context: Context) -> bool:
         or any(map(header.flag, ("hasEHFunclets", "callsEHReturn", "callsUnwindInit")))
         or not options.isdisjoint(_FRAME_OPTIONS)
         or (ir and any(name in ir.attributes for name in _FRAME_ATTRIBUTES))
-        or (context.module and '"frame-pointer"' in context.module.text)
+        or (context.module and context.module.mentions('"frame-pointer"'))
     )
 
 

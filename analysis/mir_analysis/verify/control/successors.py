@@ -95,7 +95,7 @@ def _check_list(function: Function, entries: Sequence[_BlockAndSpan]) -> Iterato
         if index in seen:
             yield _extra(entries, number, f"`{operand.name}` is listed already")
         elif places.has_attribute(function.blocks[index], "landing-pad"):
-            if has_pad and not (module and any(word in module.text for word in _MANY_PADS)):
+            if has_pad and not (module and any(map(module.mentions, _MANY_PADS))):
                 yield _extra(entries, number, "a block can unwind to only one landing pad")
             has_pad = True
         seen.add(index)

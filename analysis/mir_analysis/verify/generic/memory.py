@@ -170,7 +170,8 @@ def _wrong_range(mi: CheckedInstr, access: _MemoryAccess, value: TypedValue) -> 
     named, stored = re.search(r"!range\s*!(\d+)", access.phrase.text), access.type
     if mi.opcode.name != "G_LOAD" or not (named and stored and (module := mi.context.module)):
         return None
-    bound = re.search(rf"\n\s*!{named[1]}\s*=\s*!{{\s*i(\d+)\b", module.text)
+    node = module.metadata(int(named[1]))
+    bound = re.match(r"\s*!\d+\s*=\s*!{\s*i(\d+)\b", node.source) if node else None
     if bound is None:
         return None
     if not stored.element.matches(Type(False, int(bound[1]))):

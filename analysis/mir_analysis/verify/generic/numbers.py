@@ -32,7 +32,11 @@ def check_unique_numbers(facts: FunctionFacts) -> Iterator[Problem]:
         for number, span in _numbers(chunk):
             first = seen.setdefault(number, span)
             # Without this flag, llc drops the module's debug information.
-            if first is not span and context.module and "Debug Info Version" in context.module.text:
+            if (
+                first is not span
+                and context.module
+                and context.module.mentions("Debug Info Version")
+            ):
                 message = f"another instruction already has `{NUMBER_MARK} {number}`"
                 yield DUPLICATE_NUMBER.at(span, message, notes=[Note(first, "the first is here")])
 

@@ -177,7 +177,7 @@ def _metadata(context: Context, kind: str) -> list[int]:
     if context.ir is None or context.module is None:
         return []
     text = context.module.text
-    signature = text[context.ir.symbol.offset :].partition("\n")[0]
+    signature = context.ir.symbol.source[context.ir.symbol.offset :].partition("\n")[0]
     attached = re.search(rf"!{re.escape(kind)} (!\d+)", signature)
     node = attached and re.search(rf"{attached[1]} *= *!{{(.*)}}", text)
     return [int(number) for number in re.findall(r"i\d+ (\d{1,9})", node[1])] if node else []
