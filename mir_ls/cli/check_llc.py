@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import sys
 from dataclasses import replace
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.snapshot import Document
-from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
+from mir_ls.cli.inputs import FAILED, UNREADABLE, Output, for_each_file
+from mir_ls.cli.llc_option import prepare_llc
 from mir_ls.cli.messages import as_json, as_text, complaint, render
 from mir_ls.llvm.agreement import merged
 from mir_ls.llvm.llc import find_llc
@@ -16,12 +16,8 @@ from mir_ls.llvm.verdict import verdict, verdict_calls
 
 
 def run(options: argparse.Namespace) -> int:
-    try:
-        llc = find_llc(options.llc_path)
-    except Failure as failure:
-        print(complaint("--llc", str(failure)), end="", file=sys.stderr)
+    if not prepare_llc(options):
         return UNREADABLE
-    options.llc_release = llc.release if llc.is_named else None
     return for_each_file(options, _report, summarize=True)
 
 
@@ -49,5 +45,5 @@ def _report(
         without = ", without its scheduling DAG" if document.dag_headings else ""
         text += as_text([f"{name}: {llc} loads it{without}"] if loads and not theirs else [])
     if failure:
-        return Output(text, complaint(name, failure), ("failed",))
+        return Output(text, complaint(name, failure), (FAILED,))
     return Output(text, "", tuple(entry.severity for entry in only_theirs), shown)

@@ -16,9 +16,9 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable
 from mir_analysis.words import counted
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
-from mir_ls.cli.messages import as_text, render
+from mir_ls.cli.messages import as_text, complain, render
 from mir_ls.cli.quoting import as_typed
-from mir_ls.cli.saving import Damaged, create_or_save
+from mir_ls.cli.saving import would_overwrite, write_output
 from mir_ls.cli.sources import source
 from mir_ls.cli.terminal import Progress, wants_colour
 from mir_ls.launches import needing_numpy, parsed_launch
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
         if differing and options.save_input:
             _save_input(differing, options.save_input)
     except Unreadable as error:
-        print(as_text([f"mir-ls: {error}"]), end="", file=sys.stderr)
+        complain(error)
         return UNREADABLE
     if differing and options.format == "text":
         print(as_text(["", *_next_steps(differing, options)]), end="")
@@ -58,9 +58,8 @@ def _check_call(options: argparse.Namespace) -> None:
     inputs = [name for name in (options.before, options.after, options.input) if name]
     if inputs.count("-") > 1:
         raise Unreadable("only one input can be standard input")
-    saved = options.save_input
-    for name in inputs if saved and saved.exists() else ():
-        if Path(name).exists() and saved.samefile(name):
+    for name in inputs:
+        if options.save_input and would_overwrite(options.save_input, name):
             raise Unreadable(f"{name}: --save-input would overwrite it; give another file")
 
 
@@ -157,12 +156,7 @@ def _save_input(function: ComparedFunction, path: Path) -> None:
     assert function.input is not None
     entries = launch_json(function.input).items()
     lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in entries)
-    try:
-        create_or_save(path, f"{{\n{lines}\n}}\n")
-    except Damaged as error:
-        raise Unreadable(str(error)) from None
-    except OSError as error:
-        raise Unreadable(f"cannot write {path}: {error.strerror}") from None
+    write_output(path, f"{{\n{lines}\n}}\n")
 
 
 def _as_json(function: ComparedFunction) -> dict[str, object]:

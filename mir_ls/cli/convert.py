@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 
 from mir_analysis.dump.outline import Dump
 from mir_analysis.ide.diagnostics import Diagnostic
@@ -12,13 +11,13 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
-from mir_ls.cli.messages import complaint
+from mir_ls.cli.messages import complain, complaint
 from mir_ls.cli.rewriting import edited, open_output
 
 
 def run(options: argparse.Namespace) -> int:
     if len(options.files) > 1 and options.format == "text":
-        print("mir-ls: convert takes one file, unless with --format json", file=sys.stderr)
+        complain("convert takes one file, unless with --format json")
         return UNREADABLE
     options.shown = open_output()
     return for_each_file(options, _report, diagnose=False)

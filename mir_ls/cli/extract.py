@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from mir_analysis.ide.diagnostics import Diagnostic
@@ -11,7 +10,7 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
-from mir_ls.cli.messages import complaint
+from mir_ls.cli.messages import complain, complaint
 from mir_ls.cli.rewriting import open_output
 
 _MOST_NAMES = 10
@@ -19,7 +18,7 @@ _MOST_NAMES = 10
 
 def run(options: argparse.Namespace) -> int:
     if Path(options.files[0]).is_dir():
-        sys.stderr.write(complaint(options.files[0], "extract takes a file, not a folder"))
+        complain(options.files[0], "extract takes a file, not a folder")
         return UNREADABLE
     options.shown = open_output()
     return for_each_file(options, _report, diagnose=False)

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from mir_analysis.folds.engine import RULES
@@ -11,9 +10,9 @@ from mir_analysis.ide.folding.actions import fold_function
 from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
-from mir_ls.cli.messages import complaint, obstacles
+from mir_ls.cli.messages import complain, complaint, obstacles
 from mir_ls.cli.rewriting import diff, edited, open_output
-from mir_ls.cli.saving import Damaged, save
+from mir_ls.cli.saving import save
 
 
 def run(options: argparse.Namespace) -> int:
@@ -25,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
     if options.in_place and "-" in options.files:
         wrong.append("--in-place cannot change standard input")
     if wrong:
-        print(complaint("fold", wrong[0]), end="", file=sys.stderr)
+        complain("fold", wrong[0])
         return UNREADABLE
     options.shown = open_output()
     return for_each_file(options, _report)
@@ -45,8 +44,6 @@ def _report(
     if options.in_place and new != old:
         try:
             save(Path(name), new, expected=old)
-        except Damaged as error:
-            raise Unreadable(str(error)) from error
         except OSError as error:
             raise Unreadable(f"not changed: {error.strerror}") from error
     if options.format == "json":

@@ -28,8 +28,10 @@ from mir_ls.cli.terminal import Progress, is_terminal, summary, wants_colour
 from mir_ls.reading import is_llvm_ir, reason
 
 DONE, HAS_ERRORS, UNREADABLE = 0, 1, 2
+#: Counts a file for which the command has no answer.
+FAILED = "failed"
 
-# In bytes of MIR: the work that repays starting a worker, and the least that a file costs.
+# In bytes of MIR: the work that repays starting a worker, and the overhead of each file.
 _WORKER_BYTES = 100_000
 _FILE_BYTES = 5_000
 # ProcessPoolExecutor refuses more.
@@ -38,9 +40,11 @@ _SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Output(NamedTuple):
-    """`counts` has a severity for each further diagnostic, and `failed` for a missing answer.
+    """What a command has to say about one file.
 
-    `revised` is counted in place of the diagnostics that the command was given.
+    `counts` decides the summary and the exit status. It has a severity for each diagnostic that
+    the command adds, and `FAILED` if it has no answer. The diagnostics that the command was given
+    are counted too, or else `revised` in their place.
     """
 
     stdout: str = ""
@@ -54,11 +58,6 @@ class Output(NamedTuple):
 FileReporter = Callable[[str, Document, list[Diagnostic], argparse.Namespace], Output]
 
 
-class _FileOutcome(NamedTuple):
-    output: Output
-    counts: Counter[str]
-
-
 def for_each_file(
     options: argparse.Namespace,
     report: FileReporter,
@@ -66,27 +65,52 @@ def for_each_file(
     summarize: bool = False,
     diagnose: bool = True,
 ) -> int:
-    """`report` also finds `colour_stdout`, `colour_stderr` and the file's `text` in its options."""
+    """Reports on each file, and gives the exit status."""
+    counts = report_files(options, report, diagnose=diagnose)
+    if summarize and is_terminal(sys.stderr):
+        print(summary(counts), file=sys.stderr)
+    return exit_status(counts)
+
+
+def report_files(
+    options: argparse.Namespace, report: FileReporter, *, diagnose: bool = True
+) -> Counter[str]:
+    """Gives the number of files, and the sum of their outputs' `counts`.
+
+    `report` also finds `colour_stdout`, `colour_stderr` and the file's `text` in its options.
+    """
     options.colour_stdout, options.colour_stderr = map(wants_colour, (sys.stdout, sys.stderr))
     options.diagnose = diagnose
     work = partial(_process, report, options, document_options(options))
     files = list(sources(options.files))
-    counts = Counter(file=len(files))
-    progress = Progress(len(files))
+    worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
+    workers = min(worker_count(options.jobs), len(files), worthwhile)
+    if workers < 2:
+        return print_outputs((work(file) for file in files), len(files))
+    return print_outputs(outputs_of_workers(work, files, workers), len(files))
+
+
+def exit_status(counts: Counter[str]) -> int:
+    return UNREADABLE if counts[FAILED] else HAS_ERRORS if counts[Severity.ERROR] else DONE
+
+
+def print_outputs(outputs: Generator[Output, None, None], files: int) -> Counter[str]:
+    """Prints each file's output as it comes, and meanwhile shows the progress on a terminal."""
+    counts = Counter(file=files)
+    progress = Progress(files)
     try:
-        with closing(_outcomes(work, files, options.jobs)) as outcomes:
+        with closing(outputs):
             progress.show(0)
-            for done, outcome in enumerate(outcomes, 1):
-                if any(outcome.output):
+            for done, output in enumerate(outputs, 1):
+                if output.stdout or output.stderr:
                     progress.erase()
-                    _print(outcome.output)
-                counts += outcome.counts
+                    print(output.stderr, end="", file=sys.stderr, flush=True)
+                    print(output.stdout, end="", flush=True)
+                counts.update(output.counts)
                 progress.show(done)
     finally:
         progress.erase()
-    if summarize and is_terminal(sys.stderr):
-        print(summary(counts), file=sys.stderr)
-    return UNREADABLE if counts["failed"] else HAS_ERRORS if counts[Severity.ERROR] else DONE
+    return counts
 
 
 def document_options(options: argparse.Namespace) -> Options:
@@ -96,16 +120,13 @@ def document_options(options: argparse.Namespace) -> Options:
     return Options(target, options.run, options.tables, disabled, *releases)
 
 
-def _outcomes(
-    work: Callable[[Source], _FileOutcome], files: Sequence[Source], jobs: int | None
-) -> Generator[_FileOutcome, None, None]:
-    worthwhile = sum(file.size + _FILE_BYTES for file in files) // _WORKER_BYTES
-    workers = min(worker_count(jobs), len(files), worthwhile)
-    if workers < 2:
-        return (work(file) for file in files)
+def outputs_of_workers(
+    work: Callable[[Source], Output], files: Sequence[Source], workers: int
+) -> Generator[Output, None, None]:
+    # Importing multiprocessing would slow down the check of a small file.
     from mir_ls.cli.workers import in_order
 
-    return in_order(work, files, workers, partial(_failed, why="killed; is memory short?"))
+    return in_order(work, files, workers, partial(failed, why="killed; is memory short?"))
 
 
 def worker_count(jobs: int | None) -> int:
@@ -118,19 +139,19 @@ def worker_count(jobs: int | None) -> int:
 
 def _process(
     report: FileReporter, options: argparse.Namespace, settings: Options, file: Source
-) -> _FileOutcome:
+) -> Output:
     try:
         return _analyse(report, options, settings, file)
     except MemoryError:
         # There is room for a message only once the exception has let go of the analysis.
         pass
     gc.collect()
-    return _failed(file, "out of memory")
+    return failed(file, "out of memory")
 
 
 def _analyse(
     report: FileReporter, options: argparse.Namespace, settings: Options, file: Source
-) -> _FileOutcome:
+) -> Output:
     faults: list[Exception] = []
 
     def note(fault: Exception) -> None:
@@ -155,29 +176,24 @@ def _analyse(
             why = "skipped: this is Rust's or the MIR JIT's format, not LLVM's"
             document, notice = Document(""), complaint(file.name, why)
         elif settings.run and settings.run > (calls := len(document.run_lines)):
-            return _failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
+            return failed(file, f"no llc RUN line {settings.run} for --run: the file has {calls}")
         with reported_to(note):
             found = diagnostics(document) if options.diagnose else []
             stdout, stderr, more, revised = report(name, document, found, options)
     except Unreadable as error:
-        return _failed(file, str(error))
+        return failed(file, str(error))
     except MemoryError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _SHORTAGES:
-            return _failed(file, reason(error))
-        return _failed(file, internal_error(error))
-    counts = Counter([*more, *(entry.severity for entry in revised or found)])
+            return failed(file, reason(error))
+        return failed(file, internal_error(error))
+    counts = (*more, *(entry.severity for entry in revised or found))
     if faults:
         stderr += complaint(file.name, internal_error(faults[0]))
-        counts["failed"] = 1
-    return _FileOutcome(Output(stdout, notice + stderr), counts)
+        counts = (*(each for each in counts if each != FAILED), FAILED)
+    return Output(stdout, notice + stderr, counts)
 
 
-def _failed(file: Source, why: str) -> _FileOutcome:
-    return _FileOutcome(Output(stderr=complaint(file.name, why)), Counter(failed=1))
-
-
-def _print(output: Output) -> None:
-    print(output.stderr, end="", file=sys.stderr, flush=True)
-    print(output.stdout, end="", flush=True)
+def failed(file: Source, why: str) -> Output:
+    return Output(stderr=complaint(file.name, why), counts=(FAILED,))

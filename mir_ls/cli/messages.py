@@ -1,5 +1,6 @@
 """Diagnostics as a compiler prints them: place, message, source line and caret."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from mir_analysis.ide.diagnostics import Diagnostic
@@ -24,8 +25,13 @@ def as_text(lines: Iterable[str]) -> str:
     return "".join(f"{printable(line)}\n" for line in lines)
 
 
-def complaint(name: str, message: str) -> str:
-    return as_text([f"mir-ls: {name}: {message}"])
+def complaint(*parts: object) -> str:
+    """A line for standard error, such as `mir-ls: FILE: MESSAGE`."""
+    return as_text([": ".join(map(str, ["mir-ls", *parts]))])
+
+
+def complain(*parts: object) -> None:
+    print(complaint(*parts), end="", file=sys.stderr)
 
 
 def as_json(found: Iterable[Diagnostic]) -> list[dict[str, object]]:
@@ -44,9 +50,11 @@ def as_json(found: Iterable[Diagnostic]) -> list[dict[str, object]]:
 
 def obstacles(name: str, document: Document, found: Iterable[Diagnostic], *, colour: bool) -> str:
     """What a command other than `check` says on standard error about its input."""
-    grave = (entry for entry in found if entry.severity is Severity.ERROR or entry.function is None)
+    blocking = (
+        entry for entry in found if entry.severity is Severity.ERROR or entry.function is None
+    )
     empty = "" if document.units else complaint(name, "no machine function to report on")
-    return render(name, document.lines, grave, colour=colour) + empty
+    return render(name, document.lines, blocking, colour=colour) + empty
 
 
 def render(name: str, lines: Sequence[str], found: Iterable[Diagnostic], *, colour: bool) -> str:

@@ -6,7 +6,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -16,19 +15,27 @@ from mir_analysis.ide.debugging.timeline.steps import Timeline
 from mir_analysis.ide.debugging.timeline.wrong_value import GuiltyStep, ValueCheck
 from mir_analysis.ide.running.launch_file import launch_json
 from mir_analysis.text import Unreadable
-from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, Output, document_options, worker_count
-from mir_ls.cli.messages import as_text, complaint
+from mir_ls.cli.inputs import (
+    DONE,
+    FAILED,
+    HAS_ERRORS,
+    UNREADABLE,
+    Output,
+    document_options,
+    outputs_of_workers,
+    print_outputs,
+    worker_count,
+)
+from mir_ls.cli.messages import as_text, complain, complaint
 from mir_ls.cli.pass_table import timeline_json
 from mir_ls.cli.sources import Source, source, sources
-from mir_ls.cli.terminal import Progress
-from mir_ls.cli.workers import in_order
 from mir_ls.launches import parsed_launch
 from mir_ls.llvm.llc import find_llc
 from mir_ls.llvm.miscompiles import ValueSearch, checked_functions
 from mir_ls.llvm.process import Failure
 from mir_ls.reading import reason
 
-_UNCHECKED, _FAILED = "unchecked", "failed"
+_UNCHECKED = "unchecked"
 _DIFF_LINES = 60
 _VALUE_KEYS = ("register", "lane", "before", "after")
 
@@ -42,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
             # Without llc, each file would say so.
             find_llc(options.llc_path)
     except (Unreadable, Failure) as error:
-        print(as_text([f"mir-ls: {error}"]), end="", file=sys.stderr)
+        complain(error)
         return UNREADABLE
     search = ValueSearch(
         document_options(options),
@@ -56,45 +63,22 @@ def run(options: argparse.Namespace) -> int:
     if is_folder:
         counts = _check_folder(options, search)
     else:
-        output = _check_file(options, search, source(options.file))
-        _print(output)
-        counts = Counter(output.counts)
-    if counts[_FAILED] or (counts[_UNCHECKED] and not is_folder):
+        files = [source(options.file)]
+        counts = print_outputs((_check_file(options, search, file) for file in files), 1)
+    if counts[FAILED] or (counts[_UNCHECKED] and not is_folder):
         return UNREADABLE
     return HAS_ERRORS if counts[Verdict.DIFFERS] else DONE
 
 
 def _check_folder(options: argparse.Namespace, search: ValueSearch) -> Counter[str]:
     files = list(sources([options.file], with_ir=True))
-    work, workers = (
-        partial(_check_file, options, search),
-        min(worker_count(options.jobs), len(files)),
-    )
-    counts: Counter[str] = Counter()
-    progress = Progress(len(files))
-    try:
-        with closing(in_order(work, files, workers, _killed)) as outputs:
-            progress.show(0)
-            for done, output in enumerate(outputs, 1):
-                progress.erase()
-                _print(output)
-                counts.update(output.counts)
-                progress.show(done)
-    finally:
-        progress.erase()
+    workers = min(worker_count(options.jobs), len(files))
+    outputs = outputs_of_workers(partial(_check_file, options, search), files, workers)
+    counts = print_outputs(outputs, len(files))
     verdicts = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict)
-    missed = counts[_UNCHECKED] + counts[_FAILED]
+    missed = counts[_UNCHECKED] + counts[FAILED]
     print(f"files: {len(files) - missed} of {len(files)}; functions: {verdicts}", file=sys.stderr)
     return counts
-
-
-def _print(output: Output) -> None:
-    print(output.stderr, end="", file=sys.stderr, flush=True)
-    print(output.stdout, end="", flush=True)
-
-
-def _killed(file: Source) -> Output:
-    return Output(stderr=complaint(file.name, "killed; is memory short?"), counts=(_FAILED,))
 
 
 def _check_file(options: argparse.Namespace, search: ValueSearch, file: Source) -> Output:
@@ -103,11 +87,11 @@ def _check_file(options: argparse.Namespace, search: ValueSearch, file: Source) 
     except Failure as error:
         why, count = str(error).partition("\n")[0], _UNCHECKED
     except Unreadable as error:
-        why, count = str(error), _FAILED
+        why, count = str(error), FAILED
     except OSError as error:
-        why, count = f"{error.filename}: {reason(error)}", _FAILED
+        why, count = f"{error.filename}: {reason(error)}", FAILED
     except Exception as error:
-        why, count = internal_error(error), _FAILED
+        why, count = internal_error(error), FAILED
     return Output(stderr=complaint(file.name, why), counts=(count,))
 
 

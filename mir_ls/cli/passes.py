@@ -7,33 +7,31 @@ import sys
 
 from mir_analysis.text import Unreadable
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options
-from mir_ls.cli.messages import as_text, complaint
+from mir_ls.cli.messages import as_text, complain
 from mir_ls.cli.pass_table import ending, table, timeline_json
 from mir_ls.cli.sources import source
 from mir_ls.launches import needing_numpy
 from mir_ls.llvm.llc import release_of_named
 from mir_ls.llvm.process import Failure
-from mir_ls.llvm.program import read_program
-from mir_ls.llvm.recording import timeline_of
+from mir_ls.llvm.recording import load_program, timeline_of
 
 
 def run(options: argparse.Namespace) -> int:
     name = options.file
     if not options.values and (options.input or options.save):
-        print("mir-ls: --input and --save need --values", file=sys.stderr)
+        complain("--input and --save need --values")
         return UNREADABLE
     try:
         options.llc_release = None if options.model else release_of_named(options.llc_path)
         if options.values:
             return _check_values(options)
-        program = read_program(
-            name, source(name).read(), options.function, document_options(options)
-        )
         llc = not options.model and (options.llc_path or True)
+        text, settings = source(name).read(), document_options(options)
+        program = load_program(name, text, options.function, settings, llc, options.time_limit)
         timeline = timeline_of(program, llc, options.llc_arg, options.time_limit)
         report = timeline_json(timeline, everything=options.all)
     except (Unreadable, Failure) as error:
-        print(complaint(name, str(error).partition("\n")[0]), end="", file=sys.stderr)
+        complain(name, str(error).partition("\n")[0])
         return UNREADABLE
     faults = [step.fault for step in timeline.steps if step.fault]
     if options.format == "json":

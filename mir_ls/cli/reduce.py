@@ -5,7 +5,6 @@ import json
 import os
 import re
 import signal
-import sys
 from pathlib import Path
 
 from mir_analysis.faults import internal_error
@@ -14,14 +13,13 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import BOM, Unreadable, split_lines
 from mir_analysis.words import counted
 from mir_ls.cli.inputs import DONE, HAS_ERRORS, UNREADABLE, document_options, worker_count
-from mir_ls.cli.messages import complaint
+from mir_ls.cli.messages import complain
 from mir_ls.cli.rewriting import open_output
-from mir_ls.cli.saving import Damaged, create_or_save
+from mir_ls.cli.saving import Damaged, create_or_save, would_overwrite
 from mir_ls.cli.sources import source
 from mir_ls.cli.terminal import StatusLine
 from mir_ls.llvm.llc import Llc, Missing, find_llc
 from mir_ls.llvm.process import Failure
-from mir_ls.reading import reason
 from mir_ls.reducing import conditions
 from mir_ls.reducing.search import Reduction
 from mir_ls.reducing.trials import trials
@@ -37,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         _check_output(name, options.output)
         condition = _condition(options, Document(text, document_options(options)))
     except (Unreadable, Failure) as why:
-        print(complaint(name, str(why)), end="", file=sys.stderr)
+        complain(name, why)
         return UNREADABLE
     status_line, saved = StatusLine(), text
 
@@ -50,11 +48,11 @@ def run(options: argparse.Namespace) -> int:
     try:
         reduction = Reduction(text, condition, progress)
     except Failure as why:
-        print(complaint(name, str(why)), end="", file=sys.stderr)
+        complain(name, why)
         return HAS_ERRORS
-    print(complaint(name, f"reducing while {reduction.symptom.words}"), end="", file=sys.stderr)
+    complain(name, f"reducing while {reduction.symptom.words}")
     status, jobs = DONE, worker_count(options.jobs)
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if options.output and (options.output.is_file() or not options.output.exists()):
             create_or_save(options.output, text)
@@ -64,27 +62,22 @@ def run(options: argparse.Namespace) -> int:
         status = _INTERRUPTED
     except (Failure, Damaged) as why:
         status = UNREADABLE
-        print(complaint(name, str(why)), end="", file=sys.stderr)
+        complain(name, why)
     except OSError:
         raise
     except Exception as error:
         status = UNREADABLE
-        print(complaint(name, internal_error(error)), end="", file=sys.stderr)
+        complain(name, internal_error(error))
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        signal.signal(signal.SIGTERM, earlier_handler)
         status_line.erase()
     _deliver(options, reduction, is_finished=status == DONE)
     return status
 
 
 def _check_output(name: str, output: Path | None) -> None:
-    try:
-        if output and output.is_file():
-            given = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
-            if os.path.samestat(output.stat(), given):
-                raise Failure("the output would overwrite the input; name another file")
-    except OSError as error:
-        raise Failure(reason(error)) from None
+    if output and would_overwrite(output, name):
+        raise Failure("the output would overwrite the input; name another file")
     if output and (output.is_dir() or not output.parent.is_dir()):
         raise Failure(f"{output} cannot be written: it is a folder, or in none")
 
@@ -103,7 +96,7 @@ def _condition(options: argparse.Namespace, document: Document) -> conditions.Fa
         script = Path(options.condition)
         if not (script.is_file() and os.access(script, os.X_OK)):
             raise Failure(f"{options.condition} is no file that can be run")
-        if options.output and options.output.exists() and options.output.samefile(script):
+        if options.output and would_overwrite(options.output, str(script)):
             raise Failure("the output would overwrite the script; name another file")
         return conditions.ScriptSucceeds(*common, script.absolute())
     if options.condition == "crash":
@@ -156,4 +149,4 @@ def _deliver(options: argparse.Namespace, reduction: Reduction, *, is_finished: 
     elif not options.output:
         print(open_output()(text), end="")
     ending = "" if is_finished else "stopped early: "
-    print(complaint(options.file, ending + _figures(reduction)), end="", file=sys.stderr)
+    complain(options.file, ending + _figures(reduction))

@@ -2,17 +2,15 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.pictures.picture import estimate_of, picture
 from mir_analysis.snapshot import Document
-from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
 from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
-from mir_ls.cli.messages import complaint, obstacles
-from mir_ls.cli.saving import Damaged, create_or_save
+from mir_ls.cli.messages import complain, complaint, obstacles
+from mir_ls.cli.saving import would_overwrite, write_output
 from mir_ls.report import page
 
 
@@ -20,21 +18,12 @@ def run(options: argparse.Namespace) -> int:
     [name] = options.files
     if name != "-" and os.path.isdir(name):  # noqa: PTH112
         fault = "this is a folder, and a report is of one file"
-    elif _is_input(name, options.output):
+    elif would_overwrite(options.output, name):
         fault = "the report would overwrite it; give -o another file"
     else:
         return for_each_file(options, _report)
-    print(complaint(name, fault), end="", file=sys.stderr)
+    complain(name, fault)
     return UNREADABLE
-
-
-def _is_input(name: str, output: Path) -> bool:
-    """Whether the path is the input file, a link to it, or the source of standard input."""
-    try:
-        source = os.fstat(0) if name == "-" else Path(name).stat()
-        return os.path.samestat(source, output.stat())
-    except OSError:
-        return False
 
 
 def _report(
@@ -47,12 +36,7 @@ def _report(
     html = page(
         Path(name).name, [picture(document, unit, estimate_of(unit)) for unit in document.units]
     )
-    try:
-        create_or_save(options.output, html)
-    except Damaged as error:
-        raise Unreadable(str(error)) from None
-    except OSError as error:
-        raise Unreadable(f"cannot write {options.output}: {error.strerror}") from None
+    write_output(options.output, html)
     return Output(stderr=stderr)
 
 

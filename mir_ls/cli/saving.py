@@ -6,12 +6,34 @@ A file keeps its mode, its owner and its links. Guarded by tests/cli/test_lost_w
 import errno
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
+from mir_analysis.text import Unreadable
 
-class Damaged(Exception):
+
+class Damaged(Unreadable):
     """The file was partly written and could not be put back. The text says where its copy is."""
+
+
+def would_overwrite(output: Path, name: str) -> bool:
+    """Whether `output` is the named input, a link to it, or for `-` standard input's file."""
+    if name == "-" and sys.stdin is None:
+        return False
+    try:
+        given = os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+        return output.is_file() and os.path.samestat(given, output.stat())
+    except OSError:
+        return False
+
+
+def write_output(path: Path, text: str) -> None:
+    """As `create_or_save`, but raises `Unreadable` with a message that names the file."""
+    try:
+        create_or_save(path, text)
+    except OSError as error:
+        raise Unreadable(f"cannot write {path}: {error.strerror}") from None
 
 
 def create_or_save(path: Path, text: str) -> None:
@@ -55,7 +77,7 @@ def _replace(path: Path, data: bytes, expected: str | None) -> None:
     try:
         if (new.stat().st_uid, new.stat().st_gid) != (old.st_uid, old.st_gid):
             os.chown(new, old.st_uid, old.st_gid)
-        # This also copies the access control list, and the write then renews the time.
+        # On Linux this also copies the access control list. The write then renews the time.
         shutil.copystat(path, new)
         _write(new, data)
         _check_unchanged(path, expected)

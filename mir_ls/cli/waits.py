@@ -2,29 +2,31 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Iterable
 
 from mir_analysis.ide.diagnostics import Diagnostic
 from mir_analysis.ide.waits.report import function_waits
 from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document
-from mir_ls.cli.inputs import UNREADABLE, Output, for_each_file
-from mir_ls.cli.messages import complaint, obstacles, render
+from mir_ls.cli.inputs import FAILED, UNREADABLE, Output, exit_status, report_files
+from mir_ls.cli.llc_option import prepare_llc
+from mir_ls.cli.messages import complain, complaint, obstacles, render
 from mir_ls.llvm.hazards import NEEDS, has_hazard_passes, hazard_calls, hazards, lacks_cpu
 from mir_ls.llvm.llc import find_llc
 from mir_ls.llvm.process import Failure
 
+#: Counts a function whose waits or hazards were checked.
+_CHECKED = "checked"
+
 
 def run(options: argparse.Namespace) -> int:
-    if options.llc:
-        try:
-            llc = find_llc(options.llc_path)
-        except Failure as failure:
-            print(complaint("--llc", str(failure)), end="", file=sys.stderr)
-            return UNREADABLE
-        options.llc_release = llc.release if llc.is_named else None
-    return for_each_file(options, _report)
+    if options.llc and not prepare_llc(options):
+        return UNREADABLE
+    counts = report_files(options, _report)
+    if counts[_CHECKED] or counts[FAILED]:
+        return exit_status(counts)
+    complain("nothing was checked: waits needs finished AMDGPU code, and its CPU")
+    return exit_status(counts) or UNREADABLE
 
 
 def _report(
@@ -34,7 +36,7 @@ def _report(
     functions = []
     shown: list[Diagnostic] = []
     from_llc: list[Diagnostic] = []
-    failed: tuple[str, ...] = ()
+    counts: list[str] = []
     if options.llc:
         if lacks_cpu(document):
             stderr += complaint(name, "most hazards depend on the CPU: name one with --mcpu")
@@ -42,7 +44,7 @@ def _report(
             from_llc = _hazards(document, options)
         except Failure as failure:
             stderr += complaint(name, f"hazards are not checked: {failure}")
-            failed = ("failed",)
+            counts.append(FAILED)
     for unit in document.units:
         waits = function_waits(document, unit)
         own_hazards = [each for each in from_llc if document.unit_at(each.range.start.line) is unit]
@@ -50,6 +52,8 @@ def _report(
             stderr += complaint(name, f"{unit.name}: hazards are not checked: {NEEDS}")
         if waits.not_applicable:
             stderr += complaint(name, f"{unit.name}: waits are not checked: {waits.not_applicable}")
+        if not waits.not_applicable or (options.llc and has_hazard_passes(unit)):
+            counts.append(_CHECKED)
         shown += (*waits.missing, *waits.barriers, *own_hazards)
         functions.append(
             {
@@ -66,7 +70,8 @@ def _report(
         shown.sort(key=lambda entry: entry.range)
         stdout = render(name, document.lines, shown, colour=options.colour_stdout)
     # Any entry makes the exit status 1, as an error does.
-    return Output(stdout, stderr, counts=(Severity.ERROR,) * len(shown) + failed)
+    counts += [Severity.ERROR] * len(shown)
+    return Output(stdout, stderr, tuple(counts))
 
 
 def _hazards(document: Document, options: argparse.Namespace) -> list[Diagnostic]:

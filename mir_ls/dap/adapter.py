@@ -32,7 +32,7 @@ _CAPABILITIES = {
         {"filter": name, "label": label, "default": False} for name, label in _FILTERS.items()
     ],
 }
-_MODES_REQUESTS = (
+_REQUESTS_FOR_THE_MODE = (
     *("next", "stepIn", "stepOut", "stepBack", "continue", "reverseContinue"),
     *("stackTrace", "scopes", "variables", "evaluate", "source", "exceptionInfo", "readMemory"),
     *("mir-ls/diff", "mir-ls/runStep", "mir-ls/origin"),
@@ -42,8 +42,8 @@ _MODES_REQUESTS = (
 class Adapter:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._points = Breakpoints(connection)
-        self._client = DebugClient(connection, self._points)
+        self._breakpoints = Breakpoints(connection)
+        self._client = DebugClient(connection, self._breakpoints)
         self._launched: DebugMode | None = None
         self._files: Files | None = None
         self._arguments: DapJson = {}
@@ -59,7 +59,7 @@ class Adapter:
             "dataBreakpointInfo": self._data_breakpoint_info,
             "configurationDone": self._configuration_done,
             "threads": self._threads,
-            **{command: partial(self._ask_mode, command) for command in _MODES_REQUESTS},
+            **{command: partial(self._ask_mode, command) for command in _REQUESTS_FOR_THE_MODE},
             "terminate": lambda _: connection.afterwards(partial(connection.event, "terminated")),
             "disconnect": lambda _: self.close(),
             # The connection has acted on these already.
@@ -108,7 +108,7 @@ class Adapter:
         is_only_run = bool(optional(arguments, "noDebug", bool))
         self._launched, self._arguments = self._new_mode(arguments), arguments
         self._stop_on_entry, self._is_only_run = stop_on_entry, is_only_run
-        self._points.launched()
+        self._breakpoints.launched()
         self._start_if_ready()
 
     def _new_mode(self, arguments: DapJson) -> DebugMode:
@@ -152,7 +152,7 @@ class Adapter:
 
         given = each(arguments, "breakpoints", dict)
         binds = [partial(bind, required(one, "line", int), _condition(one)) for one in given]
-        return self._points.replace(
+        return self._breakpoints.replace(
             identity(path), (BreakpointRequest("breakpoint", one) for one in binds)
         )
 
@@ -162,7 +162,7 @@ class Adapter:
 
         given = each(arguments, "breakpoints", dict)
         binds = [partial(bind, required(one, "name", str), _condition(one)) for one in given]
-        return self._points.replace(
+        return self._breakpoints.replace(
             "names", (BreakpointRequest("function breakpoint", one) for one in binds)
         )
 
@@ -171,7 +171,7 @@ class Adapter:
             return self._mode.filter_breakpoint(name), {}
 
         names = each(arguments, "filters", str)
-        return self._points.replace(
+        return self._breakpoints.replace(
             "filters", (BreakpointRequest("exception", partial(bind, n)) for n in names)
         )
 
@@ -181,7 +181,7 @@ class Adapter:
 
         given = each(arguments, "breakpoints", dict)
         binds = [partial(bind, required(one, "dataId", str), _condition(one)) for one in given]
-        return self._points.replace(
+        return self._breakpoints.replace(
             "data", (BreakpointRequest("data breakpoint", one) for one in binds)
         )
 

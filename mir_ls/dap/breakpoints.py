@@ -58,7 +58,7 @@ class Breakpoints:
         return dict(self._bound)
 
     def active(self) -> dict[int, Breakpoint]:
-        """Those of a timeline."""
+        """The breakpoints of a session that steps through passes, as `visits` takes them."""
         return {number: partial(self._hit, number) for number in self._bound}
 
     def reason(self, number: int) -> str:

@@ -20,14 +20,14 @@ class Files:
         # The editors know a step's file by this prefix.
         self._folder = TemporaryDirectory(prefix="mir-ls-steps-", ignore_cleanup_errors=True)
         self._steps: Sequence[TimelineStep] = ()
-        self._makers: dict[FunctionVersion, int] = {}
+        self._first_step_with: dict[FunctionVersion, int] = {}
         self._written: dict[str, int] = {}
 
     def show(self, timeline: Timeline) -> None:
         """The files of an earlier recording keep their paths, and so their breakpoints."""
-        self._steps, self._makers = timeline.steps, {}
+        self._steps, self._first_step_with = timeline.steps, {}
         for index, step in enumerate(self._steps):
-            self._makers.setdefault(step.state, index)
+            self._first_step_with.setdefault(step.state, index)
         earlier, self._written = self._written, {}
         for name, index in earlier.items():
             path = Path(name)
@@ -39,14 +39,14 @@ class Files:
                 path.unlink(missing_ok=True)
 
     def path(self, index: int) -> Path:
-        index = self._makers[self._steps[index].state]
+        index = self._first_step_with[self._steps[index].state]
         path = self._path_of(index)
         if not path.exists():
             self._write(index)
         return path
 
     def runnable_path(self, index: int, text: str) -> Path:
-        """For the step with all that a run needs, which a dump lacks."""
+        """Writes the step as a whole .mir file, since a dump lacks what a run needs."""
         path = self._path_of(index).with_suffix(".run.mir")
         path.write_bytes(text.encode())
         return path

@@ -16,8 +16,7 @@ from mir_analysis.target.folders import folder_fault
 from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import BadRequest, DapJson, each, optional, required
 from mir_ls.llvm.llc import release_of_named
-from mir_ls.llvm.program import read_program
-from mir_ls.llvm.recording import timeline_of
+from mir_ls.llvm.recording import load_program, timeline_of
 from mir_ls.reading import read_file
 
 
@@ -39,7 +38,7 @@ def input_of(arguments: DapJson) -> Path | DapJson | None:
     return program.parent / given
 
 
-def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
+def recorded_timeline(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
     path, llc = program_of(arguments), arguments.get("llc")
     if not isinstance(llc, str | bool | None):
         raise BadRequest("`llc` must be the path or name of llc, or false")
@@ -47,12 +46,11 @@ def launched(arguments: DapJson, show: Callable[[str], None]) -> Timeline:
     if seconds is not None and not 0 < seconds < 1e9:
         raise BadRequest("`timeLimit` must be a number of seconds above 0")
     words, function = each(arguments, "args", str), optional(arguments, "function", str)
+    llc, seconds = True if llc is None else llc, seconds or LLC_SECONDS
+    text, options = text_of(path), options_of(arguments)
+    program = load_program(path.name, text, function or None, options, llc, seconds)
     return timeline_of(
-        read_program(path.name, text_of(path), function or None, options_of(arguments)),
-        True if llc is None else llc,
-        words,
-        seconds or LLC_SECONDS,
-        lambda printed: show(f"llc has printed {printed / 1e6:.1f} MB"),
+        program, llc, words, seconds, lambda size: show(f"llc has printed {size / 1e6:.1f} MB")
     )
 
 

@@ -28,7 +28,7 @@ class DebugMode(Protocol):
     def run_through(self) -> None: ...
 
     def line_breakpoint(self, path: str, line: int, condition: str) -> tuple[object, int]:
-        """With the line that it has moved to."""
+        """The breakpoint, and the line that it has moved to."""
 
     def named_breakpoint(self, name: str, condition: str) -> object: ...
 

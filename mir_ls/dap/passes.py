@@ -22,7 +22,7 @@ from mir_analysis.ide.debugging.timeline.steps import Variable
 from mir_analysis.text import Unreadable
 from mir_ls.dap.arguments import BadRequest, DapJson, optional, required
 from mir_ls.dap.files import Files, identity
-from mir_ls.dap.launch import input_of, launched, program_of
+from mir_ls.dap.launch import input_of, program_of, recorded_timeline
 from mir_ls.dap.mode import DebugClient
 from mir_ls.dap.protocol import Handler
 from mir_ls.dap.session import THREAD, Session
@@ -36,7 +36,7 @@ class PassMode:
         self._client, self._arguments = client, arguments
         program, connection = program_of(arguments), client.connection
         with connection.progress(f"Recording {program.name}") as show:
-            timeline = launched(arguments, show)
+            timeline = recorded_timeline(arguments, show)
         self._session = Session(timeline, files, connection, client.points)
         self._program = identity(program)
         files.show(timeline)
@@ -97,8 +97,8 @@ class PassMode:
     def data_breakpoint(self, data_id: str, condition: str) -> Breakpoint:
         raise BadBreakpoint("only a session that debugs values stops at a write")
 
-    def _move(self, move: Callable[[Session, int], None], way: int, _: DapJson) -> None:
-        self._client.connection.afterwards(partial(move, self._session, way))
+    def _move(self, move: Callable[[Session, int], None], direction: int, _: DapJson) -> None:
+        self._client.connection.afterwards(partial(move, self._session, direction))
 
     def _threads(self, _: DapJson) -> DapJson:
         timeline = self._session.timeline

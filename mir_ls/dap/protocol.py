@@ -39,7 +39,7 @@ class Connection:
         self._numbers = count(1)
         # Holds requests, an error text for each malformed message, and None when the input ends.
         self._inbox: SimpleQueue[DapJson | str | None] = SimpleQueue()
-        self._sequels: list[Callable[[], object]] = []
+        self._after_response: list[Callable[[], object]] = []
         self._current = 0
         self._is_resuming = False
         # The reader's thread writes these fields.
@@ -63,9 +63,9 @@ class Connection:
     def is_ending(self) -> bool:
         return self._is_ending
 
-    def afterwards(self, sequel: Callable[[], object]) -> None:
-        """Runs `sequel` after the current response, for events that must follow it."""
-        self._sequels.append(sequel)
+    def afterwards(self, action: Callable[[], object]) -> None:
+        """Runs `action` after the current response, for events that must follow it."""
+        self._after_response.append(action)
 
     def event(self, name: str, **body: Any) -> None:
         self._send({"type": "event", "event": name, "body": body})
@@ -116,9 +116,9 @@ class Connection:
         else:
             self._send(response | {"success": True, "body": body or {}})
         self._is_resuming = True
-        while self._sequels:
+        while self._after_response:
             try:
-                self._sequels.pop(0)()
+                self._after_response.pop(0)()
             except Cancelled:
                 pass
             except Exception as error:

@@ -26,7 +26,7 @@ class Session:
         self.timeline = timeline
         self.files = files
         self.visit = Visit(0, {})
-        #: Those with children that the editor has seen at this stop. Their references start at 1.
+        #: The variables with children that the editor has seen at this stop. References start at 1.
         self.variables: list[Variable] = []
         self._connection, self._points = connection, points
 
@@ -65,20 +65,22 @@ class Session:
                 self._connection.say(fault, "stderr")
         self._end("Ran without debugging.")
 
-    def step(self, way: int) -> None:
-        self._arrive(next(visits(self.timeline, self.index, way, {}), None), way, "step")
+    def step(self, direction: int) -> None:
+        self._arrive(
+            next(visits(self.timeline, self.index, direction, {}), None), direction, "step"
+        )
 
-    def run(self, way: int) -> None:
+    def run(self, direction: int) -> None:
         """Runs to the next breakpoint, or else to the last step, from where one can go back."""
-        visit, reason = self._search(self.index, way)
-        self._arrive(visit, way, reason or ("step" if way == FORWARD else "entry"))
+        visit, reason = self._search(self.index, direction)
+        self._arrive(visit, direction, reason or ("step" if direction == FORWARD else "entry"))
 
-    def _search(self, start: int, way: int) -> tuple[Visit | None, str | None]:
+    def _search(self, start: int, direction: int) -> tuple[Visit | None, str | None]:
         """The last step that was visited, and the reason to stop there, if there is one."""
         visit, steps = None, self.timeline.steps
         try:
             with self._connection.progress("Looking for a breakpoint") as show:
-                for visit in visits(self.timeline, start, way, self._points.active()):
+                for visit in visits(self.timeline, start, direction, self._points.active()):
                     show(f"step {visit.step + 1} of {len(steps)}")
                     if visit.hits:
                         return visit, self._points.reason(min(visit.hits))
@@ -88,10 +90,10 @@ class Session:
             return visit or self.visit, "pause"
         return visit, None
 
-    def _arrive(self, visit: Visit | None, way: int, reason: str) -> None:
+    def _arrive(self, visit: Visit | None, direction: int, reason: str) -> None:
         if visit:
             self._stop(visit, reason)
-        elif way == FORWARD:
+        elif direction == FORWARD:
             self._end("That was the last step.")
         else:
             self._stop(Visit(0, {}), "entry")
@@ -106,8 +108,9 @@ class Session:
         self.visit, self.variables = visit, []
         step, label = self.timeline.steps[self.index], self.timeline.label(self.index)
         try:
-            with interruptible(bool):
-                self._connection.say("\n".join(self._account()))
+            # A `pause` that caused this stop must not also cut its description short.
+            with interruptible(lambda: False):
+                self._connection.say("\n".join(self._description()))
                 # The reason comes last, where the console is scrolled to.
                 for text in dict.fromkeys(filter(None, [step.remarks, self.why])):
                     self._connection.say(text)
@@ -122,7 +125,7 @@ class Session:
                 hitBreakpointIds=sorted(visit.hits),
             )
 
-    def _account(self) -> list[str]:
+    def _description(self) -> list[str]:
         timeline, index = self.timeline, self.index
         step, earlier = timeline.steps[index], timeline.earlier(index)
         lines = [f"== {timeline.label(index)}: {step.title}"]

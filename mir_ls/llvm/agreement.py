@@ -1,4 +1,4 @@
-"""A slip that both we and llc report is shown once: in our words, with llc's as a note.
+"""An error that both we and llc report is shown once: in our words, with llc's as a note.
 
 Guarded by tests/lsp/test_llc_on_save.py.
 """

@@ -10,6 +10,11 @@ Guarded by tests/llvm/test_arguments.py.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from mir_analysis.syntax.run_lines import RunLine
+
+#: The options that `target_flags` gives anew, so that a RUN line's own are left out.
+TARGET_OPTIONS = ("mtriple", "march", "mcpu", "mattr", "target-abi")
+
 _REDIRECTION = re.compile(r"(?:\d|&)?(?:>>?|<)(?P<target>.*)")
 _OPTION = re.compile(r"--?(?P<name>[A-Za-z][\w.+-]*)(?:=(?P<value>.*))?")
 _FILE = re.compile(r"-|%.*|.*\.(?:mir|ll|bc)")
@@ -19,6 +24,11 @@ _UNSAFE_NAME = re.compile(
     r"^(?:I|load|exec-on|dot-cfg)|(?:^|-)(?:file|filename|path|dir|directory|plugin|output"
     r"|(?:read|write|import)-summary|summaries|dotcfg|channel|assembler|view)(?:-|$)"
 )
+
+
+def written_arguments(run_line: RunLine | None) -> list[str]:
+    """All the words that the RUN line gives to llc, safe or not."""
+    return [word.text for word in run_line.arguments] if run_line else []
 
 
 def safe_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -37,7 +37,7 @@ _DEBUG_LOCATION = re.compile(r",? debug-location !\d+")
 class HazardCall(NamedTuple):
     """The run of llc for some functions of one file. Any thread may make it."""
 
-    #: Their places among the document's units, by name.
+    #: The functions' places among the document's units, by name.
     functions: dict[str, int]
     passes: tuple[str, ...]
     triple: list[str]
@@ -60,7 +60,7 @@ class HazardCall(NamedTuple):
         return after("none"), after(",".join(passes or self.passes))
 
 
-class _Listed(NamedTuple):
+class _InstructionLine(NamedTuple):
     line: int
     opcode: str
     text: str
@@ -75,7 +75,7 @@ def has_hazard_passes(unit: Unit) -> bool:
 
 
 def lacks_cpu(document: Document) -> bool:
-    """llc then knows few hazards, so finding none says little."""
+    """Whether a function has no CPU. llc then knows few hazards, so finding none says little."""
     targets = (unit.context.target for unit in document.units if has_hazard_passes(unit))
     return any(target and not target.spec.cpu for target in targets)
 
@@ -116,32 +116,32 @@ def hazards(
     return found
 
 
-def _functions(printed: Document) -> dict[str | None, list[list[_Listed]]]:
+def _functions(printed: Document) -> dict[str | None, list[list[_InstructionLine]]]:
     return {unit.name: _blocks(printed, unit) for unit in printed.units}
 
 
-def _blocks(document: Document, unit: Unit) -> list[list[_Listed]]:
+def _blocks(document: Document, unit: Unit) -> list[list[_InstructionLine]]:
     blocks = []
     for block in unit.machine.blocks:
         instructions = []
         for instr in block.instructions:
             line = document.locate(instr.origin.span, unit).start.line
             text = _DEBUG_LOCATION.sub("", document.lines[line].strip())
-            instructions.append(_Listed(line, instr.opcode, text))
+            instructions.append(_InstructionLine(line, instr.opcode, text))
         blocks.append(instructions)
     # llc gives a function with no body an empty block.
     return blocks or [[]]
 
 
-def _opcodes(block: Sequence[_Listed]) -> list[str]:
+def _opcodes(block: Sequence[_InstructionLine]) -> list[str]:
     return [instr.opcode for instr in block]
 
 
 def _in_block(
     document: Document,
-    source: list[_Listed],
-    old: list[_Listed],
-    new: list[_Listed],
+    source: list[_InstructionLine],
+    old: list[_InstructionLine],
+    new: list[_InstructionLine],
     waits: tuple[str, ...],
 ) -> Iterator[Diagnostic]:
     for start, end, texts in _changes([each.text for each in old], [each.text for each in new]):
@@ -179,8 +179,8 @@ def _changes(old: list[str], new: list[str]) -> list[tuple[int, int, list[str]]]
     return [(start, end, new[a:b]) for tag, start, end, a, b in steps if tag != "equal"]
 
 
-def _waits_around(block: list[_Listed], place: int, waits: tuple[str, ...]) -> set[str]:
-    """Those with only other waits between them and the place."""
+def _waits_around(block: list[_InstructionLine], place: int, waits: tuple[str, ...]) -> set[str]:
+    """The texts of the wait instructions that stand directly before and after the place."""
     sides = reversed(block[:place]), block[place:]
     return {
         instr.text for side in sides for instr in takewhile(lambda each: each.opcode in waits, side)
@@ -192,7 +192,7 @@ def _spelt(instructions: list[str]) -> str:
 
 
 def _insertion(
-    document: Document, source: list[_Listed], place: int, added: list[str]
+    document: Document, source: list[_InstructionLine], place: int, added: list[str]
 ) -> tuple[QuickFix, ...]:
     """There is no fix at the end of a block, nor for a new bundle, which takes more lines."""
     if place == len(source) or any(text.endswith("{") for text in added):

@@ -13,7 +13,7 @@ from mir_analysis.ide.edits import edited_lines
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.triton import dag_lines
 from mir_analysis.unit import Unit
-from mir_ls.llvm.arguments import safe_arguments
+from mir_ls.llvm.arguments import TARGET_OPTIONS, safe_arguments, written_arguments
 from mir_ls.llvm.llc import target_flags
 
 _GLOBAL = re.compile(r'@(?:"([^"]*+)"|([-\w$.]++))')
@@ -24,7 +24,7 @@ _DEFINE = re.compile(
 _COMDAT = re.compile(r" comdat\b(?:\([^()]*+\))?")
 # What chooses the target, the passes or the output, or needs an llc built with assertions.
 _NOT_TUNING = re.compile(
-    r"--?(?:mtriple|march|mcpu|mattr|target-abi|x|run-pass|passes|enable-new-pm|filetype|debug"
+    rf"--?(?:{'|'.join(TARGET_OPTIONS)}|x|run-pass|passes|enable-new-pm|filetype|debug"
     r"|debug-only|debug-pass|stats|(?:start|stop)-(?:before|after)|print-[\w-]*)(?:=.*)?"
 )
 
@@ -48,7 +48,7 @@ def alone(document: Document, unit: Unit) -> tuple[Document, Unit]:
     if file.name is None:
         return document, unit
     end = next((later.line for later in files if later.line > file.line), None)
-    call = shlex.join(["llc", *(word.text for word in run_line.arguments)]) if run_line else ""
+    call = shlex.join(["llc", *written_arguments(run_line)]) if run_line else ""
     lines = [*[""] * file.line, f"# RUN: {call}", *document.lines[file.line + 1 : end]]
     part = Document("\n".join(lines), replace(document.options, run=None))
     return part, part.units[document.units_beside(file.line).index(unit)]
@@ -108,7 +108,7 @@ def _globals(text: str) -> list[str]:
 
 
 def compile_flags(document: Document) -> list[str]:
-    """The target, and how the active RUN line tunes the passes, for a run that was asked for."""
-    words = [word.text for word in document.run_line.arguments] if document.run_line else []
+    """The target's flags and the active RUN line's tuning flags. Only for a run on request."""
+    words = written_arguments(document.run_line)
     tuning = [flag for flag in safe_arguments(words)[0] if not _NOT_TUNING.fullmatch(flag)]
     return list(dict.fromkeys([*target_flags(document), *tuning]))

@@ -31,14 +31,14 @@ CODE = "FileCheck"
 
 
 class LitOutcome(NamedTuple):
-    """How a test ended. `surprise` is llc's run, if it did not end as the RUN line expects."""
+    """How a test ended. `unexpected_end` is llc's run, unless it ended as the RUN line expects."""
 
-    surprise: Finished | None
+    unexpected_end: Finished | None
     mismatches: list[FileCheckMismatch]
 
     @property
     def passes(self) -> bool:
-        return not self.surprise and not self.mismatches
+        return not self.unexpected_end and not self.mismatches
 
 
 class _FunctionChecks(NamedTuple):
@@ -73,26 +73,28 @@ class LitPlan:
             alone = runner.run(self.part.text, self.part.lines)
             if alone.passes:
                 return alone
-            return self._share(runner.run("\n".join(self.lines)), self.part) or alone
+            return self._function_outcome(runner.run("\n".join(self.lines)), self.part) or alone
 
     @property
     def is_whole_test(self) -> bool:
         return self.part is None and len(self.directives.scripts) == 1 + len(self.test.later_lines)
 
-    def _share(self, whole: LitOutcome, part: _FunctionChecks) -> LitOutcome | None:
+    def _function_outcome(self, whole: LitOutcome, part: _FunctionChecks) -> LitOutcome | None:
         """One function's part of the whole test's outcome, or None if that cannot be told.
 
         A missing label stops FileCheck, so it may never have reached the function's checks.
         """
         own = set[int]().union(*part.lines)
         stops = {n for check in self.test.checks for n, _ in labels(self.lines, check.arguments)}
-        if whole.surprise or any(m.line is None or m.line in stops - own for m in whole.mismatches):
+        if whole.unexpected_end or any(
+            m.line is None or m.line in stops - own for m in whole.mismatches
+        ):
             return None
         return LitOutcome(None, [mismatch for mismatch in whole.mismatches if mismatch.line in own])
 
     def diagnostics(self, llc: Llc, outcome: LitOutcome, document: Document) -> list[Diagnostic]:
         """The outcome as diagnostics. Raises `Failure` if llc crashed or printed nonsense."""
-        line, ended = self.test.line, outcome.surprise
+        line, ended = self.test.line, outcome.unexpected_end
         if ended is None:
             return [
                 on_line(document, line if found.line is None else found.line, found.message, CODE)

@@ -14,11 +14,11 @@ from mir_analysis.ide.debugging.timeline.wrong_value import ValueCheck, check_va
 from mir_analysis.limits import LLC_SECONDS
 from mir_analysis.snapshot import Options
 from mir_analysis.target.backend import backend_of
-from mir_ls.llvm.arguments import joined, only, safe_arguments
+from mir_ls.llvm.arguments import joined, only, safe_arguments, written_arguments
 from mir_ls.llvm.pipeline import STARTS, STOPS
 from mir_ls.llvm.process import Failure
 from mir_ls.llvm.program import DebuggedProgram, read_program
-from mir_ls.llvm.recording import timeline_of
+from mir_ls.llvm.recording import load_program, timeline_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def checked_functions(
 
     A function that cannot be recorded has no timeline. If it is the first, `Failure` is raised.
     """
-    first = read_program(name, text, search.function, search.options)
+    first = load_program(name, text, search.function, search.options, search.llc, search.seconds)
     _check_target(first)
     arguments = [*_stop(first, search), *search.arguments]
     for number, function in enumerate(_functions(first, search)):
@@ -77,7 +77,7 @@ def _check_target(program: DebuggedProgram) -> None:
 
 
 def _functions(program: DebuggedProgram, search: ValueSearch) -> list[str]:
-    """The one that the launch is for comes first."""
+    """The functions to check. The one that the launch is for comes first."""
     if search.function is not None:
         return [program.function]
     module, backend = program.unit.context.module, backend_of(program.unit.context.target)
@@ -97,12 +97,12 @@ def _functions(program: DebuggedProgram, search: ValueSearch) -> list[str]:
 
 
 def _stop(program: DebuggedProgram, search: ValueSearch) -> list[str]:
-    """A recording would go on to the end of the pipeline."""
+    """The flags that stop llc where the RUN line does. By default a recording runs to the end."""
     run_line = program.document.run_line
     is_chosen = only(joined(search.arguments), (*STARTS, *STOPS))
     if not run_line or is_chosen or not search.stays_in_run_line or search.llc is False:
         return []
-    written, _ = safe_arguments([word.text for word in run_line.arguments])
+    written, _ = safe_arguments(written_arguments(run_line))
     if any(word.lstrip("-") == "run-pass=none" for word in written):
         raise Failure("its RUN line runs no pass")
     if names := only(written, ["passes"]):

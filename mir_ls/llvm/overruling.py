@@ -2,7 +2,7 @@
 
 Only an error that rests on the target tables or on the release can be overruled: the user's LLVM
 may well differ from ours there. llc sees the file when it is saved, so an error is remembered by
-what it is about and not by its place. Typing elsewhere leaves it a hint, and a new slip is an
+what it is about and not by its place. Typing elsewhere leaves it a hint, and a new mistake is an
 error.
 
 Guarded by tests/llvm/test_overruling.py.
@@ -54,7 +54,7 @@ class Overruling:
         return Overruling({key: llc for key, llc in self._loaded_by.items() if key not in standing})
 
     def _judged(self, document: Document, entry: Diagnostic) -> Diagnostic:
-        llc = self._loaded_by.get(_subject(document, entry)) if _is_open(entry) else None
+        llc = self._loaded_by.get(_subject(document, entry)) if _can_be_overruled(entry) else None
         if llc is None:
             return entry
         why = f"no error, as {llc} loads it: its tables or rules differ from mir-ls's"
@@ -63,10 +63,12 @@ class Overruling:
 
 def overruling(llc: object, document: Document, found: Iterable[Diagnostic]) -> Overruling:
     """Records the errors that llc disproves. `found` are ours in a text that this llc loads."""
-    return Overruling({_subject(document, entry): str(llc) for entry in found if _is_open(entry)})
+    return Overruling(
+        {_subject(document, entry): str(llc) for entry in found if _can_be_overruled(entry)}
+    )
 
 
-def _is_open(entry: Diagnostic) -> bool:
+def _can_be_overruled(entry: Diagnostic) -> bool:
     """Where the tables are known not to be the file's, such an error is already a warning."""
     may_differ = entry.rests_on_tables or entry.code in _RESTING_ON_THE_RELEASE
     return may_differ and entry.severity in (Severity.ERROR, Severity.WARNING)

@@ -48,7 +48,9 @@ def passes(log: str, function: str) -> Iterator[Pass]:
             named = _TITLE.fullmatch(title)
             name, title = (named[2], named[1]) if named else (title, title)
             # What comes before the pass starts was printed by other passes.
-            remarks = words(printed[max(0, printed.rfind("Executing Pass '")) :], skip_first=True)
+            remarks = messages(
+                printed[max(0, printed.rfind("Executing Pass '")) :], skip_first=True
+            )
             yield Pass(name, title, dump, remarks, remarks if _ERROR.search(remarks) else None)
         printed = rest[len(dump or "") :]
 
@@ -70,7 +72,7 @@ def first_dump(text: str, function: str) -> str | None:
     return text[start : end + len(last_line)] + "\n" if 0 <= start < end else None
 
 
-def words(text: str, *, skip_first: bool = False) -> str:
+def messages(text: str, *, skip_first: bool = False) -> str:
     """What llc says in a part of its log, without traces and dumps, and shortened."""
     if skip_first and text.startswith("Executing Pass '"):
         text = text.partition("\n")[2]

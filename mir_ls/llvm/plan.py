@@ -1,4 +1,4 @@
-"""With which arguments llc runs on a program that is recorded.
+"""Chooses llc's arguments for a run that records a function's passes.
 
 Guarded by tests/dap/test_launch.py.
 """
@@ -11,7 +11,15 @@ from mir_analysis.syntax.run_lines import RunArgument, RunLine
 from mir_analysis.target.backend import backend_of
 from mir_analysis.target.choice import TargetOverride, choose_target
 from mir_analysis.text import Span
-from mir_ls.llvm.arguments import joined, only, option_of, safe_arguments, without
+from mir_ls.llvm.arguments import (
+    TARGET_OPTIONS,
+    joined,
+    only,
+    option_of,
+    safe_arguments,
+    without,
+    written_arguments,
+)
 from mir_ls.llvm.llc import Llc, target_flags, triple_flag
 from mir_ls.llvm.pipeline import LEGACY_MANAGER, STARTS, STOPS, ask_pipeline
 from mir_ls.llvm.process import Failure
@@ -21,7 +29,6 @@ from mir_ls.llvm.start import start_arguments
 #: Completes a sentence that names the new pass manager.
 WHY_NOT_RECORDED = "mir-ls reads the log of the legacy one, which the new one does not print"
 
-_TARGET = ("mtriple", "march", "mcpu", "mattr", "target-abi")
 # These would spoil the log, or choose the new pass manager, which prints another.
 _OUTPUT = ("x", "filetype", "passes", "enable-new-pm", "debug", "debug-only", "debug-pass")
 _PRINTING = ("print-", "filter-")
@@ -45,8 +52,7 @@ def plan(program: DebuggedProgram, llc: Llc, own: Sequence[str], seconds: float)
             f"{WHY_NOT_RECORDED}. Leave it out, or name the passes with -run-pass"
         )
     document, notes = program.document, []
-    run_line = document.run_line
-    written, dropped = safe_arguments([a.text for a in run_line.arguments] if run_line else [])
+    written, dropped = safe_arguments(written_arguments(document.run_line))
     if chosen := _choosing_new_manager(written):
         notes.append(
             f"These are the legacy pass manager's passes. The RUN line's {chosen} is left out, "
@@ -56,7 +62,7 @@ def plan(program: DebuggedProgram, llc: Llc, own: Sequence[str], seconds: float)
         notes.append(f"Left out of the RUN line: {' '.join(dropped)}")
     written = [
         word
-        for word in without(written, (*_TARGET, *_OUTPUT, *STOPS))
+        for word in without(written, (*TARGET_OPTIONS, *_OUTPUT, *STOPS))
         if not option_of(word).startswith(_PRINTING) and word.lstrip("-") != "run-pass=none"
     ]
     target = _target(program)

@@ -10,6 +10,7 @@ Guarded by tests/dap.
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mir_analysis.ide.debugging.timeline.model import model_timeline
@@ -21,9 +22,10 @@ from mir_analysis.ide.debugging.timeline.steps import (
     VerifierComplaint,
 )
 from mir_analysis.limits import LLC_SECONDS
-from mir_analysis.snapshot import Document
+from mir_analysis.snapshot import Document, Options
 from mir_analysis.target.backend import backend_of
 from mir_ls.llvm import pass_log
+from mir_ls.llvm.actions import at_stage
 from mir_ls.llvm.arguments import joined, only, without
 from mir_ls.llvm.errors import refusal
 from mir_ls.llvm.llc import Llc, Missing, find_llc, triple_flag
@@ -31,16 +33,39 @@ from mir_ls.llvm.pipeline import STARTS, STOPS
 from mir_ls.llvm.plan import WHY_NOT_RECORDED, RecordingPlan, plan
 from mir_ls.llvm.printed import RunnableSteps
 from mir_ls.llvm.process import Failure, Finished, ignore_progress
-from mir_ls.llvm.program import DebuggedProgram
+from mir_ls.llvm.program import DebuggedProgram, read_program
+from mir_ls.reading import is_llvm_ir
 
-#: `-print-after-all` would take 20 times as long, and print each function that has not changed.
+#: `-print-after-all` would take 20 times as long, and print after passes that change nothing.
 PRINTING = ("-print-changed", "-debug-pass=Executions", "-print-regmask-num-regs=-1")
 
 _OUTSIDE = "llc", "outside the passes on this function"
 _TOO_OLD = "ran its passes but printed none, as old releases do; name a newer llc"
+_PARSE_ERROR = re.compile(r"<stdin>:\d+:\d+: error: ")
 _VERIFIER = "machineverifier"
 _EMPTY_IR = "define void @f() {\n  ret void\n}\n"
 _EMPTY_MIR = "---\nname: f\nbody: |\n  bb.0:\n...\n"
+
+
+def load_program(
+    name: str, text: str, function: str | None, options: Options, llc: str | bool, seconds: float
+) -> DebuggedProgram:
+    """As `read_program`. If IR lacks the function because llc cannot parse it, llc says why."""
+    try:
+        return read_program(name, text, function, options)
+    except Failure:
+        if llc is not False and is_llvm_ir(name, text):
+            with suppress(Missing):
+                _check_syntax(find_llc(None if llc is True else llc), text, options, seconds)
+        raise
+
+
+def _check_syntax(llc: Llc, ir: str, options: Options, seconds: float) -> None:
+    # The IR verifier is the first pass that every release can stop after.
+    arguments, text = at_stage(ir, "verify", options).call
+    finished = llc.run(arguments, text, seconds=seconds)
+    if finished.status == 1 and _PARSE_ERROR.search(finished.stderr):
+        raise refusal(llc, finished, Document(text))
 
 
 def timeline_of(
@@ -111,7 +136,7 @@ class _Recorder:
                 raise refusal(self.llc, finished, source)
             if last is None and pass_log.ignores_print_changed(finished.stderr):
                 raise Failure(f"{self.llc} {_TOO_OLD}")
-            said = pass_log.words(ending).partition("\n")[0][:200]
+            said = pass_log.messages(ending).partition("\n")[0][:200]
             silence = f"{self.llc} printed no pass for {function}" + (f": {said}" if said else "")
             raise Failure(last.fault if last else silence)
         loaded = [] if program.is_ir else self._loaded()
@@ -146,11 +171,13 @@ class _Recorder:
         )
 
     @property
-    def _anywhere(self) -> list[str]:
+    def _without_start_or_stop(self) -> list[str]:
         return without(joined(self.plan.arguments), (*STARTS, *STOPS))
 
     def _loaded(self) -> list[Pass]:
-        finished = self._run([*self._anywhere, "-run-pass=machineinstr-printer", PRINTING[-1]])
+        finished = self._run(
+            [*self._without_start_or_stop, "-run-pass=machineinstr-printer", PRINTING[-1]]
+        )
         dump = pass_log.first_dump(finished.stderr, self.program.function)
         return [Pass(INPUT, "The function as llc loads it", dump)] if dump else []
 
@@ -158,7 +185,7 @@ class _Recorder:
         """A last step for the pass in which llc died. It is named after llc if there is none."""
         if not (finished.status or finished.stopped):
             return None
-        said = pass_log.words(ending)
+        said = pass_log.messages(ending)
         is_sudden = finished.stopped or finished.crash or "LLVM ERROR" in said
         if not is_sudden and any(each.fault for each in passes):
             return None
@@ -183,7 +210,7 @@ class _Recorder:
         if only(joined(self.plan.arguments), ["run-pass"]):
             arguments, text = [*self.plan.arguments], _EMPTY_MIR
         else:
-            arguments, text = without(self._anywhere, ["x"]), _EMPTY_IR
+            arguments, text = without(self._without_start_or_stop, ["x"]), _EMPTY_IR
         arguments = [*triple_flag(self.program.document), *arguments]
         short = _Recorder(self.llc, self.program, self.plan, min(self.seconds, 5), self.progress)
         log = short._run([*arguments, "-print-before-all"], text).stderr
@@ -198,7 +225,7 @@ class _Recorder:
         if pass_log.is_rejection(ending, function):
             return _complaint(steps, list(pass_log.passes(finished.stderr, function)), ending)
         if (finished.status or finished.stopped) and not any(step.fault for step in steps):
-            why = finished.stopped or pass_log.words(ending) or finished.crash
+            why = finished.stopped or pass_log.messages(ending) or finished.crash
             raise Failure(f"the verifier's run ended early, with no verdict on {function}: {why}")
         return None
 
@@ -212,5 +239,5 @@ def _complaint(
     title = blamed if blamed in titles else next(reversed(titles), None)
     runs = [index for index, step in enumerate(steps) if step.title == title]
     return VerifierComplaint(
-        max(runs[: titles.count(title or "")], default=0), pass_log.words(ending)
+        max(runs[: titles.count(title or "")], default=0), pass_log.messages(ending)
     )

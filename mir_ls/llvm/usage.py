@@ -20,10 +20,10 @@ from mir_ls.llvm.inputs import LlcCall, compilable, compile_flags, text_for
 from mir_ls.llvm.llc import Llc, target_flags, triple_flag
 from mir_ls.llvm.pipeline import Pipeline, ask_pipeline
 from mir_ls.llvm.process import Failure, Finished
+from mir_ls.llvm.program import with_cpu
 from mir_ls.llvm.start import Start, start_arguments
 
 _STARTS_WHEN_SCHEDULED = (("start-before", "greedy"), ("start-after", "machine-scheduler"))
-_TARGET_CPU = re.compile(r'"target-cpu"="[^"\n]*"')
 _DUMP = re.compile(r"^# \*\*\* IR Dump Before .* \(([\w-]+)\) \*\*\*:?$", re.MULTILINE)
 
 
@@ -101,7 +101,7 @@ def comparison(document: Document, unit: Unit, *, is_asked: bool = True) -> Comp
     if target and (cpu := target.spec.cpu):
         # llc allocates for the function's "target-cpu", but counts the occupancy by -mcpu.
         flags = [*without(flags, ["mcpu"]), f"-mcpu={cpu}"]
-        text = _TARGET_CPU.sub(lambda _: f'"target-cpu"="{cpu}"', text)
+        text = with_cpu(text, cpu)
     arguments = [
         *without(flags, [option_of(word) for word in start.arguments]),
         *start.arguments,

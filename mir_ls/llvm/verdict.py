@@ -42,13 +42,16 @@ def verdict(
 ) -> LlcVerdict:
     """Reads the runs of `verdict_calls`. Raises `Failure` if one gave no verdict.
 
-    `earlier` is what was overruled in an earlier text. A new slip that llc stops at leaves that be.
+    `earlier` is what llc overruled in an earlier text. It still holds if llc stops at a new error
+    on another line.
     """
     loaded: list[Diagnostic] = []
     refusals: list[Diagnostic] = []
     for finished, file in zip(runs, separate_files(document), strict=True):
         if finished.status or finished.stopped:
-            refusals += (_weighed(llc, file, entry) for entry in complaints(llc, finished, file))
+            refusals += (
+                _with_release_noted(llc, file, entry) for entry in complaints(llc, finished, file)
+            )
         else:
             printed_mir(llc, finished)
             loaded += diagnostics(file)
@@ -70,7 +73,7 @@ def _may_overrule(llc: Llc, document: Document) -> bool:
     return llc.is_named or not is_release_given or llc.is_of(document.release.number)
 
 
-def _weighed(llc: Llc, document: Document, refusal: Diagnostic) -> Diagnostic:
+def _with_release_noted(llc: Llc, document: Document, refusal: Diagnostic) -> Diagnostic:
     """An llc of another release refuses good files. That is an error only if the user chose it."""
     mismatch = llc.mismatch(document.release)
     if mismatch is None:

@@ -27,7 +27,7 @@ _TAIL = re.compile(r" :: |,? debug-location |;")
 _MOST_NOTES = 3
 
 
-class _Print(NamedTuple):
+class _PrintedFunction(NamedTuple):
     """A function as llc printed it. `banner` names the last pass, or is "" before any."""
 
     banner: str
@@ -48,16 +48,16 @@ def placed_reports(output: list[str], document: Document) -> Iterator[tuple[int,
             yield line, _message(report, printed.banner, is_exact)
 
 
-def _functions(output: list[str]) -> list[tuple[_Print, list[Report]]]:
+def _functions(output: list[str]) -> list[tuple[_PrintedFunction, list[Report]]]:
     """Each function that llc printed, with the reports that follow it."""
     report_at = {report.lines.start: report for report in reports(output)}
-    found: list[tuple[_Print, list[Report]]] = [(_Print("", {}), [])]
+    found: list[tuple[_PrintedFunction, list[Report]]] = [(_PrintedFunction("", {}), [])]
     for index, line in enumerate(output):
         if line.startswith(HEADING):
             above = output[index - 1] if index else ""
             banner = (above[1:].strip() or "After a pass") if above.startswith("#") else ""
             below = (output[later] for later in range(index + 1, len(output)))
-            found.append((_Print(banner, _blocks(below)), []))
+            found.append((_PrintedFunction(banner, _blocks(below)), []))
         elif index in report_at:
             found[-1][1].append(report_at[index])
     return found
@@ -75,7 +75,7 @@ def _blocks(lines: Iterator[str]) -> dict[str, list[str]]:
 
 
 def _place(
-    document: Document, unit: Unit, printed: _Print, report: Report, nth: int, count: int
+    document: Document, unit: Unit, printed: _PrintedFunction, report: Report, nth: int, count: int
 ) -> tuple[int, bool]:
     """The report's line, and whether that is the line of its instruction.
 
@@ -88,11 +88,11 @@ def _place(
         return unit.section.name_line, False
     index, texts = list(printed.blocks).index(label[1]), printed.blocks[label[1]]
     given = unit.machine.blocks[index].instructions
-    wanted = _essence(instruction)
-    places = [place for place, text in enumerate(texts) if _essence(text) == wanted]
+    wanted = _comparable_words(instruction)
+    places = [place for place, text in enumerate(texts) if _comparable_words(text) == wanted]
     if len(places) > 1:
-        accesses = _accesses(instruction)
-        places = [place for place in places if _accesses(texts[place]) == accesses] or places
+        accesses = _memory_operands(instruction)
+        places = [place for place in places if _memory_operands(texts[place]) == accesses] or places
     # Equal instructions get one report each, in order.
     # If only some of them were reported, nothing says which.
     if (
@@ -106,11 +106,11 @@ def _place(
     return document.locate(Span(chunk, row, 0, 0), unit).start.line, False
 
 
-def _essence(instruction: str) -> list[str]:
+def _comparable_words(instruction: str) -> list[str]:
     return _DETAIL.sub("", _TAIL.split(instruction, maxsplit=1)[0]).split()
 
 
-def _accesses(instruction: str) -> str:
+def _memory_operands(instruction: str) -> str:
     return instruction.partition(" :: ")[2].partition(";")[0].removesuffix(" {")
 
 

@@ -53,7 +53,7 @@ class Protocol(OpenedProtocol):
         self.fm.features[types.WORKSPACE_EXECUTE_COMMAND] = self._run_command
 
     def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> int:
-        """Until `exit` or the end of the editor. The status is 0 only after a `shutdown`."""
+        """Serves until `exit` or the editor's end. The status is 0 only after a `shutdown`."""
         self._stdout = stdout
         # cattrs compiles its converters on first use, which would delay the first answers.
         for method in self.fm.features:
@@ -95,7 +95,7 @@ class Protocol(OpenedProtocol):
         os._exit(1)
 
     def structure_message(self, data: Json) -> Json:
-        """Left to the main thread, which can answer if it fails."""
+        """Does nothing here. The main thread converts the message, and can answer if that fails."""
         return data
 
     def handle_message(self, message: Any) -> None:
@@ -138,7 +138,7 @@ class Protocol(OpenedProtocol):
             self._cancellations.pop(request["id"], None)
 
     def _take_notice(self, message: Json) -> None:
-        """Of a notification or a response, to which there is no reply."""
+        """Handles a notification or a response, to which there is no reply."""
         try:
             self._dispatch(message)
         except exceptions.JsonRpcException as error:

@@ -14,8 +14,8 @@ from mir_analysis.cancel import checkpoint
 from mir_analysis.ide.structure import function_names
 
 _MOST_ENTRIES = 200_000
-_MOST_BYTES_A_SCAN = 32_000_000
-_MOST_BYTES_A_FILE = 8_000_000
+_MOST_BYTES_PER_SCAN = 32_000_000
+_MOST_BYTES_PER_FILE = 8_000_000
 
 _Functions = list[tuple[str, int]]
 
@@ -25,14 +25,14 @@ class WorkspaceIndex:
         self._read: dict[Path, tuple[tuple[int, int], _Functions]] = {}
 
     def scan(self, roots: list[Path]) -> dict[Path, _Functions]:
-        found, budget = {}, _MOST_BYTES_A_SCAN
+        found, budget = {}, _MOST_BYTES_PER_SCAN
         for path in _mir_files(roots):
             checkpoint()
             with suppress(OSError):
                 status = path.stat()
                 stamp = status.st_mtime_ns, status.st_size
                 if path not in self._read or self._read[path][0] != stamp:
-                    fits = status.st_size <= min(budget, _MOST_BYTES_A_FILE)
+                    fits = status.st_size <= min(budget, _MOST_BYTES_PER_FILE)
                     if not fits or not S_ISREG(status.st_mode):
                         continue
                     budget -= status.st_size

@@ -17,18 +17,18 @@ from mir_analysis.problems import Severity
 from mir_analysis.snapshot import Document, Options
 from mir_analysis.text import IR, split_lines
 from mir_ls.llvm import pass_log, process
-from mir_ls.llvm.arguments import safe_arguments, without
+from mir_ls.llvm.arguments import TARGET_OPTIONS, safe_arguments, without, written_arguments
 from mir_ls.llvm.errors import quoted, refusal
 from mir_ls.llvm.llc import Llc, target_flags
 from mir_ls.llvm.process import Failure, Finished
 from mir_ls.llvm.verifier import placed_reports
 
-#: The RUN line's options that are given anew, as llc takes some only once.
-_OURS = ("x", "mtriple", "march", "mcpu", "mattr", "target-abi", "disable-symbolication")
+#: mir-ls gives these itself. The RUN line's own are left out, as llc takes some only once.
+_REPLACED_OPTIONS = ("x", *TARGET_OPTIONS, "disable-symbolication")
 _OPCODE = re.compile(r"(?<![\w%$.:(@&-])[a-z]*[A-Z]\w*")
 _FRAME = re.compile(r"^ *#?\d+ .*?0x[0-9a-f]*([0-9a-f]{3})\b", re.MULTILINE)
 _NAME = re.compile(r"^name:.*", re.MULTILINE)
-#: LLVM's signal handler takes up to four of them.
+#: How many frames of a stack trace tell crashes apart. Up to four are LLVM's signal handler.
 _FRAMES = 6
 #: The names, numbers and flags in a message, which change as a file is cut.
 _INCIDENTAL = re.compile(
@@ -55,13 +55,16 @@ class Symptom:
 
 @dataclass(frozen=True)
 class FailureCondition:
-    """It is sent to other processes. `llc` is None only for those that can do without."""
+    """One value of `--while`. It is pickled for the workers.
+
+    `llc` may be None only for a condition that can do without it.
+    """
 
     options: Options
     llc: Llc | None
     seconds: float
     function: str | None
-    #: Of the failure in the file as it was given, to choose among several.
+    #: The line of the wanted failure in the original file, if that has several.
     line: int | None
 
     #: Whether the function is run, so that its inputs and results must stay.
@@ -74,7 +77,7 @@ class FailureCondition:
         """
         raise NotImplementedError
 
-    def again(self, text: str, wanted: Symptom) -> Symptom | None:
+    def same_symptom(self, text: str, wanted: Symptom) -> Symptom | None:
         """The symptom of a file that fails in the same way, and has no new fault."""
         try:
             found = self.symptom(text, wanted)
@@ -94,8 +97,12 @@ class FailureCondition:
     def _run_llc(self, document: Document, *flags: str) -> Finished:
         assert self.llc is not None
         run_line = document.run_line
-        written = [word.text for word in run_line.arguments] if run_line else ["-run-pass=none"]
-        arguments = [*without(safe_arguments(written)[0], _OURS), *target_flags(document), *flags]
+        written = written_arguments(run_line) if run_line else ["-run-pass=none"]
+        arguments = [
+            *without(safe_arguments(written)[0], _REPLACED_OPTIONS),
+            *target_flags(document),
+            *flags,
+        ]
         text = "\n".join(document.lines)
         finished = self.llc.run(["-x=mir", *arguments, "-o=-"], text, seconds=self.seconds)
         if finished.stopped:
@@ -157,7 +164,7 @@ class Crashes(StopsLlc):
                 f"{self.llc} does not crash, but its verifier fails: try --while verifier"
             )
         if not finished.crash and "LLVM ERROR: " not in log:
-            raise Failure(f"{self.llc} does not crash{_why(self, finished, document)}")
+            raise Failure(f"{self.llc} does not crash{_why_no_failure(self, finished, document)}")
         running, said = pass_log.running(log), pass_log.last_words(log)
         is_fatal = "LLVM ERROR: " in said or "Assertion" in said or "UNREACHABLE" in said
         cause = _INCIDENTAL.sub("", said).split() if is_fatal else _FRAME.findall(log)[:_FRAMES]
@@ -181,7 +188,9 @@ class FailsVerifier(StopsLlc):
         log = split_lines(finished.stderr)
         found = list(reports(log))
         if not found:
-            raise Failure(f"the verifier has no complaint{_why(self, finished, document)}")
+            raise Failure(
+                f"the verifier has no complaint{_why_no_failure(self, finished, document)}"
+            )
         after = pass_log.blamed(finished.stderr)
         signatures = [(after, each.message, _opcode_in(each), each.operand) for each in found]
         lines = [line for line, _ in placed_reports(log, document)]
@@ -253,7 +262,7 @@ class ScriptSucceeds(FailureCondition):
         return Symptom(f"{self.program.name} succeeds", (), errors)
 
 
-def _why(condition: FailureCondition, finished: Finished, document: Document) -> str:
+def _why_no_failure(condition: FailureCondition, finished: Finished, document: Document) -> str:
     if not finished.status or condition.llc is None:
         return "" if document.run_line else ", and the file has no RUN line to say what to run"
     return f": {refusal(condition.llc, finished, document)}"

@@ -37,7 +37,7 @@ class Reduction:
         self._check_function()
         self.tries = 0
         self._tried = {hash(text)}
-        #: The tries since a cut last held.
+        #: How many cuts in a row have lost the failure.
         self._misses = 0
         self._is_screened = False
 
@@ -112,7 +112,7 @@ class Reduction:
         return None
 
     def _screen(self) -> None:
-        """Rules out many cuts in one run of llc. Near the end, nearly all of them miss."""
+        """Rules out many cuts in one run of llc. Near the end, nearly all lose the failure."""
         self._is_screened = True
         is_small = self.best.size.instructions <= _SMALL and len(self._names()) == 1
         if is_small and self._condition.can_screen(self.best.text, self.symptom):
@@ -121,25 +121,29 @@ class Reduction:
             self.tries += len(missed)
 
     def _untried(self) -> list[str]:
-        """The files that a round would try if every cut missed."""
+        """The files that a round would try if every cut lost the failure."""
         found: list[str] = []
 
         def miss(texts: Sequence[str], _: Symptom) -> list[Symptom | None]:
             found.extend(texts)
             return [None] * len(texts)
 
-        rehearsal = copy(self)
-        rehearsal._tried, rehearsal._trial = set(self._tried), miss
-        rehearsal._progress = lambda: None
-        rehearsal._round()
+        dry_run = copy(self)
+        dry_run._tried, dry_run._trial = set(self._tried), miss
+        dry_run._progress = lambda: None
+        dry_run._round()
         return found
 
     def _batch_size(self) -> int:
-        """A cut that holds wastes the tries beside it, so more run at once only as cuts miss."""
+        """How many cuts to try at once.
+
+        Once a cut is accepted, the others of its batch are wasted. So batches grow only while cuts
+        are rejected.
+        """
         return min(self._jobs, max(1, self._misses))
 
     def _accept(self, candidate: Reducible, symptom: Symptom) -> None:
-        # A fault that has gone may not come back.
+        # The new symptom may have fewer faults, and later cuts may not bring the others back.
         self.best, self.symptom = candidate, symptom
         self._misses, self._is_screened = 0, False
         self._progress()

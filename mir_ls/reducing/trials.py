@@ -21,19 +21,20 @@ from mir_ls.reducing.conditions import FailureCondition, Symptom
 #: From some texts and the wanted symptom to the symptom of each, or None where it has gone.
 Trial = Callable[[Sequence[str], Symptom], list[Symptom | None]]
 
-_ended: list[Event] = []
+#: In a worker, the event that the parent sets when the search is over.
+_search_ended: Event
 
 
 @contextmanager
 def trials(condition: FailureCondition, jobs: int) -> Iterator[Trial]:
     if jobs == 1:
-        yield lambda texts, wanted: [condition.again(text, wanted) for text in texts]
+        yield lambda texts, wanted: [condition.same_symptom(text, wanted) for text in texts]
         return
     ended = multiprocessing.Event()
 
     def trial(texts: Sequence[str], wanted: Symptom) -> list[Symptom | None]:
         if len(texts) == 1:
-            return [condition.again(texts[0], wanted)]
+            return [condition.same_symptom(texts[0], wanted)]
         try:
             return list(pool.map(partial(_try, condition, wanted), texts))
         except BrokenExecutor:
@@ -47,10 +48,11 @@ def trials(condition: FailureCondition, jobs: int) -> Iterator[Trial]:
 
 
 def _start(ended: Event) -> None:
-    """Ctrl-C reaches the workers too, but it is for the search to end them."""
+    global _search_ended
+    # A terminal sends Ctrl-C to every process, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    _ended.append(ended)
+    _search_ended = ended
     Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -61,5 +63,5 @@ def _end_with_parent() -> None:
 
 
 def _try(condition: FailureCondition, wanted: Symptom, text: str) -> Symptom | None:
-    with interruptible(_ended[0].is_set):
-        return condition.again(text, wanted)
+    with interruptible(_search_ended.is_set):
+        return condition.same_symptom(text, wanted)

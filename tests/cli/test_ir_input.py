@@ -55,3 +55,17 @@ def test_mir_starts_no_llc(run, tmp_path):
     program = stand_in(tmp_path, CRASHES)
     assert run("pressure", "--llc-path", program, str(CROWDED.with_name("scale.mir")))[0] == 0
     assert calls(program) == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--values"], ["--function=f"]])
+@pytest.mark.parametrize(
+    ("ir", "why"),
+    [
+        ("; A typo.\ndefin void @f() {\n  ret void\n}\n", "at line 2: expected top-level entity"),
+        ("declare void @f()\n", "this file defines no function"),
+    ],
+)
+def test_passes_gives_llcs_error_for_ir_that_it_cannot_parse(ir, why, flags, run, llc, tmp_path):
+    (tmp_path / "k.ll").write_text(ir)
+    status, _, said = run("passes", "k.ll", "--llc-path", llc, *flags)
+    assert (status, said.endswith(f"{why}\n")) == (2, True)

@@ -36,5 +36,14 @@ def test_a_disabled_code_is_left_out(tmp_path, capsys):
 
 def test_without_a_cpu_it_says_that_nothing_was_checked(tmp_path, capsys):
     status, out, err = waits(tmp_path, capsys, wrap(RACY, header="", flags="-mtriple=amdgcn"))
-    assert (status, out) == (0, "")
+    assert (status, out) == (2, "")
     assert "waits are not checked" in err
+    assert "nothing was checked" in err
+
+
+def test_one_checked_function_makes_it_a_pass(run, tmp_path):
+    (tmp_path / "a.mir").write_text(wrap("bb.0:\n  S_ENDPGM 0", header=""))
+    (tmp_path / "b.mir").write_text(wrap(RACY, header="", flags="-mtriple=amdgcn"))
+    status, _, err = run("waits", ".")
+    assert (status, "b.mir: f: waits are not checked" in err) == (0, True)
+    assert "nothing was checked" not in err

@@ -55,7 +55,7 @@ def _measure_from(runs: Runs, buffer: Buffer, first: int, deadline: float) -> No
             _measure_from(runs, buffer, index + 1, deadline)
 
     title, is_wanted = f"Allocating {unit.name} with llc", buffer.stays_the_same()
-    run = Run(title, buffer.document.release, work, use, False, is_wanted)
+    run = Run(title, buffer.document.release, work, use, is_asked=False, is_wanted=is_wanted)
     runs.start((buffer.uri, __name__), run)
 
 

@@ -23,7 +23,7 @@ from mir_ls.llvm.process import Failure
 from mir_ls.lsp.server import Server
 
 _SECONDS_UNTIL_PROGRESS = 0.3
-#: Of the runs that nobody asked for. "Save All" may ask for hundreds.
+#: How many of the runs that nobody asked for go on at once. "Save All" may start hundreds.
 _AT_ONCE = 2
 _POLL_SECONDS = 0.05
 _Result = TypeVar("_Result")
@@ -31,9 +31,11 @@ _Result = TypeVar("_Result")
 
 @dataclass(eq=False)
 class Run(Generic[_Result]):
-    """`work` is given llc and the time limit. A run that nobody asked for says less.
+    """Some work with llc, and what to do with its result.
 
-    `release` is the file's, by which an llc is chosen from the PATH.
+    `work` runs on a thread of its own, and is given llc and the time limit. `use` runs on the main
+    thread. `release` is the file's, by which an llc is chosen from the PATH. A run that nobody
+    asked for does not report a missing llc, nor the same failure twice.
     """
 
     title: str
@@ -52,7 +54,7 @@ class Runs:
         self._latest: dict[Hashable, Run[Any]] = {}
         self._threads: dict[Run[Any], Thread] = {}
         self._last_failure = ""
-        self._places = Semaphore(_AT_ONCE)
+        self._slots = Semaphore(_AT_ONCE)
         server.until_shutdown.callback(self._end_all)
 
     def command(self, command: Callable[..., None], *arguments: Any) -> None:
@@ -81,7 +83,7 @@ class Runs:
         try:
             with (
                 interruptible(lambda: run.cancelled.is_set() or not run.is_wanted()),
-                self._turn(run),
+                self._slot_for(run),
             ):
                 timer.start()
                 llc = find_llc(path, run.release)
@@ -95,18 +97,18 @@ class Runs:
         submit(partial(self._finish, run, outcome))
 
     @contextmanager
-    def _turn(self, run: Run[Any]) -> Iterator[None]:
+    def _slot_for(self, run: Run[Any]) -> Iterator[None]:
         """A run that the user asked for does not wait."""
         if run.is_asked:
             yield
             return
-        while not self._places.acquire(timeout=_POLL_SECONDS):
+        while not self._slots.acquire(timeout=_POLL_SECONDS):
             checkpoint()
         try:
             checkpoint()
             yield
         finally:
-            self._places.release()
+            self._slots.release()
 
     def _show_progress(self, run: Run[Any]) -> None:
         progress = self.server.work_done_progress

@@ -26,6 +26,6 @@ def saved(runs: Runs, params: types.DidSaveTextDocumentParams) -> None:
         if loads:
             measure(runs, buffer)
 
-    release = buffer.document.release
-    run = Run("Checking with llc", release, work, use, False, buffer.stays_the_same())
+    release, is_wanted = buffer.document.release, buffer.stays_the_same()
+    run = Run("Checking with llc", release, work, use, is_asked=False, is_wanted=is_wanted)
     runs.start((buffer.uri, CODE), run)
