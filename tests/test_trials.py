@@ -8,6 +8,7 @@ import pytest
 from trials import capped, file_limits, launch_limits
 from trials.damage import damaged
 from trials.features import exercise
+from trials.interpreter import damaged_runs
 from trials.long_lines import PLACES
 from trials.parsers import PARSERS
 from trials.replay import replay
@@ -27,7 +28,17 @@ def test_every_feature_answers_on_whole_and_damaged_files():
     faults = []
     (figure,) = sweep(FILES, 0, faults)
     assert faults == []
-    assert figure.detail.endswith(f"on {len(FILES)} files")
+    assert f"on {len(FILES)} files" in figure.detail
+    for sent in ("resolve", "runFunction", "compareEdit", "extractFunction", "startTest"):
+        assert sent in figure.detail
+
+
+def test_damaged_functions_run_or_are_refused():
+    faults = []
+    (figure,) = damaged_runs(FILES, 0, faults)
+    assert faults == []
+    assert "done" in figure.detail
+    assert "unsupported" in figure.detail
 
 
 @pytest.mark.parametrize("name", PARSERS)

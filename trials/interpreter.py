@@ -26,7 +26,7 @@ _ROUNDS = 6
 _MOST_STEPS = 2_000
 _HANG_SECONDS = 60
 #: How a run that trips over Python's own exception says so.
-_TRIPPED = re.compile(r"bug of mir-ls: (.*)")
+TRIPPED = re.compile(r"bug of mir-ls: (.*)")
 
 
 def damaged_runs(paths: Sequence[Path], seed: int, faults: list[str]) -> Iterator[Figure]:
@@ -51,7 +51,7 @@ def damaged_runs(paths: Sequence[Path], seed: int, faults: list[str]) -> Iterato
 
 
 def check_not_tripped(message: str) -> None:
-    if tripped := _TRIPPED.search(message):
+    if tripped := TRIPPED.search(message):
         raise AssertionError(tripped[1])
 
 

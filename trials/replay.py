@@ -10,12 +10,20 @@ from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
+from benchmarks.editor import whole_lines
 from benchmarks.figures import Figure
-from trials.client import Client
+from mir_analysis.text import split_lines
+from trials.client import COMPARE, RUN, Client, execute
 from trials.typist import Typist
 
 _FILES = 10
 _STINT = 250
+_POSITIONS = 10
+#: Hovers and lenses are left out, since they grow as the allocator gets on.
+_COMPARED = [
+    f"textDocument/{name}"
+    for name in ("definition", "references", "completion", "signatureHelp", "codeAction")
+]
 _LOOKS, _SECONDS_BETWEEN_LOOKS = 20, 0.5
 
 
@@ -30,15 +38,18 @@ def replay(paths: Sequence[Path], seed: int, edits: int, faults: list[str]) -> I
         for path, typist in typists.items():
             client.open(path, typist.text)
         for path, typist in islice(cycle(typists.items()), -(-edits // _STINT) or 1):
-            client.uri = path.as_uri()
+            client.uri, client.clicks = path.as_uri(), True
             for key in islice(typist.keys(), _STINT):
                 client.replace(*key)
                 _interject(client, random, **key[0]["start"])
+            # A comparison's findings last until the next edit, and a fresh server has none.
+            client.replace(whole_lines(0, 0), "")
             client.await_replies()
             memory.append(client.megabytes("VmRSS"))
+            client.clicks = fresh.clicks = False
             fresh.version = client.version
             fresh.open(path, typist.text)
-            if difference := _difference(client, fresh, typist.text.count("\n") + 1):
+            if difference := _difference(client, fresh, split_lines(typist.text), random):
                 differences += 1
                 faults.append(f"{path}, version {client.version}: {difference} differs")
             fresh.close()
@@ -63,13 +74,26 @@ def _interject(client: Client, random: Random, line: int, character: int) -> Non
     if random.random() < 0.3:
         client.diagnostics()
     if random.random() < 0.01:
-        time.sleep(0.3)  # The allocator starts.
+        time.sleep(0.3)  # The allocator and the sample runs start.
+    if random.random() < 0.01:
+        client.post(*execute(COMPARE, client.uri, line, "saved"))
 
 
-def _difference(client: Client, fresh: Client, lines: int) -> str | None:
-    for ours, theirs in zip(client.about_lines(0, lines), fresh.about_lines(0, lines), strict=True):
-        if client.request(*ours) != fresh.request(*theirs):
-            return ours[0]
+def _difference(client: Client, fresh: Client, lines: list[str], random: Random) -> str | None:
+    runs = client.finished_runs()
+    for lens in runs:
+        fresh.post(*execute(RUN, *lens["command"]["arguments"]))
+    if runs != fresh.finished_runs():
+        return "the outcome of a sample run"
+    questions = list(client.about_lines(0, len(lines)))
+    for row in random.choices(range(len(lines)), k=_POSITIONS):
+        asked = client.about_position(row, random.randint(0, len(lines[row])))
+        questions += (question for question in asked if question[0] in _COMPARED)
+    for method, params in questions:
+        if method == "textDocument/codeAction":
+            params["context"]["only"] = ["quickfix", "refactor"]
+        if client.request(method, params) != fresh.request(method, params):
+            return f"{method} {params}"
     # In a long text, the hints for folds follow the errors in a second message.
     for _ in range(_LOOKS):
         time.sleep(_SECONDS_BETWEEN_LOOKS)
