@@ -30,6 +30,8 @@ from mir_analysis.text import Span
 
 # These say where an instruction belongs, whatever it computes.
 _PLACE_FLAGS = frozenset({"frame-setup", "frame-destroy"})
+# Each empty set takes 216 bytes, and an allocation may add 40,000 instructions.
+_NO_FLAGS = frozenset[str]()
 
 
 class Origin(NamedTuple):
@@ -162,7 +164,7 @@ class MachineInstr:
     ) -> MachineInstr:
         """A new instruction that this one is the cause of. `memory` has texts with parentheses."""
         new = self._with(opcode, tuple(operands))
-        new.flags, new.is_inside_bundle, new._marks = frozenset(), False, ()
+        new.flags, new.is_inside_bundle, new._marks = _NO_FLAGS, False, ()
         new._memory = [Phrase(text, ()) for text in memory]
         return new
 

@@ -6,6 +6,7 @@ tests/regalloc/, where the checker sees every allocation.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from mir_analysis.cancel import checkpoint
@@ -46,14 +47,14 @@ class Home(NamedTuple):
 class Allocation:
     """Rows are those of the function as given. `merged` is as in `Lowered`.
 
-    `lowered` is the function with no PHIs that `texts` and `origins` come from. `slots` are the
-    new stack objects, numbered from `first_slot`. `moved_bits` has what the saves move, and the
+    `lowered` is the function with no PHIs that `allocated` and `origins` come from. `slots` are
+    the new stack objects, numbered from `first_slot`. `moved_bits` has what the saves move, and the
     reloads. `prediction` alone is about llc's allocation, and not this one.
     """
 
     lowered: Function
     merged: dict[str, tuple[str, str]]
-    texts: list[str]
+    allocated: MachineFunction
     origins: list[int | None]
     first_slot: int
     slots: list[SpillSlot]
@@ -63,6 +64,11 @@ class Allocation:
     resources: Resources
     moved_bits: dict[Action, int]
     prediction: Prediction
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The body's lines. Made once the allocator has gone, they can take its memory."""
+        return [text for text, _ in body_lines(self.allocated)]
 
     def count(self, action: Action) -> int:
         return sum(event.action is action for event in self.events)
@@ -118,7 +124,7 @@ class Allocator:
         return Allocation(
             program.function.source,
             self.lowering.merged if self.lowering else {},
-            [text for text, _ in body_lines(rewriter.allocated)],
+            rewriter.allocated,
             rewriter.origins,
             rewriter.first_slot,
             plan.slots,

@@ -14,6 +14,7 @@ from mir_analysis.ide.allocation.forecast import forecast
 from mir_analysis.ide.allocation.report import LABEL, shortened
 from mir_analysis.ide.diagnostics import TextEdit
 from mir_analysis.ide.edits import body_edit, edited_lines
+from mir_analysis.ide.packed import Packed, PackedDict
 from mir_analysis.ide.pictures.ranges import file_of
 from mir_analysis.ide.pressure.hints import Hint
 from mir_analysis.regalloc.allocate import Home, allocate
@@ -39,16 +40,20 @@ class Estimate:
     def __init__(self, unit: Unit) -> None:
         allocation = allocate(unit.function)
         self.summary = forecast(unit, allocation)
-        self.homes, self.merged, self.texts = allocation.homes, allocation.merged, allocation.texts
-        self.header_edits = list(header_edits(unit.context.header, unit.section.fields, allocation))
-        #: The decisions that are shown, in order, and by register.
-        self.decisions = [event for event in allocation.events if event.action in _SHOWN]
-        self.events: dict[str, list[AllocationEvent]] = defaultdict(list)
-        for event in self.decisions:
-            self.events[event.register].append(event)
+        self.homes, self.merged = PackedDict(allocation.homes), PackedDict(allocation.merged)
+        self.texts = Packed(allocation.texts)
+        edits = header_edits(unit.context.header, unit.section.fields, allocation)
+        self.header_edits = Packed(list(edits))
+        shown = [event for event in allocation.events if event.action in _SHOWN]
+        by_register: dict[str, list[AllocationEvent]] = defaultdict(list)
+        for event in shown:
+            by_register[event.register].append(event)
+        #: The decisions that are shown, by register.
+        self.events = PackedDict(by_register)
         model, registers = model_for(unit.context.target), allocation.lowered.registers
-        #: The register file of each register in `events`.
-        self.files = {name: file_of(model, registers[name]) for name in self.events}
+        files = {name: file_of(model, registers[name]) for name in by_register}
+        #: The saves, reloads and rematerializations in order, each with its register's file.
+        self.traffic = Packed([(e, files[e.register]) for e in shown if e.action in _TRAFFIC])
 
     def holder(self, name: str) -> tuple[str, str]:
         """The register that was allocated in this one's place, and the subregister index or ""."""
@@ -77,8 +82,9 @@ def lens_title(unit: Unit, result: Estimate | Refusal | None) -> str:
 
 def allocated_text(document: Document, unit: Unit, estimate: Estimate) -> str:
     """The whole file, with this function allocated."""
-    edits = [TextEdit(document.locate(span, unit), text) for span, text in estimate.header_edits]
-    edits.append(body_edit(unit, estimate.texts))
+    in_header = estimate.header_edits.opened()
+    edits = [TextEdit(document.locate(span, unit), text) for span, text in in_header]
+    edits.append(body_edit(unit, estimate.texts.opened()))
     return "\n".join(edited_lines(document, edits))
 
 

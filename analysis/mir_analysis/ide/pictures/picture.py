@@ -190,7 +190,7 @@ def _lists(document: Document, unit: Unit, spills: list[Spill]) -> Iterator[Valu
 def _spills(unit: Unit, estimate: Estimate) -> list[Spill]:
     first = unit.section.body_line
     return [
-        Spill(action, name, estimate.files[name], first + row, f"{name} {text} ({LABEL})")
-        for action, name, row, text, _ in estimate.decisions
+        Spill(action, name, file, first + row, f"{name} {text} ({LABEL})")
+        for (action, name, row, text, _), file in estimate.traffic.opened()
         if action in _TRAFFIC
     ]
