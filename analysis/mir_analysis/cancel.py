@@ -5,9 +5,13 @@ asked again. `should_stop` may also run other queries on the same text and then 
 so a cache may have been filled by the time that `checkpoint` returns.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_ITEMS_BETWEEN_CHECKPOINTS = 64
 
 
 class Cancelled(BaseException):
@@ -20,6 +24,14 @@ _should_stop: ContextVar[Callable[[], bool]] = ContextVar("should_stop", default
 def checkpoint() -> None:
     if _should_stop.get()():
         raise Cancelled
+
+
+def with_checkpoints(items: Iterable[_Item]) -> Iterator[_Item]:
+    """For a loop whose steps are quick, and reach no checkpoint once their results are cached."""
+    for number, item in enumerate(items, 1):
+        yield item
+        if number % _ITEMS_BETWEEN_CHECKPOINTS == 0:
+            checkpoint()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from threading import Event, Timer
 
+from mir_analysis.cancel import with_checkpoints
 from mir_analysis.faults import contained
 from mir_analysis.ide.allocation.report import refusal_for_errors
 from mir_analysis.ide.allocation.view import Estimate, estimate_at, is_allocatable
@@ -24,6 +25,8 @@ _SECONDS_TO_SETTLE = 0.15
 _MORE_FOR_EACH_LINE = 20e-6
 # Each announcement makes the editor ask for all lenses again, and a file may have hundreds.
 _SECONDS_BETWEEN_ANNOUNCEMENTS = 0.2
+# The lenses of a function take some tens of microseconds, and must leave most time for typing.
+_MORE_FOR_EACH_FUNCTION = 1e-3
 
 
 @dataclass(eq=False)
@@ -58,7 +61,7 @@ class Estimates:
     def update(self, uri: str, document: Document) -> None:
         """Allocates the functions that have changed, the shortest first."""
         allocatable = []
-        for index, unit in enumerate(document.units):
+        for index, unit in enumerate(with_checkpoints(document.units)):
             with contained():
                 if is_allocatable(unit):
                     allocatable.append((index, unit, refusal_for_errors(unit)))
@@ -108,7 +111,8 @@ class Estimates:
             return
         self._is_announcement_due = True
         submit = partial(self._scheduler.submit, self._announce_now, keeps_text=True)
-        timer = Timer(_SECONDS_BETWEEN_ANNOUNCEMENTS, submit)
+        functions = sum(map(len, self._wanted.values()))
+        timer = Timer(_SECONDS_BETWEEN_ANNOUNCEMENTS + _MORE_FOR_EACH_FUNCTION * functions, submit)
         timer.daemon = True
         timer.start()
 

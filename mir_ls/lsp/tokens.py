@@ -24,7 +24,7 @@ def in_document(_: Server, buffer: Buffer, __: types.SemanticTokensParams) -> Js
 
 def in_range(_: Server, buffer: Buffer, params: types.SemanticTokensRangeParams) -> Json:
     lines = params.range.start.line, params.range.end.line
-    shown = (unit for unit in buffer.document.units if unit.chunks_between(*lines))
+    shown = (unit for unit in buffer.document.units_between(*lines) if unit.chunks_between(*lines))
     is_short = all(len(unit.section.body.texts) <= _LONG for unit in shown)
     return _encoded(buffer, *lines, with_marks=is_short)
 

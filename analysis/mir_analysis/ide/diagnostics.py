@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
+from mir_analysis.cancel import with_checkpoints
 from mir_analysis.faults import contained
 from mir_analysis.problems import Code, Problem, Severity
 from mir_analysis.queries import Query
@@ -106,7 +107,7 @@ def _diagnostics(
     placed = [
         (problem.cause, placed_problem(document, None, problem)) for problem in document.problems
     ]
-    for unit in document.units:
+    for unit in with_checkpoints(document.units):
         with contained():
             placed.extend((p.cause, placed_problem(document, unit, p)) for p in problems_of(unit))
     found = _with_one_note(document, _once_for_each_cause(placed))

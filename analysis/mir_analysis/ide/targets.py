@@ -34,7 +34,7 @@ def target_labels(document: Document) -> list[TargetLabel]:
         if (title := _describe(document, unit.context.choice)) != first
     ]
     is_overridden = document.options.target != TargetOverride()
-    in_use = (unit.context.run_line for unit in document.units)
+    in_use = {unit.section.file: unit.context.run_line for unit in document.units}.values()
     seen = set() if is_overridden else {_flags(each) for each in in_use if each}
     for number, run_line in enumerate(document.run_lines, 1):
         if (flags := _flags(run_line)) not in seen:

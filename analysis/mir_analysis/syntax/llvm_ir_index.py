@@ -38,6 +38,7 @@ class IrIndex:
         self._text = text
         self._ids, self._texts = _cut(text)
         self._places = _places(self._ids)
+        self._names: dict[str, list[Key]] = {}
         self._words: dict[str, bool] = {}
 
     def text(self, read: Facts) -> str:
@@ -54,7 +55,9 @@ class IrIndex:
 
     def names(self, sort: str, read: Facts) -> list[Key]:
         read.add(_ALL_NAMES)
-        return [each.key for each in self._places if each.sort == sort]
+        if sort not in self._names:
+            self._names[sort] = [each.key for each in self._places if each.sort == sort]
+        return self._names[sort]
 
     def mentions(self, word: str, read: Facts) -> bool:
         """Whether some line has this text in it."""
@@ -102,7 +105,7 @@ class IrIndex:
         vars(self).pop("_offsets", None)
         vars(self).pop("_rows", None)
         if ids != old_ids:
-            self._places = _places(self._ids)
+            self._places, self._names = _places(self._ids), {}
             changed.add(_ALL_NAMES)
         for each, old in before.items():
             new = self._definition(each)

@@ -34,7 +34,7 @@ class File:
 
 def is_split(commands: Iterable[str]) -> bool:
     """Whether one of these lines is a RUN line that calls `split-file`."""
-    return any("RUN:" in text and _SPLITS.search(text) for text in commands)
+    return any(_SPLITS.search(text) for text in commands if "RUN:" in text)
 
 
 def is_marker(text: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mir_analysis.cancel import with_checkpoints
 from mir_analysis.faults import contained
 from mir_analysis.folds.draft import Draft
 from mir_analysis.folds.engine import (
@@ -52,7 +53,7 @@ def fold_hints(document: Document) -> Iterator[Diagnostic]:
     """One on each instruction that has a fold, up to a limit for each function."""
     disabled = document.options.disabled
     shown = [rule for rule in RULES if disabled.isdisjoint([HINT_CODE, f"{HINT_CODE}-{rule}"])]
-    for unit in document.units if shown and document.is_mir else ():
+    for unit in with_checkpoints(document.units) if shown and document.is_mir else ():
         with contained():
             for span, rule, title in _hints(unit):
                 if rule in shown:
