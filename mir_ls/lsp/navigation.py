@@ -5,10 +5,12 @@ from pygls.exceptions import JsonRpcException
 
 from mir_analysis.ide.diagnostics import QuickFix
 from mir_analysis.ide.navigation.definitions import definitions
-from mir_analysis.ide.navigation.mentions import mention_at, mentions_of
-from mir_analysis.ide.navigation.names import Access, Mention
+from mir_analysis.ide.navigation.mentions import mention_at
+from mir_analysis.ide.navigation.names import Access
+from mir_analysis.ide.navigation.references import NameReference, references
 from mir_analysis.ide.navigation.rename import RenameError, renamable_at, rename, rename_warning
 from mir_analysis.ide.source.locations import source_definition
+from mir_analysis.text import Position
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.edits import workspace_edit
 from mir_ls.lsp.protocol import Json
@@ -43,7 +45,7 @@ def _definitions(_: Server, buffer: Buffer, params: types.DefinitionParams) -> l
 def _references(_: Server, buffer: Buffer, params: types.ReferenceParams) -> list[Json]:
     left_out = () if params.context.include_declaration else (Access.DECLARE, Access.WRITE)
     return [
-        {"uri": buffer.uri, "range": buffer.write_range(mention.range)}
+        {"uri": buffer.uri, "range": _range(buffer, mention)}
         for mention in _mentions(buffer, params.position, len(buffer.document.lines))
         if mention.access not in left_out
     ]
@@ -52,20 +54,26 @@ def _references(_: Server, buffer: Buffer, params: types.ReferenceParams) -> lis
 def _highlights(_: Server, buffer: Buffer, params: types.DocumentHighlightParams) -> list[Json]:
     return [
         {
-            "range": buffer.write_range(mention.range),
+            "range": _range(buffer, mention),
             "kind": _HIGHLIGHTS.get(mention.access, types.DocumentHighlightKind.Text),
         }
         for mention in _mentions(buffer, params.position, _HIGHLIGHT_REACH)
     ]
 
 
-def _mentions(buffer: Buffer, position: types.Position, reach: int) -> list[Mention]:
+def _mentions(buffer: Buffer, position: types.Position, reach: int) -> list[NameReference]:
     document = buffer.document
     here = mention_at(document, buffer.read_position(position))
     if here is None:
         return []
     lines = range(max(0, here.line - reach), here.line + reach)
-    return mentions_of(document, here.name, here.line, lines)
+    return references(document, here.name, here.line, lines)
+
+
+def _range(buffer: Buffer, mention: NameReference) -> Json:
+    line, start, end, _ = mention
+    write = buffer.write_position
+    return {"start": write(Position(line, start)), "end": write(Position(line, end))}
 
 
 def _prepare_rename(

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from itertools import chain
 from operator import attrgetter
 
 from mir_analysis.caching import cached_on_argument
@@ -14,7 +15,7 @@ from mir_analysis.ir.opcodes import PHIS
 from mir_analysis.snapshot import Document
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.llvm_ir_text import Key
-from mir_analysis.syntax.nodes import Instruction, Kind, Statement
+from mir_analysis.syntax.nodes import Instruction, Kind, Line, Statement
 from mir_analysis.text import Position
 from mir_analysis.unit import Unit
 
@@ -53,27 +54,51 @@ def mentions_of(
     Parts of a body that have none of `lines` are passed over.
     """
     unit = document.unit_at(line)
-    matches = _matcher(name, unit)
+    matches = matcher(name, unit)
     found = [m for m in _in_ir(document, line) if m.name == name] if name.is_of_ir else []
     # A quoted name may be spelt with escapes.
     needles = ("$",) if name.sort is Sort.PHYSICAL else (str(name.key), "\\")
     for each in document.units_beside(line) if name.is_of_ir else filter(None, [unit]):
-        registers = each.context.header.registers
-        entries = [key for key, hint in registers.preferred.items() if needles[0] in hint]
-        if str(name) in registers and str(name) not in entries:
-            entries.append(str(name))
-        candidates = _in_function(document, each, name.sort, entries, needles, lines)
-        found += [mention for mention in candidates if matches(mention.name)]
+        found += [m for m in _in_body(each, name.sort, needles, lines) if matches(m.name)]
+        found += header_mentions(document, each, name, lines)
     return sorted(found, key=lambda mention: (mention.line, mention.start))
+
+
+def header_mentions(document: Document, unit: Unit, name: Name, lines: range) -> list[Mention]:
+    """Thousands of registers may prefer `$vcc`. They count if their field has any of `lines`."""
+    matches, registers, section = matcher(name, unit), unit.context.header.registers, unit.section
+    top = section.line + section.rows.get("registers", 0)
+    preferred = registers.preferred
+    if preferred and (
+        lines.stop <= top or top + section.fields["registers"].count("\n") < lines.start
+    ):
+        preferred = {}
+    hints = {hint for hint in set(preferred.values()) if is_spelling_of(matches, hint)}
+    entries = [key for key, hint in preferred.items() if hint in hints]
+    if str(name) in registers and str(name) not in entries:
+        entries.append(str(name))
+    return [mention for mention in _in_header(document, unit, entries) if matches(mention.name)]
 
 
 def mentions_of_sort(document: Document, unit: Unit, sort: Sort) -> list[Mention]:
     """In one function: those in its body, in order, and then those in its other fields."""
     entries = list(unit.context.header.registers) if sort is Sort.VIRTUAL else []
-    return [m for m in _in_function(document, unit, sort, entries, ("",)) if m.name.sort is sort]
+    found = chain(_in_body(unit, sort, ("",), _ALL_LINES), _in_header(document, unit, entries))
+    return [mention for mention in found if mention.name.sort is sort]
 
 
-def _matcher(name: Name, unit: Unit | None) -> Callable[[Name], bool]:
+def is_spelling_of(matches: Callable[[Name], bool], word: str) -> bool:
+    return any(matches(mention.name) for mention in in_reference(word, 0, 0, None))
+
+
+def in_line(parsed: Line, line: int, owner: Key | None, sort: Sort) -> Iterator[Mention]:
+    """Of the words of a body's line that can mention a name of this sort."""
+    for statement in parsed.statements:
+        yield from _in_statement(statement, line, owner, _ROLES[sort])
+
+
+def matcher(name: Name, unit: Unit | None) -> Callable[[Name], bool]:
+    """Tells whether another name is this one, or a physical register that overlaps it."""
     target = unit.context.target if unit and name.sort is Sort.PHYSICAL else None
     register = target.register(str(name.key)) if target else None
     if target is None or register is None:
@@ -112,24 +137,21 @@ def _in_ir(document: Document, line: int) -> list[Mention]:
     return _in_module(module)(document.file_at(line).ir_line) if module else []
 
 
-def _in_function(
-    document: Document,
-    unit: Unit,
-    sort: Sort,
-    entries: list[str],
-    needles: tuple[str, ...],
-    lines: range = _ALL_LINES,
-) -> Iterator[Mention]:
-    """Of the body, only lines that have a needle are read; of `registers`, only `entries`."""
+def _in_body(unit: Unit, sort: Sort, needles: tuple[str, ...], lines: range) -> Iterator[Mention]:
+    """Only lines that have a needle are read."""
     first, last, owner = needles[0], needles[-1], unit.name
     for index in unit.chunks_between(lines.start, lines.stop - 1):
         checkpoint()
         chunk, top = unit.function.chunks[index], unit.chunk_line(index)
         for row, text in enumerate(chunk.texts):
             if first in text or last in text:
-                for statement in chunk.line(row).statements:
-                    yield from _in_statement(statement, top + row, owner, _ROLES[sort])
+                yield from in_line(chunk.line(row), top + row, owner, sort)
+
+
+def _in_header(document: Document, unit: Unit, entries: list[str]) -> Iterator[Mention]:
+    """Of `registers`, only `entries` are read."""
     for entry in entries:
+        checkpoint()
         yield from in_register_entry(document, unit, entry)
     yield from in_other_fields(document, unit)
 
