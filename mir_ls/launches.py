@@ -32,7 +32,7 @@ def needing_numpy() -> Iterator[None]:
 
 
 def launch_beside(program: Path | None) -> RunLaunch:
-    """That in `x.mir.launch.json` for `x.mir`, or else made-up inputs. Raises `Unreadable`."""
+    """The launch in `x.mir.launch.json` for `x.mir`, or else a made-up one. Raises `Unreadable`."""
     from mir_analysis.ide.running.run import MADE_UP_LAUNCH
 
     path = Path(f"{program}.launch.json")

@@ -8,6 +8,9 @@ from random import Random
 _WORD = re.compile(r"[\w-]+|.|\n")
 _NUMBER = re.compile(r"[0-9]+")
 _AWKWARD_NUMBERS = ("0", "-1", "1", "31", "64", "4294967296", "18446744073709551616", "9" * 40)
+_UP_TO_OPERANDS = re.compile(r"(?:.*? = )?[-a-z ]*[A-Z]\w+ ")
+_OPERAND = re.compile(r"[%$][\w.]+")
+_AWKWARD_OPERANDS = ("$noreg", "$exec", "$scc", "%bb.0", "@g", "i1 1", "float 1.0", "-1", "9999")
 _AWKWARD = (
     *"%$@!.,:;=()<>[]{}\"'`#&*|\\-+ \t\n\r\0é😀٣²\ufeff\u2028",
     *("::", "---\n", "...\n", "--- |\n", "/*", "*/", "- ", "0x", "bb.", "undef ", "implicit-def "),
@@ -39,6 +42,19 @@ def with_awkward_number(text: str, random: Random) -> str:
     old = random.choice(numbers)
     new = random.choice([*_AWKWARD_NUMBERS, "2", "3", "16", "128", "65535", "2147483647"])
     return text[: old.start()] + new + text[old.end() :]
+
+
+def with_other_operand(line: str, random: Random, donors: Sequence[str]) -> str:
+    """An instruction's operand is dropped, doubled or replaced. The line still parses."""
+    head = _UP_TO_OPERANDS.match(line)
+    if head is None:
+        return line
+    operands, mark, memory = line[head.end() :].partition(" :: ")
+    own = operands.split(", ")
+    spare = [*_OPERAND.findall(random.choice(donors)), random.choice(_AWKWARD_OPERANDS)]
+    at = random.randrange(len(own))
+    own[at : at + 1] = random.choice([[], [own[at]] * 2, *[[random.choice(spare)]] * 3])
+    return head[0] + ", ".join(own) + mark + memory
 
 
 def _like_for_like(pieces: list[str], spare: list[str], random: Random) -> tuple[int, str] | None:

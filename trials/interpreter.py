@@ -20,7 +20,7 @@ from mir_analysis.snapshot import Document
 from mir_analysis.text import has_content
 from mir_analysis.unit import Unit
 from mir_ls.launches import launch_beside
-from trials.damage import damaged, with_awkward_number
+from trials.damage import damaged, with_awkward_number, with_other_operand
 
 _ROUNDS = 6
 _MOST_STEPS = 2_000
@@ -66,8 +66,11 @@ def _changes(document: Document, unit: Unit, random: Random) -> dict[int, str]:
             (8, 1, 1),
         )[0]
         row = random.choice([row for row in rows if has_content(lines[row])] or body)
-        if random.random() < 0.4:
+        kind = random.random()
+        if kind < 0.3:
             changes[row] = with_awkward_number(lines[row], random)
+        elif kind < 0.7 and row in body:
+            changes[row] = with_other_operand(lines[row], random, donors)
         else:
             changes[row] = damaged(lines[row], random, donors)
     return changes

@@ -3,14 +3,14 @@
 A module holds nothing of any one run, so many runs can share it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 from mir_analysis.execution import pseudos
 from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.phis import PhiCopies
 from mir_analysis.execution.stops import NotModelled
-from mir_analysis.execution.wave import Call, Jump, Transfer, Wave, WaveAction
+from mir_analysis.execution.wave import WaveAction, in_turn
 from mir_analysis.ir.machine import MachineFunction, MachineInstr
 from mir_analysis.syntax.nodes import Kind
 from mir_analysis.target.backend import backend_of
@@ -71,7 +71,7 @@ class FunctionCode:
         action = self._meaning(instr, block)
         action = self.decoder.semantics.in_its_lanes(instr, action, self.decoder)
         if instr.is_terminator and number == self._first_terminator(block):
-            action = _in_turn(self.phis.before_terminators(block), action)
+            action = in_turn(*self.phis.before_terminators(block), action)
         self.actions[number] = action
         return action
 
@@ -119,14 +119,3 @@ class FunctionCode:
             names = (op.text for op in instr.operands if op.kind is Kind.INTRINSIC)
             raise NotModelled(f"{next(names, 'this opcode')} is not modelled")
         return action
-
-
-def _in_turn(first: Iterable[WaveAction], last: WaveAction) -> WaveAction:
-    earlier = list(first)
-
-    def run(wave: Wave) -> Jump | Call | Transfer | None:
-        for action in earlier:
-            action(wave)
-        return last(wave)
-
-    return run if earlier else last

@@ -25,7 +25,6 @@ from mir_analysis.execution.values import (
     constant_words,
     joined,
     lane_bits,
-    lane_mask,
     undefined_value,
     with_bit_field,
     words_of,
@@ -39,7 +38,7 @@ from mir_analysis.target.records import SubRegIndex
 if TYPE_CHECKING:
     from mir_analysis.execution.code import ExecutableModule
 
-_WIDEST_REGISTER = 1 << 16
+WIDEST_REGISTER = 1 << 16
 _Shared = TypeVar("_Shared")
 
 
@@ -189,11 +188,6 @@ class Decoder:
 
         return write_alone
 
-    def mask_writer(self, operand: MachineOperand) -> Callable[[Wave, Value], None]:
-        """Takes a 0 or 1 in each lane, and writes a lane mask that is zero in inactive lanes."""
-        write = self.writer(operand)
-        return lambda wave, flags: write(wave, lane_mask(flags, wave.lanes))
-
     def _forgetter(self, operand: MachineOperand) -> Callable[[Wave], None] | None:
         """`undef %0.sub0 = ...` leaves the rest of `%0` undefined."""
         if not (operand.is_virtual and operand.subreg and operand.flags.is_undef):
@@ -224,8 +218,8 @@ class Decoder:
         width = self.wave_size if is_mask else self.function.registers[operand.name].size_bits
         if not width:
             raise NotModelled(f"the size of {operand.name} is not known")
-        if width > _WIDEST_REGISTER:
-            raise NotModelled(f"{operand.name} has more than {_WIDEST_REGISTER:,} bits")
+        if width > WIDEST_REGISTER:
+            raise NotModelled(f"{operand.name} has more than {WIDEST_REGISTER:,} bits")
         cells = tuple(f"{operand.name}:{index}" for index in range((width + 31) // 32))
         whole = RegisterPlace(cells, width, storage, is_virtual=True)
         return self.part(whole, operand.subreg_index) if operand.subreg else whole

@@ -109,6 +109,8 @@ def _index(operand: MachineOperand, decoder: Decoder) -> SubRegIndex | None:
 
 def _reg_sequence(instr: MachineInstr, decoder: Decoder) -> WaveAction:
     result, *rest = instr.explicit_operands
+    if len(rest) % 2:
+        raise NotModelled("its inputs are not pairs of a register and a subregister index")
     return _assembled(result, None, list(zip(rest[::2], rest[1::2], strict=True)), decoder)
 
 

@@ -146,3 +146,15 @@ WaveAction = Callable[[Wave], Jump | Call | Transfer | None]
 
 def do_nothing(wave: Wave) -> None:
     pass
+
+
+def in_turn(*actions: WaveAction) -> WaveAction:
+    """One after the other, so each sees what those before wrote. Only the last may jump."""
+    *earlier, last = actions
+
+    def run(wave: Wave) -> Jump | Call | Transfer | None:
+        for action in earlier:
+            action(wave)
+        return last(wave)
+
+    return run if earlier else last

@@ -12,7 +12,7 @@ from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.syntax.llvm_ir_text import unquote
 
 _LONGEST_NODE = 8192
-#: Of nested scopes, and of calls inlined into each other.
+#: The limit on nested scopes, and on calls inlined into each other.
 _MOST_DEPTH = 64
 _REFERENCE = re.compile(r"!([0-9]{1,18})")
 _NUMBER = re.compile(r"[0-9]{1,9}")

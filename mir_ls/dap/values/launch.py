@@ -16,7 +16,7 @@ from mir_ls.dap.launch import input_of, options_of, program_of, text_of
 
 
 def replay_of(arguments: DapJson) -> tuple[ValueReplay, str]:
-    """With a sentence that says what runs, and on which inputs."""
+    """The replay, and a sentence that says what runs, and on which inputs."""
     path = program_of(arguments)
     if path.suffix.lower() == ".ll":
         raise BadRequest("only MIR can be run: step through this file's passes, and run a step")

@@ -6,7 +6,7 @@ import numpy as np
 
 from mir_analysis.execution.atomics import ATOMICS, atomic_operation
 from mir_analysis.execution.decoder import Decoder
-from mir_analysis.execution.generic.arithmetic import in_turn, integer_action
+from mir_analysis.execution.generic.arithmetic import integer_action
 from mir_analysis.execution.generic.elements import (
     ElementLayout,
     InstrDecoder,
@@ -23,7 +23,7 @@ from mir_analysis.execution.generic.integers import CASTS, INTEGER_PREDICATES
 from mir_analysis.execution.places import ValueReader
 from mir_analysis.execution.stops import LimitReached, NotModelled
 from mir_analysis.execution.values import Array, LaneSet, Words
-from mir_analysis.execution.wave import Wave, WaveAction
+from mir_analysis.execution.wave import Wave, WaveAction, in_turn
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.ir.types import parse_type

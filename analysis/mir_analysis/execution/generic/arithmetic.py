@@ -16,11 +16,11 @@ from mir_analysis.execution.generic.integers import IntegerFunction
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.undefined import selected
 from mir_analysis.execution.values import Value, ones
-from mir_analysis.execution.wave import Wave, WaveAction
+from mir_analysis.execution.wave import Wave, WaveAction, in_turn
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
-#: On lane masks they become scalar instructions, which know nothing of inactive lanes.
+#: On lane masks these become scalar instructions, which know nothing of inactive lanes.
 _LOGIC = ("G_AND", "G_OR", "G_XOR")
 _REDUCED = ("ADD", "MUL", "AND", "OR", "XOR", "SMAX", "SMIN", "UMAX", "UMIN")
 
@@ -36,16 +36,6 @@ def integer_action(
     return elementwise(
         result, inputs, lambda wave, *values: function(width, *values), decoder, whole_mask
     )
-
-
-def in_turn(first: WaveAction, second: WaveAction) -> WaveAction:
-    """For two results. Generic code is in SSA form, so the first is no input of the second."""
-
-    def run(wave: Wave) -> None:
-        first(wave)
-        second(wave)
-
-    return run
 
 
 def _plain(function: IntegerFunction, count: int) -> InstrDecoder:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mir_analysis.execution.decoder import Decoder
+from mir_analysis.execution.decoder import WIDEST_REGISTER, Decoder
 from mir_analysis.execution.places import WordsReader
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import (
@@ -55,7 +55,10 @@ def layout_of(operand: MachineOperand, decoder: Decoder) -> ElementLayout:
     if type_.is_scalable:
         raise NotModelled("scalable vectors are not modelled")
     width = type_.element.size_bits(decoder.target.pointer_size)
-    return ElementLayout(width, max(1, type_.length), type_.letters == "bf")
+    layout = ElementLayout(width, max(1, type_.length), type_.letters == "bf")
+    if not 0 < layout.size <= WIDEST_REGISTER:
+        raise NotModelled(f"the type of {operand.name} must have 1 to {WIDEST_REGISTER:,} bits")
+    return layout
 
 
 def operands_of(instr: MachineInstr, count: int) -> list[MachineOperand]:

@@ -12,7 +12,6 @@ import numpy as np
 
 from mir_analysis.execution import floats
 from mir_analysis.execution.decoder import Decoder
-from mir_analysis.execution.generic.arithmetic import in_turn
 from mir_analysis.execution.generic.elements import (
     InstrDecoder,
     elements_reader,
@@ -29,7 +28,7 @@ from mir_analysis.execution.numbers import NUMBER_TYPES, NumberType
 from mir_analysis.execution.operation import Operation, keeping_denormals, operation
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Array, Value, ones
-from mir_analysis.execution.wave import Wave, WaveAction
+from mir_analysis.execution.wave import Wave, WaveAction, in_turn
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 

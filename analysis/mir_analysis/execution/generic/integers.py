@@ -22,7 +22,7 @@ from mir_analysis.execution.undefined import UndefinedRule, in_place, of_and, of
 from mir_analysis.execution.values import Array, Value, ones
 
 IntegerFunction = Callable[..., Value]
-#: The same on the Python integers of one lane. None stands for poison.
+#: An `IntegerFunction` on the Python integers of one lane. None stands for poison.
 LaneFunction = Callable[..., int | None]
 
 

@@ -95,7 +95,7 @@ def _without_repeats(entries: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def launch_from(given: object, folder: Path | None = None) -> RunLaunch:
-    """The same, from JSON that has been parsed."""
+    """As `read_launch`, from JSON that has been parsed."""
     if not isinstance(given, dict):
         raise _expected("a launch", "a JSON object", given)
     version = _integer("format", given.get("format", FORMAT), 1, 1 << 32)

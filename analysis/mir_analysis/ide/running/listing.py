@@ -16,9 +16,8 @@ _ROW_CHARACTERS = 72
 
 
 def outcome_text(result: RunResult) -> str:
-    steps = f"{result.steps:,} instruction{'' if result.steps == 1 else 's'}"
     if result.status is RunStatus.DONE:
-        return f"done after {steps}"
+        return f"done after {result.steps:,} instruction{'' if result.steps == 1 else 's'}"
     return f"{result.status}: {result.message}"
 
 

@@ -28,6 +28,7 @@ from mir_analysis.ide.running.results import (
 from mir_analysis.ide.running.start import executable, line_of
 from mir_analysis.ide.running.uses import shown_type
 from mir_analysis.ir.machine import MachineInstr
+from mir_analysis.ir.printer import spelt
 from mir_analysis.snapshot import Document
 from mir_analysis.unit import Unit
 
@@ -160,12 +161,11 @@ def _values(
     instr, found = code.function.instructions[number], []
     for position in choose_positions(instr):
         operand = instr.operands[position]
-        name = f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
         # A register such as `$mode` has no value to show.
         with suppress(NotModelled):
             place = code.decoder.place(operand)
             values = read_lanes(wave, place, choose_type(code, number, position))
-            found.append(OperandValue(name, position, values))
+            found.append(OperandValue(spelt(operand.name, operand.subreg), position, values))
     return tuple(found)
 
 

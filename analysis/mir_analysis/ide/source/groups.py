@@ -75,7 +75,7 @@ class _CountedPart(NamedTuple):
 def live_at_peaks(
     document: Document, unit: Unit, tracker: Tracker = Tracker.UPWARD
 ) -> list[LiveValues]:
-    """For each register file in use, at the first instruction where it is fullest."""
+    """What each register file in use holds at the first instruction where it is fullest."""
     return [
         live_at(document, unit, file, *_peak(unit, file, tracker), tracker)
         for file in unit.pressure.peaks
@@ -90,7 +90,7 @@ def live_at(
     row: int,
     tracker: Tracker = Tracker.UPWARD,
 ) -> LiveValues:
-    """At the instruction on a row of the chunk with this index, or at a block's `ENTRY`."""
+    """What is live at a row of the chunk with this index. The row `ENTRY` is its block's top."""
     held = _held(unit, file, index, row, tracker)
     line = unit.chunk_line(index) + max(row, 0)
     return LiveValues(file, line, _grouped(document, unit, file, held))

@@ -15,7 +15,7 @@ from mir_analysis.queries import Query
 from mir_analysis.target.backend import backend_of
 from mir_analysis.unit import Unit
 
-# How many values that are computed from a value are searched for what they are used as.
+#: To tell whether a value is an address, the uses of this many values derived from it are read.
 _MOST_DERIVED = 48
 
 
@@ -49,7 +49,7 @@ class ValueKinds:
         self._addresses: dict[str, bool] = {}
 
     def of(self, name: str, value: TracedValue, block: int) -> ValueKind:
-        """Of the value that a register has somewhere in this block."""
+        """The kind of the value that a register has somewhere in this block."""
         loops = [self._loop(cycle) for cycle in self._cycles.around(block)]
         origin = self._function.instructions[value.writes[-1].number] if value.writes else None
         if value.is_constant:

@@ -65,7 +65,7 @@ class ValueTracer:
                     self.writers[name].append(number)
 
     def parts(self, name: str, lanes: LaneMask = ALL_LANES) -> list[LaneMask]:
-        """Those that have any of these lanes, lowest first."""
+        """The register's parts that have any of these lanes, lowest first."""
         scale, parts = self._liveness.scale(name), []
         for top in sorted(bit for tops in scale.tops.values() for bit in bits(tops)):
             bottom = (~scale.rest & (1 << top) - 1).bit_length()
@@ -174,7 +174,7 @@ class ValueTracer:
         return self._reaching(source.name, part, block, end) if part else []
 
     def _variable(self, write: PartWrite) -> SourceVariable | None:
-        """That of the first debug instruction to name the value, from its definition down."""
+        """The variable of the first debug instruction, from the write down, to name the value."""
         function = self._function
         users = function.users.get(write.name, [])
         below = bisect_left(users, write.number)

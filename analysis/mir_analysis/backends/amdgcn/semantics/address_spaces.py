@@ -14,7 +14,7 @@ from mir_analysis.execution.wave import Wave
 FLAT, GLOBAL, REGION, LOCAL, CONSTANT, PRIVATE, CONSTANT_32BIT = range(7)
 #: The high halves of the flat addresses of LDS and of private memory.
 SHARED_APERTURE, PRIVATE_APERTURE = 0x1_0000, 0x2_0000
-#: By wave size.
+#: 0, 1, 2 and so on, for each size of wave.
 LANE_NUMBERS = {size: np.arange(size) for size in (32, 64)}
 
 _SAME_FOR_ALL_LANES = (GLOBAL, CONSTANT, CONSTANT_32BIT, LOCAL)

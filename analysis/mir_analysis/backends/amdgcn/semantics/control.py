@@ -18,7 +18,7 @@ from mir_analysis.execution.wave import Jump, Transfer, Wave, WaveAction, do_not
 from mir_analysis.ir.machine import MachineBasicBlock, MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
-#: They only order, delay or hint. Here every instruction is complete before the next starts.
+#: These opcodes only order, delay or hint. Here an instruction is complete before the next starts.
 WITHOUT_EFFECT = (
     r"[SV]_NOP\w*|S_WAITCNT\w*|S_WAIT_\w+|S_DELAY_ALU|S_CLAUSE|S_SETPRIO\w*|S_SLEEP\w*|S_WAKEUP"
     r"|S_INST_PREFETCH|S_SET_INST_PREFETCH_DISTANCE|S_PREFETCH_\w+|S_BUFFER_PREFETCH_DATA"
@@ -58,11 +58,13 @@ def block_entry(block: MachineBasicBlock, decoder: Decoder) -> WaveAction | None
     """
     for instr in block.instructions:
         if instr.opcode == "SI_ELSE" or intrinsic_name(instr) == "else":
-            saved = next(op for op in instr.operands if op.is_register and not op.flags.is_def)
-            return _else_entry(_reader_at_top(saved, block, decoder), decoder)
+            inputs = [op for op in instr.operands if op.is_register and not op.flags.is_def]
+            if not inputs:
+                raise NotModelled(f"the else of {block.source.name} reads no lane mask")
+            return _else_entry(_reader_at_top(inputs[0], block, decoder), decoder)
     for instr in block.instructions:
         is_join = instr.opcode == "SI_END_CF" or intrinsic_name(instr) == "end.cf"
-        if is_join and (entry := _join_entry(instr, block, decoder)):
+        if is_join and instr.explicit_operands and (entry := _join_entry(instr, block, decoder)):
             return entry
     return None
 
@@ -134,7 +136,7 @@ def _reader_at_top(
     return decoder.reader(operand, decoder.wave_size)
 
 
-# Between the top of a block and its else: the lanes of the first arm.
+#: The hidden cell that keeps the first arm's lanes from the top of a block to its else.
 _FIRST_ARM = "lanes of the first arm"
 
 

@@ -77,7 +77,7 @@ class GlobalSymbols:
         return self._slot(label)
 
     def function_at(self, address: int) -> str | None:
-        """Without its sigil."""
+        """The name, without its `@`, of the function that has this address."""
         name = self._names.get(address)
         return None if name is None or name in self._variables else str(key_of(name[1:]))
 

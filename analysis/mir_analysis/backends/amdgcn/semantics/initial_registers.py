@@ -65,7 +65,7 @@ class InitialRegisters:
         self._made_up = cache(self._made_up_value)
 
     def cells(self) -> RegisterCells:
-        """Those that are the same in every wave."""
+        """A new wave's registers, with the values that are the same in every wave."""
         cells = RegisterCells(None if self._execution.launch.seed is None else self._made_up)
         cells.update(self._common)
         return cells

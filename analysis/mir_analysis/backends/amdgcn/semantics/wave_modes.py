@@ -14,7 +14,7 @@ from mir_analysis.execution.wave import Call, Jump, Transfer, Wave, WaveAction
 from mir_analysis.ir.machine import MachineFunction, MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
-#: Opcodes, and names of intrinsics.
+#: The opcodes and intrinsics whose input is computed in all lanes.
 STRICT_WWM = ("STRICT_WWM", "strict.wwm", "wwm")
 SET_INACTIVE = ("V_SET_INACTIVE_B32", "V_SET_INACTIVE_B64", "set.inactive")
 
@@ -79,7 +79,7 @@ def _follows_the_mode(instr: MachineInstr) -> bool:
 
 
 def _definitions(user: MachineInstr, use: MachineOperand, decoder: Decoder) -> list[MachineInstr]:
-    """Those that reach `use`. One that is in doubt is refused if it holds a value for each lane."""
+    """The definitions that reach `use`. One in doubt is refused if it has a value for each lane."""
     if not use.is_register or use.flags.is_undef or use.name.startswith(("$exec", "$mode")):
         return []
     function = decoder.function

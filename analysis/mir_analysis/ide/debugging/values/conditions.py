@@ -93,7 +93,7 @@ def is_comparison(text: str) -> bool:
 
 
 def parse_value_condition(text: str, code: FunctionCode, number: int) -> ValueCondition:
-    """An empty one always holds. Raises `BadCondition`."""
+    """An empty condition always holds. Raises `BadCondition`."""
     if len(text) > _MOST_CHARACTERS:
         raise BadCondition(f"a condition has at most {_MOST_CHARACTERS:,} characters")
     if not text.strip():

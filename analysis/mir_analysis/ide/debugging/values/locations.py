@@ -15,7 +15,7 @@ from mir_analysis.execution.values import Value
 from mir_analysis.execution.wave import Wave
 from mir_analysis.ide.debugging.timeline.conditions import BadCondition
 from mir_analysis.ide.debugging.values.frames import WaveFrame, frames_of
-from mir_analysis.ide.debugging.values.memory import MemoryAddress, read_bytes
+from mir_analysis.ide.debugging.values.memory import WORD_BYTES, MemoryAddress, read_bytes
 from mir_analysis.ide.running.lanes import LaneValues, read_lanes
 from mir_analysis.ide.running.uses import shown_type
 from mir_analysis.ir.machine import MachineInstr
@@ -26,7 +26,6 @@ EXAMPLES = "`%5`, `%5.sub1[3]`, `$vgpr0[3]`, `exec`, `global[0x1000]` or `lds[16
 
 _REGISTER = re.compile(r"([%$]?[-\w]+)(?:\.(\w+))?(?:\[\s*([0-9]{1,9})\s*\])?")
 _WORD = re.compile(rf"(global|lds)\[\s*({INTEGER})\s*\]")
-_WORD_BYTES = 4
 
 #: Asked once the instruction has run. It says what was written, or gives None.
 WriteProbe = Callable[[], str | None]
@@ -106,7 +105,7 @@ class RegisterLocation:
 
 @dataclass(frozen=True)
 class MemoryLocation:
-    """Four bytes."""
+    """A word of global memory or of LDS."""
 
     text: str
     address: MemoryAddress
@@ -115,10 +114,10 @@ class MemoryLocation:
         return WaveFrame(wave, wave.frame)
 
     def read(self, frame: WaveFrame) -> LaneValues:
-        found = read_bytes(frame.wave, self.address, _WORD_BYTES)
-        missing = b"\xff" * (_WORD_BYTES - len(found.data))
+        found = read_bytes(frame.wave, self.address, WORD_BYTES)
+        missing = b"\xff" * (WORD_BYTES - len(found.data))
         undefined = int.from_bytes(found.undefined + missing, "little")
-        return LaneValues((int.from_bytes(found.data, "little"),), (undefined,), 8 * _WORD_BYTES)
+        return LaneValues((int.from_bytes(found.data, "little"),), (undefined,), 8 * WORD_BYTES)
 
     def probe(self, wave: Wave) -> WriteProbe:
         memory = self.address.memory_in(wave)
@@ -133,7 +132,7 @@ class MemoryLocation:
                 lane
                 for lanes, addresses, size in stores
                 for lane, address in zip(lanes.tolist(), addresses.tolist())
-                if start - size < address < start + _WORD_BYTES
+                if start - size < address < start + WORD_BYTES
             ]
             return f"{self.text} from lane {writers[-1]}" if writers else None
 
@@ -144,10 +143,13 @@ ValueLocation = RegisterLocation | MemoryLocation
 
 
 def parse_location(text: str, code: FunctionCode, number: int = 0) -> ValueLocation:
-    """`number` is that of the instruction at which it is asked for. Raises `BadCondition`."""
+    """The instruction with this `number` decides how a register is shown.
+
+    Raises `BadCondition`.
+    """
     text = text.strip()
     if word := _WORD.fullmatch(text):
-        if (offset := parse_integer(word[2])) >= (1 << 64) - _WORD_BYTES:
+        if (offset := parse_integer(word[2])) >= (1 << 64) - WORD_BYTES:
             raise BadCondition("an address has at most 64 bits")
         return MemoryLocation(text, MemoryAddress(word[1], offset))
     found = _REGISTER.fullmatch(text)
@@ -184,7 +186,7 @@ def parse_integer(text: str) -> int:
 def _nearest_mention(
     code: FunctionCode, register: MachineOperand, number: int
 ) -> tuple[int, int] | None:
-    """The last before this instruction, or else the next."""
+    """An operand that names the register: its definition, or one near this instruction."""
     function = code.function
     if register.is_virtual:
         defined = (

@@ -9,6 +9,8 @@ from mir_analysis.execution.memory import Memory
 from mir_analysis.execution.wave import Wave
 
 GLOBAL, LDS = "global", "lds"
+#: What `global[…]` and `lds[…]` name.
+WORD_BYTES = 4
 MOST_BYTES_READ = 1 << 20
 
 

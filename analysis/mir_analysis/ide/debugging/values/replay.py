@@ -71,7 +71,7 @@ class ValueReplay:
 
     @property
     def waves(self) -> dict[int, Wave]:
-        """Those of the work-group that is running, by number."""
+        """The waves of the work-group that is running, by number."""
         running = self.execution.wave
         return {wave_number(wave): wave for wave in running.group.waves} if running else {}
 
@@ -199,7 +199,7 @@ def _run_until(
     while not execution.ending and execution.steps < moment:
         checkpoint()
         # The machine's own checkpoints are in the middle of a step, from where it cannot go on.
-        with interruptible(bool):
+        with interruptible(should_stop=lambda: False):
             execution.run(observer, min(moment, execution.steps + _STEPS_BETWEEN_CHECKPOINTS))
 
 

@@ -20,15 +20,21 @@ from mir_analysis.ide.debugging.values.locations import (
     ValueLocation,
     parse_location,
 )
-from mir_analysis.ide.debugging.values.memory import GLOBAL, LDS, MemoryAddress, read_bytes
+from mir_analysis.ide.debugging.values.memory import (
+    GLOBAL,
+    LDS,
+    WORD_BYTES,
+    MemoryAddress,
+    read_bytes,
+)
 from mir_analysis.ide.debugging.values.replay import ValueReplay
 from mir_analysis.ide.running.lanes import lanes_text, number_text
 from mir_analysis.ide.running.start import unit_of
+from mir_analysis.ir.printer import spelt
 
 _MOST_RUNS = 8
 _MOST_CHILDREN = 64
 _WORDS_SHOWN = 8
-_WORD_BYTES = 4
 
 
 class RunVariable(NamedTuple):
@@ -50,7 +56,7 @@ def scopes(replay: ValueReplay, frame: WaveFrame) -> list[RunVariable]:
 
 
 def evaluate(frame: WaveFrame, expression: str) -> RunVariable:
-    """Of a register, a lane, an address or a condition. Raises `BadCondition`."""
+    """The value of a register, a lane, an address or a condition. Raises `BadCondition`."""
     if is_comparison(expression):
         condition = parse_value_condition(expression, frame.code, frame.call.number)
         return RunVariable(expression, str(condition.holds(frame.wave, frame)).lower())
@@ -122,10 +128,10 @@ def _in_counting_order(name: str) -> tuple[bool, str, int, str]:
 
 
 def _operands(frame: WaveFrame) -> Iterator[RunVariable]:
-    """Those of the instruction that runs next."""
+    """The registers of the instruction that runs next."""
     number = frame.call.number
     names = [
-        f"{operand.name}.{operand.subreg}" if operand.subreg else operand.name
+        spelt(operand.name, operand.subreg)
         for instr in frame.code.function.instructions[number : number + 1]
         for operand in instr.operands
         if operand.is_register
@@ -146,10 +152,10 @@ def _memory(frame: WaveFrame) -> Iterator[RunVariable]:
 
 def _span(frame: WaveFrame, start: MemoryAddress, size: int) -> RunVariable:
     """It shows its first words, and opens into shorter spans or into words."""
-    data, undefined = read_bytes(frame.wave, start, min(size, _WORDS_SHOWN * _WORD_BYTES))
+    data, undefined = read_bytes(frame.wave, start, min(size, _WORDS_SHOWN * WORD_BYTES))
     words = []
-    for at in range(0, len(data), _WORD_BYTES):
-        bits, mask = data[at : at + _WORD_BYTES], undefined[at : at + _WORD_BYTES]
+    for at in range(0, len(data), WORD_BYTES):
+        bits, mask = data[at : at + WORD_BYTES], undefined[at : at + WORD_BYTES]
         numbers = int.from_bytes(bits, "little"), int.from_bytes(mask, "little")
         words.append(number_text(*numbers, 8 * len(bits)))
     text = ", ".join(words) + (", …" if size > len(data) else "")
@@ -159,12 +165,12 @@ def _span(frame: WaveFrame, start: MemoryAddress, size: int) -> RunVariable:
 
 
 def _parts(frame: WaveFrame, start: MemoryAddress, size: int) -> Iterator[RunVariable]:
-    stride = _WORD_BYTES
+    stride = WORD_BYTES
     while size > stride * _MOST_CHILDREN:
         stride *= _MOST_CHILDREN
     for at in range(0, size, stride):
         address = start.plus(at)
-        if stride == _WORD_BYTES:
+        if stride == WORD_BYTES:
             word = _variable(frame, MemoryLocation(str(address), address))
             yield word._replace(name=f"{address.offset:#x}")
         else:

@@ -10,7 +10,7 @@ from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.wave import WaveAction
 from mir_analysis.ir.machine import MachineInstr
 
-#: They are asked in this order. A module is imported when it is first needed.
+#: The modules that decode, in the order in which they are asked. Each is imported on first use.
 _MODULES = ("preloaded", "pointers", "across_lanes", "computing", "memory")
 
 

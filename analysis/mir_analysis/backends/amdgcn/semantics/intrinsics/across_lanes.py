@@ -28,7 +28,7 @@ from mir_analysis.execution.wave import Wave, WaveAction
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
-#: By the number that LLVM gives each.
+#: The predicates of `llvm.amdgcn.icmp`, by the number that LLVM gives each.
 _INTEGER_PREDICATES = dict(
     enumerate(("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), start=32)
 )

@@ -12,7 +12,7 @@ from mir_analysis.backends.amdgcn.semantics.vector.integer_operations import (
 )
 from mir_analysis.backends.amdgcn.semantics.vector.operations import operation_named
 from mir_analysis.execution.decoder import Decoder
-from mir_analysis.execution.generic.arithmetic import in_turn, integer_action
+from mir_analysis.execution.generic.arithmetic import integer_action
 from mir_analysis.execution.generic.elements import (
     InstrDecoder,
     bits_writer,
@@ -26,11 +26,12 @@ from mir_analysis.execution.numbers import FloatMode
 from mir_analysis.execution.operation import Operation, operation, reading_mode
 from mir_analysis.execution.stops import NotModelled
 from mir_analysis.execution.values import Array, Value, joined, words_of
-from mir_analysis.execution.wave import Wave, WaveAction
+from mir_analysis.execution.wave import Wave, WaveAction, in_turn
 from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
-#: The base opcode of each. `{F}` is the first input's float type, and `{N}` its width.
+#: The vector opcode that computes what each intrinsic or generic opcode does.
+#: `{F}` is the first input's float type, and `{N}` its width.
 _SAME_AS = {
     "G_AMDGPU_RCP_IFLAG": "V_RCP_IFLAG_F32",
     "G_AMDGPU_FMIN_LEGACY": "V_MIN_LEGACY_F32",
@@ -75,7 +76,7 @@ _SAME_AS = {
     "fdot2.f16.f16": "V_DOT2_F16_F16",
     "fdot2.bf16.bf16": "V_DOT2_BF16_BF16",
 }
-#: Their last operand says whether to clamp.
+#: The last operand of these intrinsics says whether to clamp.
 _DOT_PRODUCTS = {
     "fdot2": "V_DOT2_F32_F16",
     "fdot2.f32.bf16": "V_DOT2_F32_BF16",
@@ -120,9 +121,10 @@ def _on_whole_registers(
 
 def _same_as(pattern: str) -> InstrDecoder:
     def decode_operation(instr: MachineInstr, decoder: Decoder) -> WaveAction:
-        base = _operation(
-            pattern, instr.explicit_operands[2 if intrinsic_name(instr) else 1], decoder
-        )
+        sources = instr.explicit_operands[2 if intrinsic_name(instr) else 1 :]
+        if not sources:
+            raise NotModelled("it has no input")
+        base = _operation(pattern, sources[0], decoder)
         result, *inputs = operands_of(instr, 1 + len(base.inputs))
         action = operation_action if "{" in pattern else _on_whole_registers
         return action(result, inputs, base, decoder)

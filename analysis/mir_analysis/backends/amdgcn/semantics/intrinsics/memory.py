@@ -188,7 +188,10 @@ def _update(found: re.Match[str], result: MachineOperand, decoder: Decoder) -> O
 
 def _pointer_atomic(instr: MachineInstr, found: re.Match[str], decoder: Decoder) -> WaveAction:
     """Any operands after the data give an ordering and a scope."""
-    result, pointer, data = [operand for operand in instr.operands if operand.is_register][:3]
+    registers = [operand for operand in instr.operands if operand.is_register]
+    if len(registers) < 3:
+        raise NotModelled("it needs a result, a pointer and data")
+    result, pointer, data = registers[:3]
     if found["atomic"] == "CMPXCHG":
         update = atomic_operation("cmpxchg", decoder.place(result).width)
     else:

@@ -22,7 +22,7 @@ from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 
 _APERTURES = {LOCAL: SHARED_APERTURE, PRIVATE: PRIVATE_APERTURE}
-#: A pointer has the same number in all of these.
+#: A pointer has the same number in all of these address spaces.
 _ALIKE = {FLAT, GLOBAL, CONSTANT, CONSTANT_32BIT}
 _FLAT_NULL, _SEGMENT_NULL = constant(0, 64), constant(-1)
 _equal = INTEGER_PREDICATES["eq"]

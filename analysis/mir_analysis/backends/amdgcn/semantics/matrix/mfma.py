@@ -15,7 +15,7 @@ from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.target.tables import Target
 
 MFMA_NAME = re.compile(
-    r"mfma_(?P<result>f32|f64|i32)_(?P<size>4|16|32)x(?P=size)x(?P<depth>\d+)_?"
+    r"mfma_(?P<result>f32|f64|i32)_(?P<size>4|16|32)x(?P=size)x(?P<depth>[1-9]\d{0,2})_?"
     r"(?P<a>x?f32|f64|b?f16|i8|fp8|bf8)(_(?P<b>fp8|bf8))?(?![a-z\d])"
 )
 #: The bits of an f32 that an xf32 keeps.

@@ -1,4 +1,4 @@
-"""D = A * B + C over a whole wave. MatrixValue instructions ignore EXEC.
+"""D = A * B + C over a whole wave. Matrix instructions ignore EXEC.
 
 The ISA does not say how products of narrow floats are summed. Here the sum is made in float64 and
 rounded once. An undefined element spoils just the row or column that it takes part in.
@@ -23,7 +23,7 @@ Arithmetic = Callable[[Array, Array, Array], Array]
 
 
 class MatrixValue(NamedTuple):
-    """Both are indexed by block, row and column."""
+    """Elements may be undefined. Both arrays are indexed by block, row and column."""
 
     numbers: Array
     is_undefined: Array | None
@@ -113,7 +113,7 @@ def _undefined_results(a: MatrixValue, b: MatrixValue, c: MatrixValue) -> Array 
 
 
 def _wide_sum(a: Array, b: Array, c: Array) -> Array:
-    """For integers it is exact."""
+    """A * B + C in float64, which for integers is exact."""
     total: Array = a.astype(np.float64) @ b.astype(np.float64) + c.astype(np.float64)
     return total
 

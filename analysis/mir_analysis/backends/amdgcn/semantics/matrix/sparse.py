@@ -15,7 +15,7 @@ from mir_analysis.execution.wave import Wave, WaveAction
 from mir_analysis.ir.operands import MachineOperand
 
 SPARSE_NAME = re.compile(
-    r"smfmac_(?P<result>f32|i32)_(?P<size>16|32)x(?P=size)x(?P<depth>\d+)_"
+    r"smfmac_(?P<result>f32|i32)_(?P<size>16|32)x(?P=size)x(?P<depth>[1-9]\d{0,2})_"
     r"(?P<a>b?f16|i8|fp8|bf8)(_(?P<b>fp8|bf8))?"
 )
 #: In the order of the intrinsic's operands.

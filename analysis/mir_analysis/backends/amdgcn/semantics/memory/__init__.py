@@ -10,12 +10,12 @@ from mir_analysis.execution.decoder import Decoder
 from mir_analysis.execution.wave import WaveAction, do_nothing
 from mir_analysis.ir.machine import MachineInstr
 
-#: There are no caches to fill, flush or invalidate.
+#: These opcodes fill, flush or invalidate caches, and the interpreter has none.
 _WITHOUT_EFFECT = (
     r"BUFFER_(GL[01]_INV|INV|INVL2|WBL2|WBINVL1\w*)|GLOBAL_(INV|WB|WBINV)"
     r"|(GLOBAL|FLAT)_PREFETCH_\w+|DS_NOP"
 )
-#: By the first word of an opcode.
+#: The decoder of each family of opcodes, by the first word of an opcode.
 _DECODERS = {
     "GLOBAL": flat.decode,
     "FLAT": flat.decode,

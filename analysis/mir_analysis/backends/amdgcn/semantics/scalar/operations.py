@@ -107,7 +107,7 @@ def _inverted(value: Value) -> Value:
 
 
 def _of_equality(inputs: Sequence[Value]) -> Array:
-    """One defined bit that differs decides it."""
+    """Where a test of equality is undefined. One defined bit that differs decides the test."""
     a, b = inputs
     undecided: Array = everywhere(inputs) * ((a.bits ^ b.bits) & ~in_place(inputs) == 0)
     return undecided

@@ -11,7 +11,7 @@ from mir_analysis.ir.operands import MachineOperand
 
 
 def is_not_zero(value: Value) -> Value:
-    """One defined bit that is set decides it."""
+    """One defined bit that is set makes the result a defined 1."""
     if value.undefined is None:
         return Value((value.bits != 0).astype(np.uint32))
     has_one = value.bits & ~value.undefined != 0

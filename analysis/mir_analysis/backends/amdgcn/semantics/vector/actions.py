@@ -58,7 +58,7 @@ def _carry(vector: VectorInstr) -> ValueReader | None:
 
 
 def _mask(vector: VectorInstr, flags: ValueReader) -> ValueReader:
-    """It is zero for the lanes that are inactive, or that DPP leaves out."""
+    """The mask is zero for the lanes that are inactive, or that DPP leaves out."""
     move = vector.dpp
     if move is None:
         return lambda wave: lane_mask(flags(wave), wave.lanes)

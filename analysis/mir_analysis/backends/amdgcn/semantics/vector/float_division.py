@@ -12,12 +12,12 @@ from mir_analysis.execution.values import Array
 
 #: By the size of a float in bytes, the power of two by which a term is scaled.
 _SCALE = {4: 64, 8: 128}
-#: And the difference of exponents from which a quotient is near overflow.
+#: By a float's size in bytes, the difference of exponents from which a quotient is near overflow.
 _WIDE_GAP = {4: 96, 8: 768}
 
 
 def _scaling(denominator: Array, numerator: Array) -> tuple[Array, Array]:
-    """The powers of two by which each of them is multiplied."""
+    """The powers of two by which the denominator and the numerator are multiplied."""
     smallest = np.finfo(numerator.dtype).smallest_normal
     up, exponent = _SCALE[numerator.itemsize], floats.biased_exponent(numerator)
     is_near_overflow = (
@@ -39,7 +39,7 @@ def _scaling(denominator: Array, numerator: Array) -> tuple[Array, Array]:
 
 
 def _scaled(x: Array, denominator: Array, numerator: Array) -> Array:
-    """`x` is one of the other two."""
+    """`x` is the numerator or the denominator."""
     of_denominator, of_numerator = _scaling(denominator, numerator)
     scaled = floats.ldexp(x, np.where(x == denominator, of_denominator, of_numerator))
     return np.where((denominator == 0) | (numerator == 0), np.nan, scaled)

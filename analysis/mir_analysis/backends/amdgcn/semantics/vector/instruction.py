@@ -13,7 +13,7 @@ from mir_analysis.ir.machine import MachineInstr
 from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.target.records import Opcode
 
-#: For the pseudos that do not name their operands.
+#: The operands' names, by position, for a pseudo whose table has none.
 _USUAL_NAMES = ("vdst", "src0", "src1", "src2")
 
 

@@ -5,7 +5,7 @@ from mir_analysis.backends.amdgcn.semantics.vector.float_operations import FLOAT
 from mir_analysis.backends.amdgcn.semantics.vector.integer_operations import INTEGER_OPERATIONS
 from mir_analysis.execution.operation import Operation
 
-#: These differ only in their operands, or in having a carry.
+#: Opcodes that compute what another does, and differ only in their operands or in a carry.
 _SAME_AS = {
     "V_ADD_CO_U32": "V_ADD_U32",
     "V_SUB_CO_U32": "V_SUB_U32",

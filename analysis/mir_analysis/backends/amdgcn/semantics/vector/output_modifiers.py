@@ -17,9 +17,9 @@ _OMOD_FACTORS = {1: 2.0, 2: 4.0, 3: 0.5}
 _SATURATES = re.compile(
     r"V_(PK_)?((ADDC?|SUBB?(REV)?|MAD)(_CO|_NC)?_[UI]\d|M?SAD_|DOT\dC?_[UI]32|MUL_[UI]32_[UI]24)"
 )
-#: Some CPUs apply their omod even where the mode keeps denormals.
+#: Some CPUs apply omod to these opcodes even where the mode keeps denormals.
 _IGNORES_DENORMAL_MODE = re.compile(r"V_(RCP|RSQ|SQRT|EXP|LOG|SIN|COS|CUBE)\w*_F32")
-#: Their results are in range already.
+#: The results of these opcodes are in range already.
 _IGNORES_CLAMP = re.compile(r"V_(PK_)?(MIN|MAX|MED3|CMP_|CVT_[UI]\d+_F)")
 
 

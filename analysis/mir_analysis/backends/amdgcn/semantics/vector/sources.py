@@ -17,7 +17,6 @@ from mir_analysis.execution.values import Array, Value, bit_field, ones, with_bi
 
 #: In a packed instruction, the bit of `abs` negates the high half.
 NEG_HI = ABS
-SDWA_DWORD = 6
 #: The offset and the width of BYTE_0 to BYTE_3, WORD_0, WORD_1 and DWORD.
 _SDWA_FIELDS = dict(enumerate([(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32)]))
 
