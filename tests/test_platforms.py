@@ -1,5 +1,6 @@
 """What differs on Windows and macOS, as far as it can be brought about on any system."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -12,6 +13,7 @@ import pytest
 from mir_analysis.target.storage import without_host
 from mir_ls.cli.inputs import worker_count
 from mir_ls.cli.quoting import as_typed
+from mir_ls.cli.streams import is_closed_pipe
 from mir_ls.cli.terminal import wants_colour
 from mir_ls.llvm.executables import find_executable
 from support import wrap
@@ -56,6 +58,19 @@ def test_the_old_console_gets_no_colour(monkeypatch):
     assert not wants_colour(sys.stdout)
     monkeypatch.setattr("os.environ", {"WT_SESSION": "1"})
     assert wants_colour(sys.stdout)
+
+
+@pytest.mark.usefixtures("windows")
+def test_an_invalid_argument_means_a_closed_pipe_only_on_writing_to_one(monkeypatch, tmp_path):
+    error = OSError(errno.EINVAL, "Invalid argument")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "w") as pipe, (tmp_path / "out").open("w") as file:
+        monkeypatch.setattr("sys.stdout", pipe)
+        assert is_closed_pipe(error)
+        assert not is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "a?.mir"))
+        monkeypatch.setattr("sys.stdout", file)
+        assert not is_closed_pipe(error)
 
 
 def test_sqlite_takes_the_uri_of_tables_on_a_network_share():

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mir_ls.cli.arguments import parser
-from mir_ls.cli.streams import finish, prepare_output
+from mir_ls.cli.streams import finish, is_closed_pipe, prepare_output
 
 #: A load makes millions of objects and few cycles; frequent collections would double its time.
 COLLECTOR_THRESHOLDS = (200_000, 20, 100)
@@ -24,13 +24,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough.
-        finish(sys.stdout)
-        return 0
     except MemoryError:
         why = "out of memory"
     except OSError as error:
+        if is_closed_pipe(error):
+            # The reader, such as `head`, has had enough.
+            finish(sys.stdout)
+            return 0
         why = f"cannot write: {error.strerror}" if error.errno in _WRITE_ERRORS else str(error)
     finish(sys.stdout)
     finish(sys.stderr, f"mir-ls: {why}\n")

@@ -1,7 +1,9 @@
 """Standard output and error, set up so that no failure to write them passes in silence."""
 
+import errno
 import io
 import os
+import stat
 import sys
 from typing import TextIO
 
@@ -17,6 +19,13 @@ def prepare_output() -> None:
                 sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False
             )
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    # Windows reports a write to a pipe with no reader as an invalid argument.
+    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def finish(stream: TextIO, text: str = "") -> None:
