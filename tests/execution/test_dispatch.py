@@ -1,11 +1,14 @@
 """How waves start: arguments, IDs, modes, made-up inputs, and launches that are refused."""
 
+import gc
 import struct
+import weakref
 
 import pytest
 
 from mir_analysis.backends.amdgcn.semantics.kernel_arguments import argument_slots
-from mir_analysis.execution.launch import KernelArgument
+from mir_analysis.execution.launch import KernelArgument, RunLaunch
+from mir_analysis.execution.machine import Execution
 from running import execute, lanes_of
 
 END = "bb.0:\n  S_ENDPGM 0"
@@ -186,3 +189,14 @@ def test_a_launch_is_refused_before_any_step(settings, words):
     execution = execute(END, ir=kernel("i32 %n"), **{"args": (value(1),), **settings})
     assert words in execution.ending.message
     assert execution.steps == 0
+
+
+def test_a_finished_work_group_is_freed_without_the_collector():
+    execution = Execution(execute(END).program, RunLaunch(groups=(3, 1, 1)))
+    first = weakref.ref(execution.wave.group)
+    gc.disable()
+    try:
+        execution.run()
+        assert first() is None
+    finally:
+        gc.enable()

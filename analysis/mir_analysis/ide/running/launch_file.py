@@ -4,11 +4,8 @@ Invariant: a file that one release reads, every later release reads to the same 
 with no `format` key is in format 1. Guarded by tests/execution/test_launch_file.py.
 """
 
-import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +15,18 @@ from mir_analysis.execution.launch import Dimensions, KernelArgument, RunLaunch
 from mir_analysis.execution.memory import MOST_BYTES
 from mir_analysis.execution.numbers import NUMBER_TYPES, NumberType
 from mir_analysis.execution.values import Array, tabulated
-from mir_analysis.text import BOM
-from mir_analysis.words import listed
+from mir_analysis.ide.running.launch_values import (
+    BadLaunch,
+    check_keys,
+    checked_bits,
+    checked_float,
+    checked_integer,
+    mismatch,
+    only_entry,
+    parsed_json,
+)
+
+__all__ = ["BadLaunch", "argument_json", "hex_text", "launch_from", "launch_json", "read_launch"]
 
 FORMAT = 1
 
@@ -36,26 +43,11 @@ _KEYS = [
     "max_steps",
 ]
 _TYPES = {name: kind for name, kind in NUMBER_TYPES.items() if kind.width > 1}
-_QUOTED_FLOAT = re.compile(r"-?inf|nan|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _MOST_WORK_ITEMS = 1024
 _MOST_LANES = 64
 _MOST_VALUES = 1024
 _MOST_ARGUMENTS = 4096
 _WIDEST_REGISTER = 1024
-#: Far more than the arguments and registers need. Parsing millions would take gigabytes.
-_MOST_CONTAINERS = 100_000
-#: What people bring along from other languages and from pasting, by how it starts.
-_NOT_JSON: dict[str | tuple[str, ...], str] = {
-    ("//", "/*", "#"): "remove the comment",
-    "```": "remove Markdown's code fence",
-    ("'", "\N{LEFT DOUBLE QUOTATION MARK}"): 'use straight double quotes (")',
-    ("x", "X"): 'put a hexadecimal number in quotes, as in "0xff"',
-    "\N{NO-BREAK SPACE}": "replace the no-break space by a plain one",
-}
-
-
-class BadLaunch(Exception):
-    """The message says where in the launch the mistake is, but does not name the file."""
 
 
 class _TooManyBytes(BadLaunch):
@@ -64,50 +56,23 @@ class _TooManyBytes(BadLaunch):
 
 def read_launch(text: str, folder: Path | None = None) -> RunLaunch:
     """`folder` is where the paths of `.npy` files start. Raises `BadLaunch`."""
-    if text.count("[") + text.count("{") > _MOST_CONTAINERS:
-        raise BadLaunch(f"a launch has at most {_MOST_CONTAINERS:,} lists and objects")
-    try:
-        given = json.loads(text.removeprefix(BOM), object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise BadLaunch(_why_no_json(error)) from None
-    except (RecursionError, ValueError):
-        raise BadLaunch("its JSON is nested too deeply, or has too long a number") from None
-    return launch_from(given, folder)
-
-
-def _why_no_json(error: json.JSONDecodeError) -> str:
-    if not error.doc.strip():
-        return "it is empty; a launch that gives nothing is {}"
-    # At a trailing comma, Python stops after it, or from 3.13 on before it.
-    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if closer := re.match(r",\s*+([\]}])", f",{rest}" if before.endswith(",") else rest):
-        line = before.count("\n") + 1
-        return f"line {line} is not JSON: remove the comma before `{closer[1]}`"
-    why = next((text for start, text in _NOT_JSON.items() if rest.startswith(start)), error.msg)
-    return f"line {error.lineno} is not JSON: {why} (column {error.colno})"
-
-
-def _without_repeats(entries: list[tuple[str, object]]) -> dict[str, object]:
-    for key, count in Counter(key for key, _ in entries).items():
-        if count > 1:
-            raise BadLaunch(f"the key {_shown(key)} is given more than once")
-    return dict(entries)
+    return launch_from(parsed_json(text), folder)
 
 
 def launch_from(given: object, folder: Path | None = None) -> RunLaunch:
     """As `read_launch`, from JSON that has been parsed."""
     if not isinstance(given, dict):
-        raise _expected("a launch", "a JSON object", given)
-    version = _integer("format", given.get("format", FORMAT), 1, 1 << 32)
+        raise mismatch("a launch", "a JSON object", given)
+    version = checked_integer("format", given.get("format", FORMAT), 1, 1 << 32)
     if version > FORMAT:
         raise BadLaunch(
             f"it is in format {version}, and this mir-ls reads {FORMAT}; upgrade mir-ls"
         )
-    _check_keys("a launch", given, _KEYS)
+    check_keys("a launch", given, _KEYS)
     given = {key: value for key, value in given.items() if value is not None}
 
     def optional(key: str, lowest: int, highest: int) -> int | None:
-        return _integer(key, given[key], lowest, highest) if key in given else None
+        return checked_integer(key, given[key], lowest, highest) if key in given else None
 
     size = _dimensions("group_size", given["group_size"]) if "group_size" in given else None
     if size and size[0] * size[1] * size[2] > _MOST_WORK_ITEMS:
@@ -167,7 +132,7 @@ def hex_text(data: bytes, undefined: bytes) -> str:
 
 def _arguments(given: object, folder: Path) -> tuple[KernelArgument | None, ...]:
     if not isinstance(given, list) or len(given) > _MOST_ARGUMENTS:
-        raise _expected("args", f"a list of at most {_MOST_ARGUMENTS:,} arguments", given)
+        raise mismatch("args", f"a list of at most {_MOST_ARGUMENTS:,} arguments", given)
     arguments, room = [], MOST_BYTES
     for index, each in enumerate(given):
         argument = None if each is None else _argument(f"args[{index}]", each, folder, room)
@@ -178,7 +143,7 @@ def _arguments(given: object, folder: Path) -> tuple[KernelArgument | None, ...]
 
 def _argument(where: str, given: object, folder: Path, room: int) -> KernelArgument:
     """`room` is how many bytes it may have."""
-    key, content = _only_entry(where, given, ["buffer", "value", "npy", *_TYPES])
+    key, content = only_entry(where, given, ["buffer", "value", "npy", *_TYPES])
     where = f"{where}.{key}"
     if key == "npy":
         return _npy_buffer(where, content, folder, room)
@@ -186,7 +151,7 @@ def _argument(where: str, given: object, folder: Path, room: int) -> KernelArgum
         data = _numbers(where, content, _TYPES[key], room).tobytes()
         return KernelArgument(isinstance(content, list | dict), data, number_type=key)
     if isinstance(content, dict):
-        name, numbers = _only_entry(where, content, _TYPES)
+        name, numbers = only_entry(where, content, _TYPES)
         data = _numbers(f"{where}.{name}", numbers, _TYPES[name], room).tobytes()
         return KernelArgument(key == "buffer", data, number_type=name)
     return _from_hex(where, content, key == "buffer", room)
@@ -194,24 +159,24 @@ def _argument(where: str, given: object, folder: Path, room: int) -> KernelArgum
 
 def _from_hex(where: str, given: object, is_buffer: bool, room: int) -> KernelArgument:
     if not isinstance(given, str):
-        raise _expected(where, "hexadecimal bytes in a string", given)
+        raise mismatch(where, "hexadecimal bytes in a string", given)
     digits = "".join(given.split())
     _check_size(where, len(digits) // 2, room)
     try:
         data = bytes.fromhex(digits.replace("??", "00") if is_buffer else digits)
     except ValueError:
-        raise _expected(where, "two hexadecimal digits for each byte", given) from None
+        raise mismatch(where, "two hexadecimal digits for each byte", given) from None
     if "?" not in digits:
         return KernelArgument(is_buffer, data)
     is_unknown = np.frombuffer(digits.encode(), np.uint8).reshape(-1, 2) == ord("?")
     if (is_unknown[:, 0] != is_unknown[:, 1]).any():
-        raise _expected(where, "`??` for a whole byte", given)
+        raise mismatch(where, "`??` for a whole byte", given)
     return KernelArgument(is_buffer, data, (is_unknown[:, 0] * np.uint8(0xFF)).tobytes())
 
 
 def _npy_buffer(where: str, given: object, folder: Path, room: int) -> KernelArgument:
     if not isinstance(given, str):
-        raise _expected(where, "the path of a .npy file", given)
+        raise mismatch(where, "the path of a .npy file", given)
     path = folder / given
     # os.path, unlike Path, answers no where it is not allowed to look.
     if not os.path.isfile(path):  # noqa: PTH113
@@ -236,16 +201,16 @@ def _numbers(where: str, given: object, kind: NumberType, room: int) -> Array:
     _check_size(where, len(items) * kind.width // 8, room)
     if kind.is_float:
         with np.errstate(over="ignore"):
-            return np.array([_float(where, item) for item in items]).astype(kind.dtype)
+            return np.array([checked_float(where, item) for item in items]).astype(kind.dtype)
     lowest, end = -(1 << kind.width - 1), 1 << kind.width
-    bits = [_integer(where, item, lowest, end - 1) % end for item in items]
+    bits = [checked_integer(where, item, lowest, end - 1) % end for item in items]
     return np.array(bits, np.uint64).astype(kind.dtype)
 
 
 def _generated(where: str, given: dict[str, Any], kind: NumberType, room: int) -> Array:
     """`count` numbers, from `start` in steps of `step`."""
-    _check_keys(where, given, ["count", "start", "step"])
-    count = _integer(f"{where}.count", given.get("count"), 0, 1 << 64)
+    check_keys(where, given, ["count", "start", "step"])
+    count = checked_integer(f"{where}.count", given.get("count"), 0, 1 << 64)
     _check_size(where, count * kind.width // 8, room)
     start, step = (
         _numbers(f"{where}.{key}", [given.get(key, 0)], _TYPES["f64"] if kind.is_float else kind, 8)
@@ -259,17 +224,19 @@ def _generated(where: str, given: dict[str, Any], kind: NumberType, room: int) -
 
 def _registers(given: object) -> dict[str, tuple[int, ...]]:
     if not isinstance(given, dict):
-        raise _expected("registers", 'an object such as {"$vgpr0": 1}', given)
+        raise mismatch("registers", 'an object such as {"$vgpr0": 1}', given)
     registers = {}
     for name, content in given.items():
         where = f"registers.{name[:80]}"
         if not re.fullmatch(r"\$?[a-z]\w*", name):
-            raise _expected("registers", "physical registers such as $vgpr0", name)
+            raise mismatch("registers", "physical registers such as $vgpr0", name)
         lanes = _lanes(where, content)
         if lanes is None or len(lanes) not in (1, _MOST_LANES // 2, _MOST_LANES):
             raise BadLaunch(f"{where}: expected one number, or one for each of 32 or 64 lanes")
         end = 1 << _WIDEST_REGISTER
-        numbers = (_bits(where, each, -end, end, "an integer, or floats by type") for each in lanes)
+        numbers = (
+            checked_bits(where, each, -end, end, "an integer, or floats by type") for each in lanes
+        )
         registers[f"${name.removeprefix('$')}"] = tuple(numbers)
     return registers
 
@@ -278,7 +245,7 @@ def _lanes(where: str, given: object) -> list[object] | None:
     """None if there are more than a wave has."""
     if not isinstance(given, dict):
         return given if isinstance(given, list) else [given]
-    key, items = _only_entry(where, given, _TYPES)
+    key, items = only_entry(where, given, _TYPES)
     try:
         typed = _numbers(f"{where}.{key}", items, _TYPES[key], _MOST_LANES * _TYPES[key].width // 8)
     except _TooManyBytes:
@@ -288,72 +255,21 @@ def _lanes(where: str, given: object) -> list[object] | None:
 
 def _values(given: object) -> tuple[int, ...]:
     if not isinstance(given, list) or len(given) > _MOST_VALUES:
-        raise _expected("values", f"a list of at most {_MOST_VALUES:,} 32-bit words", given)
+        raise mismatch("values", f"a list of at most {_MOST_VALUES:,} 32-bit words", given)
     end = 1 << 32
-    return tuple(_bits("values", each, -end // 2, end - 1, "32-bit words") % end for each in given)
+    return tuple(
+        checked_bits("values", each, -end // 2, end - 1, "32-bit words") % end for each in given
+    )
 
 
 def _dimensions(where: str, given: object) -> Dimensions:
     sizes = given if isinstance(given, list) else [given]
     if not 1 <= len(sizes) <= 3:
-        raise _expected(where, "one to three numbers", given)
-    x, y, z = (_integer(where, size, 1, 1 << 20) for size in [*sizes, 1, 1][:3])
+        raise mismatch(where, "one to three numbers", given)
+    x, y, z = (checked_integer(where, size, 1, 1 << 20) for size in [*sizes, 1, 1][:3])
     return x, y, z
-
-
-def _integer(where: str, given: object, lowest: int, highest: int) -> int:
-    """`4.0` and `1e6` are integers too."""
-    if type(given) is float and given.is_integer() and abs(given) < 1 << 53:
-        given = int(given)
-    if type(given) is int and lowest <= given <= highest:
-        return given
-    return _bits(where, given, lowest, highest, f"an integer from {lowest:,} to {highest:,}")
-
-
-def _bits(where: str, given: object, lowest: int, highest: int, wanted: str) -> int:
-    """A number with no type. `1.0` is refused, since it might mean 1 or a float's bits."""
-    number = given
-    if isinstance(given, str) and re.fullmatch(r"-?0x[0-9a-fA-F]{1,256}", given):
-        number = int(given, 16)
-    elif isinstance(given, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,308})", given):
-        number = int(given)
-    if type(number) is not int or not lowest <= number <= highest:
-        raise _expected(where, wanted, given)
-    return number
-
-
-def _float(where: str, given: object) -> float:
-    is_integer = type(given) is int and given.bit_length() < 1024
-    is_quoted = isinstance(given, str) and _QUOTED_FLOAT.fullmatch(given)
-    if is_integer or is_quoted or type(given) is float:
-        return float(str(given))
-    raise _expected(where, 'a number, "inf", "-inf" or "nan"', given)
-
-
-def _only_entry(where: str, given: object, keys: Iterable[str]) -> tuple[str, Any]:
-    if not isinstance(given, dict) or len(given) != 1:
-        raise _expected(where, f"an object with one key: {listed(keys)}", given)
-    _check_keys(where, given, keys)
-    return next(iter(given.items()))
-
-
-def _check_keys(where: str, given: dict[str, Any], keys: Iterable[str]) -> None:
-    for key in given:
-        if key not in keys:
-            raise BadLaunch(f"{where} has no key {_shown(key)}; use {listed(keys)}")
 
 
 def _check_size(where: str, size: int, room: int) -> None:
     if size > room:
         raise _TooManyBytes(f"{where}: the arguments may have {MOST_BYTES >> 20} MiB in all")
-
-
-def _expected(where: str, wanted: str, given: object) -> BadLaunch:
-    return BadLaunch(f"{where}: expected {wanted}, not {_shown(given)}")
-
-
-def _shown(given: object) -> str:
-    if isinstance(given, list | dict):
-        return "this list" if isinstance(given, list) else "this object"
-    text = json.dumps(given, ensure_ascii=False)
-    return text if len(text) <= 40 else f"{text[:40]}…"

@@ -106,16 +106,17 @@ class ValueReplay:
         """To before the last instruction that this wave ran, or if it ran none, that any did."""
         now, number = self.execution.steps, wave_number(wave)
         execution, moment = self._fresh(), max(0, now - 1)
-        last_waves: dict[Wave, int] = {}
+        last_own = moment
 
         def note(running: Wave, _: int) -> None:
-            last_waves[running] = execution.steps - 1
+            nonlocal last_own
+            if wave_number(running) == number:
+                last_own = execution.steps - 1
 
         # Mostly the last instruction was the wave's own, and then one replay is enough.
         _run_until(execution, moment, note)
         if execution.wave and wave_number(execution.wave) != number:
-            earlier = (at for each, at in last_waves.items() if wave_number(each) == number)
-            return self._go_to(ValueStop(next(earlier, moment), number))
+            return self._go_to(ValueStop(last_own, number))
         self.execution = execution
         return self.here
 
