@@ -65,7 +65,7 @@ def test_an_invalid_argument_means_a_closed_pipe_only_on_writing_to_one(monkeypa
     error = OSError(errno.EINVAL, "Invalid argument")
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "w") as pipe, (tmp_path / "out").open("w") as file:
+    with os.fdopen(writing, "w") as pipe, (tmp_path / "out").open("w") as file:
         monkeypatch.setattr("sys.stdout", pipe)
         assert is_closed_pipe(error)
         assert not is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "a?.mir"))
