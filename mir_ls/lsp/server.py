@@ -213,6 +213,7 @@ class Server(LanguageServer):
         uri = params.text_document.uri
         if buffer := self.buffers.pop(uri, None):
             buffer.forget_findings()
+            self.collector.note_close(len(buffer.document.lines))
         self.estimates.forget(uri)
         self.samples.forget(uri)
         self.worker.release()

@@ -11,16 +11,18 @@ from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.folding.actions import fold_hints
 from mir_analysis.ide.hovering.hover import hover
 from mir_analysis.ide.pictures.picture import estimate_of, picture
+from mir_analysis.ide.pressure.hints import pressure_hints
 from mir_analysis.ir.context import Context
 from mir_analysis.ir.function import Function
 from mir_analysis.ir.header import Header
 from mir_analysis.regalloc.allocate import allocate
 from mir_analysis.snapshot import Document
+from mir_analysis.snapshot.cool_down import cool_down
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.llvm_ir import IrModule
 from mir_analysis.target.caches import RECENT_TARGETS
 from mir_analysis.target.tables import load_target
-from mir_analysis.text import Position
+from mir_analysis.text import Position, Range
 from mir_ls.lsp import memory
 from mir_ls.lsp.diagnostics import diagnostics_of
 from mir_ls.lsp.server import Server
@@ -98,6 +100,32 @@ def test_a_closed_file_is_freed_at_the_next_pause(grow):
     collector.after_close()
     collector.when_quiet()
     assert left() is None
+
+
+@pytest.mark.parametrize(("lines", "is_freed"), [(100, False), (50_000, True)])
+def test_closing_a_large_file_frees_the_shapes_of_its_lines(grow, lines, is_freed):
+    collector = memory.Collector()
+    document = Document(EXAMPLE)
+    diagnostics(document)
+    shape = weakref.ref(document.units[0].function.chunks[-1].shapes[-2])
+    del document
+    collector.note_close(lines)
+    collector.after_close()
+    collector.when_quiet()
+    assert (shape() is None) == is_freed
+
+
+def test_an_open_file_outlives_the_shared_caches():
+    def answers(document):
+        return diagnostics(document), pressure_hints(document, 0, len(document.lines))
+
+    document = Document(EXAMPLE)
+    before = answers(document)
+    top = Position(document.units[0].section.body_line + 4, 0)
+    for text in ("    %90:sreg_32 = V_MOV_B32_e32 0, implicit $exec\n", "  bb.90:\n"):
+        cool_down()
+        document.edit(Range(top, top), text)
+        assert before != answers(document) == answers(Document("\n".join(document.lines)))
 
 
 def analysed_parts(text):
