@@ -16,7 +16,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -33,6 +33,8 @@ _SECONDS_IDLE = 60.0
 _SECONDS_TO_STOP = 3.0
 _SECONDS_BETWEEN_LOOKS = 0.05
 _CANCEL = "cancel"
+# Pickling stops all other threads: for 1 ms with this many lines, and for 30 with a large file's.
+_LINES_AT_ONCE = 4000
 
 
 class JobFailed(Exception):
@@ -134,7 +136,13 @@ class _WorkerProcess:
         return self._process.is_alive()
 
     def run(self, job: Job[_Result]) -> _Result | JobFailed:
-        self._pipe.send((None if job.snapshot is self._snapshot else job.snapshot, job.compute))
+        if job.snapshot is self._snapshot:
+            self._pipe.send((None, job.compute))
+        else:
+            lines = job.snapshot.lines
+            for start in range(0, len(lines), _LINES_AT_ONCE):
+                self._pipe.send(list(lines[start : start + _LINES_AT_ONCE]))
+            self._pipe.send((replace(job.snapshot, lines=()), job.compute))
         self._snapshot = job.snapshot
         while not self._pipe.poll(_SECONDS_BETWEEN_LOOKS):
             if job.cancelled.is_set():
@@ -176,17 +184,28 @@ def _work(pipe: Connection) -> None:
 
 
 def _listen(pipe: Connection, orders: SimpleQueue[_WorkOrder]) -> None:
-    """The pipe closes when the parent ends, even if it was killed."""
+    """A new snapshot's lines come ahead of it, in lists.
+
+    The pipe closes when the parent ends, even if it was killed.
+    """
     cancelled = Event()
+    lines: list[str] = []
     try:
         while True:
             message = pipe.recv()
             if message == _CANCEL:
                 cancelled.set()
+            elif isinstance(message, list):
+                lines += message
             else:
                 snapshot, compute = message
                 cancelled = Event()
-                orders.put((snapshot, compute, cancelled))
+                orders.put((snapshot and replace(snapshot, lines=tuple(lines)), compute, cancelled))
+                lines = []
+    except (EOFError, OSError):
+        pass
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(0)
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -61,6 +62,12 @@ def test_a_job_sees_its_snapshot_and_no_later_edit(worker):
     document.edit(Range(Position(1, 6), Position(1, 7)), "g")
     snapshots = before, document.snapshot(), before, before
     assert [result_of(worker, name, each) for each in snapshots] == ["f", "g", "f", "f"]
+
+
+def test_a_snapshot_that_is_sent_in_parts_arrives_whole(worker, monkeypatch):
+    monkeypatch.setattr(worker_module, "_LINES_AT_ONCE", 3)
+    for text in (TEXT * 4, TEXT, ""):
+        assert result_of(worker, attrgetter("lines"), Document(text).snapshot()) == text.split("\n")
 
 
 def test_a_bug_comes_back_with_its_traceback(worker):

@@ -8,19 +8,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import invalidate_caches
 from pathlib import Path
 from threading import Event
 
 from pygls.uris import to_fs_path
 
 from mir_analysis.ide.running.results import SampleRun
-from mir_analysis.snapshot import Document
 from mir_analysis.text import Unreadable
 from mir_analysis.unit import Unit
-from mir_ls.launches import launch_beside, needing_numpy
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.scheduler import Scheduler
+from mir_ls.sample_job import sample_at
 from mir_ls.worker import Job, JobFailed, Worker
 
 # While the user types, a run would only be thrown away.
@@ -98,22 +96,9 @@ class SampleRuns:
 
         document, followed = buffer.document, self._wanted.setdefault(buffer.uri, {})
         path = to_fs_path(buffer.uri) if buffer.uri.startswith("file:") else None
-        compute = partial(_sample, document.units.index(unit), Path(path) if path else None)
+        compute = partial(sample_at, document.units.index(unit), Path(path) if path else None)
         snapshot = document.snapshot()
         if unit in followed:
             followed[unit].cancelled.set()
         wanted = followed[unit] = _WantedSample(buffer.stays_the_same())
         self._worker.submit(Job(snapshot, compute, done, start, wanted.cancelled))
-
-
-def _sample(index: int, path: Path | None, document: Document) -> SampleOutcome:
-    """In the worker process."""
-    # NumPy may have been installed since the last try.
-    invalidate_caches()
-    try:
-        with needing_numpy():
-            from mir_analysis.ide.running.run import sample_run
-
-            return sample_run(document, document.units[index], launch_beside(path))
-    except Unreadable as error:
-        return error
