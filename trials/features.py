@@ -9,6 +9,7 @@ from mir_analysis.ide.completion import completions
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.divergence.marks import branch_hints, register_marks
 from mir_analysis.ide.dumps.conversion import convert
+from mir_analysis.ide.dumps.repair import repair
 from mir_analysis.ide.folding import actions as folds
 from mir_analysis.ide.highlighting import coloured_lines
 from mir_analysis.ide.hovering.hover import hover
@@ -33,9 +34,7 @@ from mir_ls.llvm.verdict import verdict_calls
 def exercise(text: str, *, is_thorough: bool = True) -> None:
     """Reads and checks the text. Only if `is_thorough` is each feature of an editor asked too."""
     document = Document(text)
-    for found in diagnostics(document):
-        if not Position(0, 0) <= found.range.start <= found.range.end:
-            raise AssertionError(f"{found.code} is at {found.range}")
+    _check(document)
     with suppress(Failure):
         verdict_calls(document)
         inputs.compile_flags(document)
@@ -45,16 +44,31 @@ def exercise(text: str, *, is_thorough: bool = True) -> None:
         _ask_features(document, Random(len(text)))
 
 
+def exercise_pasted(text: str) -> None:
+    """Checks the text, and makes a file of it in each way that is offered."""
+    document = Document(text)
+    _check(document)
+    repair(document)
+    if document.is_dump:
+        convert(document)
+
+
 def exercise_source(text: str) -> None:
     """Checks the text, and asks for the source of each metadata node and of what is live."""
     document = Document(text)
-    diagnostics(document)
+    _check(document)
     for line, content in enumerate(document.lines):
         if (column := content.rfind("!")) >= 0:
             source_hover(document, Position(line, column))
             source_definition(document, Position(line, column))
     for unit in document.units:
         list(summary_lines("test.mir", document, unit, []))
+
+
+def _check(document: Document) -> None:
+    for found in diagnostics(document):
+        if not Position(0, 0) <= found.range.start <= found.range.end:
+            raise AssertionError(f"{found.code} is at {found.range}")
 
 
 def _ask_features(document: Document, random: Random) -> None:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from conformance import llc
 from trials import run_inputs
-from trials.features import exercise, exercise_source
+from trials.features import exercise, exercise_pasted, exercise_source
 
 _COMMENT = re.compile(r"^[ \t]*[#;].*\n", re.MULTILINE)
 _BODY = re.compile(r"^body: +\|\n((?:[ \n].*\n?)*)", re.MULTILINE)
 _FUNCTION = "---\nname: f\ntracksRegLiveness: true\nbody: |\n"
 _PREFIXES = ("", "> ", "# | ", "2031-07-09T23:59:{:02}.5Z ", "[{:3}.25s] ", "{}: ", "\x1b[1m", "+")
-_PASTED_LINES = 30
+_PASTED_LINES = 16
 
 
 class Parser(NamedTuple):
@@ -79,7 +79,7 @@ PARSERS = {
     "yaml": Parser(_fields, _read_file),
     "run": Parser(_run_lines, _read_run_lines),
     "dump": Parser(_dumps, _read_file),
-    "pasted": Parser(_pasted, _read_file),
+    "pasted": Parser(_pasted, exercise_pasted),
     "metadata": Parser(_with_metadata, exercise_source),
     "launch": Parser(lambda _: iter(run_inputs.LAUNCHES), run_inputs.exercise_launch),
     "condition": Parser(lambda _: iter(run_inputs.CONDITIONS), run_inputs.exercise_condition),
