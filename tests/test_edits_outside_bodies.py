@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mir_analysis.cancel import Cancelled, interruptible
+from mir_analysis.dump import outline as dump_outline
 from mir_analysis.dump import rereading
 from mir_analysis.ide.diagnostics import diagnostics
 from mir_analysis.ide.pressure.hints import pressure_hints
@@ -168,8 +169,8 @@ def test_an_edited_index_is_like_a_fresh_one_and_names_each_answer_that_changed(
             lambda module: module.metadata(1),
             lambda module: (f := module.function("g")) and (f.attributes, f.symbol),
         ]:
-            read = set()
-            yield question(IrModule(index, read)), read
+            asked = set()
+            yield question(IrModule(index, asked)), asked
 
     document, index = Document(IR), llvm_ir_index.IrIndex(IR)
     for edit in series:
@@ -178,8 +179,8 @@ def test_an_edited_index_is_like_a_fresh_one_and_names_each_answer_that_changed(
         changed = index.replace(text := "\n".join(document.lines))
         after = list(answers(index))
         assert after == list(answers(llvm_ir_index.IrIndex(text)))
-        for (old, read), (new, _) in zip(before, after, strict=True):
-            assert old == new or read & changed
+        for (old, asked), (new, _) in zip(before, after, strict=True):
+            assert old == new or asked & changed
 
 
 @given(*[st.lists(st.sampled_from("ab"), min_size=1, max_size=6)] * 3)
@@ -285,6 +286,22 @@ def test_an_edit_of_a_dump_reads_only_that_dump(text, monkeypatch):
     retype(document, "V_ADD_U32_e32 1", "V_SUB_U32_e32 1")
     assert [unit.is_checked for unit in document.units] == [True, False, True]
     assert len(reads) == 1
+
+
+def test_an_edit_of_a_dump_respells_only_its_own_line(monkeypatch):
+    document = Document(DUMPS)
+    assert document.is_dump
+    respelt = calls_of(monkeypatch, dump_outline, "in_place")
+    retype(document, "V_ADD_U32_e32 2", "V_SUB_U32_e32 2")
+    assert document.is_dump
+    assert [line.split()[2] for line, _ in respelt if line] == ["V_SUB_U32_e32"]
+
+
+def test_a_key_can_interrupt_the_diagnostics_of_many_functions_that_are_all_cached():
+    document = Document(RUN + "".join(f"---\nname: f{n}\nbody: |\n" for n in range(100)))
+    diagnostics(document)
+    with pytest.raises(Cancelled), interruptible(lambda: True):
+        diagnostics(document)
 
 
 def test_new_options_reach_every_function():

@@ -26,6 +26,7 @@ from mir_analysis.text import has_content
 #: Why a feature that rewrites or allocates a function leaves this one alone.
 NOT_MIR = "it is a dump, which must be converted first"
 SAMPLE_LINES = 2000
+#: How far above its heading a dump's title may be.
 LINES_TO_TITLE = 2
 
 _PREDECESSORS = "; predecessors:"
@@ -62,6 +63,8 @@ class DumpOutline(Outline):
     target: Target | None = None
     #: Whether some line looks like a part of a `.mir` file.
     has_yaml: bool = False
+    #: Each line of the body that was read last, as MIR. The next pass or edit leaves most alone.
+    respelt: dict[str, str] = field(default_factory=dict)
 
 
 def dump_outline(
@@ -113,6 +116,8 @@ def read_dump(lines: list[str], extent: DumpExtent, found: DumpOutline) -> Dump:
     body = lines[start:end]
     words = properties.replace(",", " ").split()
     made = fields_of(words, lines[heading + 1 : start], "\n".join(body), target)
+    known = found.respelt
+    found.respelt = {line: known.get(line) or in_place(line, target) for line in body}
     fields = {"name": "name:".ljust(column - 1) + quoted(name)}
     title_line, title = title_of(lines, heading)
     return Dump(
@@ -120,7 +125,7 @@ def read_dump(lines: list[str], extent: DumpExtent, found: DumpOutline) -> Dump:
         indent=0,
         rows={"name": 0, "body": start - heading - 1},
         fields=fields | {key: each.text for key, each in made.items()},
-        body=Body(_body(body, target)),
+        body=Body(_with_empty_successors([found.respelt[line] for line in body], target)),
         is_dump=True,
         file=found.files[0],
         title=title,
@@ -129,8 +134,8 @@ def read_dump(lines: list[str], extent: DumpExtent, found: DumpOutline) -> Dump:
     )
 
 
-def _body(lines: list[str], target: Target | None) -> list[str]:
-    texts = [in_place(line, target) for line in lines]
+def _with_empty_successors(texts: list[str], target: Target | None) -> list[str]:
+    """Writes `successors:` on a spare line of each block for which MIR would infer one."""
     labels = [row for row, text in enumerate(texts) if text.lstrip().startswith("bb.")]
     for first, last in pairwise(labels):
         spare = texts[first + 1]

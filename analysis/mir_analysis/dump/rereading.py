@@ -77,12 +77,15 @@ def _renew_dumps(found: DumpOutline, lines: list[str], change: LineChange) -> No
     start = min([change.start, *(dump.line for dump in dumps[first : first + 1])])
     move_below(found, change)
     end = dumps[last].line if last < len(dumps) else len(lines)
-    # A dump's title may stand as far up as just above the heading of the dump before it.
-    for index in range(last, len(dumps)):
-        dump = dumps[index]
+    _renew_titles(dumps[last:], lines, change)
+    extents = dump_extents(lines, range(start, end))
+    dumps[first:last] = [read_dump(lines, extent, found) for extent in extents]
+
+
+def _renew_titles(below: list[Dump], lines: list[str], change: LineChange) -> None:
+    """A dump's title may stand as far up as just above the heading of the dump before it."""
+    for dump in below:
         line, dump.title = title_of(lines, dump.line)
         dump.title_distance = dump.line - line
         if dump.line >= change.new_end + LINES_TO_TITLE:
-            break
-    extents = dump_extents(lines, range(start, end))
-    dumps[first:last] = [read_dump(lines, extent, found) for extent in extents]
+            return

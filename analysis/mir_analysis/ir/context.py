@@ -12,21 +12,22 @@ from mir_analysis.target.choice import TargetChoice
 from mir_analysis.target.records import Opcode
 from mir_analysis.target.tables import Target
 
+#: The question that going through all of a `StandInNames` asks. Any other is a name.
 ALL_STAND_INS = ("all stand-ins",)
 
 
 class StandInNames:
-    """The names of a file's functions. Like an `IrModule`, it notes in `read` what it is asked."""
+    """The names of a file's functions. Like an `IrModule`, it notes in `asked` what it is asked."""
 
-    def __init__(self, names: set[str], read: set[Hashable]) -> None:
-        self._names, self._read = names, read
+    def __init__(self, names: set[str], asked: set[Hashable]) -> None:
+        self._names, self._asked = names, asked
 
     def __contains__(self, name: object) -> bool:
-        self._read.add(name)
+        self._asked.add(name)
         return name in self._names
 
     def __iter__(self) -> Iterator[str]:
-        self._read.add(ALL_STAND_INS)
+        self._asked.add(ALL_STAND_INS)
         return iter(self._names)
 
 

@@ -15,7 +15,7 @@ from mir_analysis.snapshot.body_sample import BodySample
 from mir_analysis.snapshot.chooser import Chooser
 from mir_analysis.snapshot.options import Options
 from mir_analysis.syntax.llvm_ir import IrModule
-from mir_analysis.syntax.llvm_ir_index import Facts, IrIndex
+from mir_analysis.syntax.llvm_ir_index import IrIndex, Questions
 from mir_analysis.syntax.run_lines import RunLine
 from mir_analysis.syntax.split_file import File
 from mir_analysis.target.choice import TargetChoice, choose_target, own_subtarget
@@ -35,12 +35,12 @@ class _SharedInputs(NamedTuple):
 
 
 class _OwnInputs(NamedTuple):
-    """The rest of one context. `module` and `stand_ins` note in `read` what they are asked."""
+    """The rest of one context. `module` and `stand_ins` note in `asked` what they are asked."""
 
     header: Header
     module: IrModule | None
     stand_ins: StandInNames
-    read: Facts
+    asked: Questions
 
 
 class FileContexts:
@@ -75,13 +75,13 @@ class FileContexts:
         earlier, self._own = self._own, {}
         for unit in units:
             own = kept = earlier.get(unit)
-            if not (own and own.header is unit.header and changed.isdisjoint(own.read)):
+            if not (own and own.header is unit.header and changed.isdisjoint(own.asked)):
                 own = self._new_inputs(unit.header)
             self._own[unit] = own
             if maker is not earlier_maker or own is not kept:
                 unit.renew_context(partial(maker.context, own))
 
-    def _take_ir(self, text: str) -> Facts:
+    def _take_ir(self, text: str) -> Questions:
         if self._index and text:
             if changed := self._index.replace(text):
                 self.module = IrModule(self._index)
@@ -92,16 +92,16 @@ class FileContexts:
             self._own = {}
         return set()
 
-    def _take_names(self, units: list[Unit]) -> Facts:
+    def _take_names(self, units: list[Unit]) -> Questions:
         names = set() if self.module else {unit.name or "" for unit in units}
         changed = names ^ self._stand_ins
         self._stand_ins ^= changed
         return {*changed, ALL_STAND_INS} if changed else set()
 
     def _new_inputs(self, header: Header) -> _OwnInputs:
-        read: Facts = set()
-        module = IrModule(self._index, read) if self._index else None
-        return _OwnInputs(header, module, StandInNames(self._stand_ins, read), read)
+        asked: Questions = set()
+        module = IrModule(self._index, asked) if self._index else None
+        return _OwnInputs(header, module, StandInNames(self._stand_ins, asked), asked)
 
 
 class _ContextMaker:

@@ -65,6 +65,7 @@ class Outliner:
         if self._is_sound and not self._change and (section := self._edit_body(change, old, new)):
             if section.is_flush == is_flush(section.body.texts):
                 return section
+            # The outline has taken the new lines, but the body may end elsewhere.
             change = LineChange(start, change.new_end, change.new_end)
         self._change = self._change.then(change) if self._change else change
         return None

@@ -9,7 +9,14 @@ Guarded by tests/syntax/test_llvm_ir.py.
 from functools import cached_property
 
 from mir_analysis.syntax.llvm_ir_function import IrFunction
-from mir_analysis.syntax.llvm_ir_index import FUNCTION, METADATA, TARGET, VARIABLE, Facts, IrIndex
+from mir_analysis.syntax.llvm_ir_index import (
+    FUNCTION,
+    METADATA,
+    TARGET,
+    VARIABLE,
+    IrIndex,
+    Questions,
+)
 from mir_analysis.syntax.llvm_ir_text import DefinitionId, Key, Symbol, tokens, unquote
 from mir_analysis.text import Span
 
@@ -21,23 +28,23 @@ _GLOBAL_KINDS = {"global": "variable", "constant": "variable", "alias": "alias",
 class IrModule:
     """The `--- |` document, given as its text from the marker line or as an index of that.
 
-    It notes in `read` what it has been asked, and serves until an edit changes any of that. Each
+    It notes in `asked` what it has been asked, and serves until an edit changes any of that. Each
     function's context has a module of its own, and so outlasts edits to the rest of the IR.
     """
 
-    def __init__(self, source: str | IrIndex, read: Facts | None = None) -> None:
+    def __init__(self, source: str | IrIndex, asked: Questions | None = None) -> None:
         self._index = IrIndex(source) if isinstance(source, str) else source
-        self._read = set() if read is None else read
+        self._asked = set() if asked is None else asked
         self._functions: dict[Key, IrFunction] = {}
 
     @property
     def text(self) -> str:
         """A function whose analysis reads this is analysed again after every edit of the IR."""
-        return self._index.text(self._read)
+        return self._index.text(self._asked)
 
     def mentions(self, word: str) -> bool:
         """Whether some line has this text in it."""
-        return self._index.mentions(word, self._read)
+        return self._index.mentions(word, self._asked)
 
     @cached_property
     def triple(self) -> str | None:
@@ -78,7 +85,7 @@ class IrModule:
 
     def may_have_global(self, key: Key) -> bool:
         """False only if `@key` is surely undefined: LLVM declares and renames intrinsics itself."""
-        if any(self._index.has(DefinitionId(s, key), self._read) for s in (FUNCTION, VARIABLE)):
+        if any(self._index.has(DefinitionId(s, key), self._asked) for s in (FUNCTION, VARIABLE)):
             return True
         return isinstance(key, str) and key.startswith("llvm.") and self.mentions("@llvm.")
 
@@ -101,10 +108,10 @@ class IrModule:
         return self._index.row_of(owner)
 
     def _definition(self, owner: DefinitionId) -> str | None:
-        return self._index.definition(owner, self._read)
+        return self._index.definition(owner, self._asked)
 
     def _names(self, sort: str) -> list[str]:
-        return [key for key in self._index.names(sort, self._read) if isinstance(key, str)]
+        return [key for key in self._index.names(sort, self._asked) if isinstance(key, str)]
 
     def _target_string(self, word: str) -> tuple[str | None, Span | None]:
         owner = DefinitionId(TARGET, word)

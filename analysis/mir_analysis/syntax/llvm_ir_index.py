@@ -1,7 +1,7 @@
 """The embedded IR, cut into its top-level definitions. A definition is found if it starts a line.
 
-After an edit only the definitions around it are cut again, and the index says which facts have
-changed, so that whatever read none of them can stay.
+After an edit only the definitions around it are cut again, and the index says which questions have
+a new answer, so that whatever asked none of them can stay.
 
 Guarded by tests/syntax/test_llvm_ir.py and tests/test_edits_outside_bodies.py.
 """
@@ -24,8 +24,8 @@ _HEAD = re.compile(
 _NAMELESS = DefinitionId("", "")
 _WHOLE_TEXT, _ALL_NAMES = "whole text", "all names"
 
-Facts = set[Hashable]
-"""Things that can be read from an index. Each method that takes such a set adds what it reads."""
+Questions = set[Hashable]
+"""What an index has been asked. Each method that takes such a set adds its own question."""
 
 
 class IrIndex:
@@ -41,27 +41,27 @@ class IrIndex:
         self._names: dict[str, list[Key]] = {}
         self._words: dict[str, bool] = {}
 
-    def text(self, read: Facts) -> str:
-        read.add(_WHOLE_TEXT)
+    def text(self, asked: Questions) -> str:
+        asked.add(_WHOLE_TEXT)
         return self._text
 
-    def definition(self, wanted: DefinitionId, read: Facts) -> str | None:
-        read.add(wanted)
+    def definition(self, wanted: DefinitionId, asked: Questions) -> str | None:
+        asked.add(wanted)
         return self._definition(wanted)
 
-    def has(self, wanted: DefinitionId, read: Facts) -> bool:
-        read.add(("has", wanted))
+    def has(self, wanted: DefinitionId, asked: Questions) -> bool:
+        asked.add(("has", wanted))
         return wanted in self._places
 
-    def names(self, sort: str, read: Facts) -> list[Key]:
-        read.add(_ALL_NAMES)
+    def names(self, sort: str, asked: Questions) -> list[Key]:
+        asked.add(_ALL_NAMES)
         if sort not in self._names:
             self._names[sort] = [each.key for each in self._places if each.sort == sort]
         return self._names[sort]
 
-    def mentions(self, word: str, read: Facts) -> bool:
+    def mentions(self, word: str, asked: Questions) -> bool:
         """Whether some line has this text in it."""
-        read.add(("mentions", word))
+        asked.add(("mentions", word))
         if word not in self._words:
             self._words[word] = word in self._text
         return self._words[word]
@@ -73,8 +73,8 @@ class IrIndex:
         """The row at which a definition's text starts."""
         return self._rows[self._places.get(wanted, 0)]
 
-    def replace(self, text: str) -> Facts:
-        """Takes the IR's new text, and gives the facts that have changed."""
+    def replace(self, text: str) -> Questions:
+        """Takes the IR's new text, and gives the questions whose answers have changed."""
         if text == self._text:
             return set()
         head, tail = common_ends(self._text, text)
@@ -86,6 +86,7 @@ class IrIndex:
         new = text[offsets[first] : offsets[last] + growth]
         ids, texts = _cut(new)
         if first:
+            # This text starts with a definition, so nothing stands above the first.
             del ids[0], texts[0]
         changed = self._replace_definitions(slice(first, last), ids, texts)
         self._text = text
@@ -97,8 +98,8 @@ class IrIndex:
 
     def _replace_definitions(
         self, where: slice, ids: list[DefinitionId], texts: list[str]
-    ) -> Facts:
-        changed: Facts = set()
+    ) -> Questions:
+        changed: Questions = set()
         old_ids = self._ids[where]
         before = {each: self._definition(each) for each in (*old_ids, *ids)}
         self._ids[where], self._texts[where] = ids, texts

@@ -25,6 +25,7 @@ def reoutline(found: Outline, lines: list[str], change: LineChange) -> bool:
     """
     index = bisect_right(found.files, change.start, key=lambda file: file.line) - 1
     file = found.files[index]
+    # `end` and the other places count the old lines, until `move_below`.
     later = found.files[index + 1 :]
     file_end = later[0].line if later else len(lines) - change.growth
     above, below = (bisect_left(found.markers, line) for line in (change.start, change.old_end))
@@ -38,6 +39,7 @@ def reoutline(found: Outline, lines: list[str], change: LineChange) -> bool:
     if file.ir_text and start <= file.ir_line < end:
         file.ir_line, file.ir_text = 0, ""
     move_below(found, documents)
+    # Reading IR looks at the section above it.
     previous = found.sections[max(0, first - 1) : first]
     part = Outline(sections=list(previous))
     if file.is_mir:
