@@ -56,9 +56,13 @@ class Job(Generic[_Result]):
     cancelled: Event = field(default_factory=Event)
 
 
+def _do_nothing() -> None:
+    pass
+
+
 class Worker:
     def __init__(self) -> None:
-        self._jobs: SimpleQueue[Job[Any] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[Job[Any] | Callable[[], None]] = SimpleQueue()
         self._process: _WorkerProcess | None = None
         Thread(target=self._feed, name="worker's feeder", daemon=True).start()
 
@@ -82,9 +86,12 @@ class Worker:
             raise result
         return result
 
-    def release(self) -> None:
-        """Ends the process after the jobs submitted so far, which frees its document."""
-        self._jobs.put(None)
+    def release(self, then: Callable[[], None] = _do_nothing) -> None:
+        """Ends the process after the jobs submitted so far, which frees its document.
+
+        `then` is called on another thread, once nothing here refers to those jobs.
+        """
+        self._jobs.put(then)
 
     def _feed(self) -> None:
         while True:
@@ -94,9 +101,10 @@ class Worker:
         try:
             job = self._jobs.get(timeout=_SECONDS_IDLE)
         except Empty:
-            job = None
-        if job is None:
+            job = _do_nothing
+        if not isinstance(job, Job):
             self._end_process()
+            job()
         elif not job.cancelled.wait(job.not_before - time.monotonic()):
             result = self._run(job)
             if not job.cancelled.is_set():

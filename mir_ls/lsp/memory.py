@@ -42,12 +42,10 @@ class Collector:
         if not gc.isenabled():
             self._settle()
 
-    def note_close(self, lines: int) -> None:
-        self._has_closed_large |= lines >= _LINES_OF_A_LARGE_FILE
-
-    def after_close(self) -> None:
+    def after_close(self, lines: int) -> None:
         """Each load counts as memory in use, so opening and closing would never seem to grow."""
         self._has_closed = True
+        self._has_closed_large |= lines >= _LINES_OF_A_LARGE_FILE
         if sys.getallocatedblocks() > self._blocks_when_collected * _GROWTH_WHEN_QUIET:
             self._collect()
 

@@ -213,13 +213,16 @@ class Server(LanguageServer):
         uri = params.text_document.uri
         if buffer := self.buffers.pop(uri, None):
             buffer.forget_findings()
-            self.collector.note_close(len(buffer.document.lines))
         self.estimates.forget(uri)
         self.samples.forget(uri)
-        self.worker.release()
         self.protocol.scheduler.drop(uri)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
-        self.protocol.scheduler.in_background(self.collector, self.collector.after_close)
+        self._free_soon(len(buffer.document.lines) if buffer else 0)
+
+    def _free_soon(self, lines: int) -> None:
+        """Until the worker has let go of a closed buffer's jobs, they keep all of it alive."""
+        scheduler, free = self.protocol.scheduler, partial(self.collector.after_close, lines)
+        self.worker.release(lambda: scheduler.submit(partial(scheduler.in_background, free, free)))
 
     def add_findings(self, buffer: Buffer, kind: str, source: str, found: list[Diagnostic]) -> None:
         """They replace those of their kind, and stay until the text changes."""

@@ -3,6 +3,7 @@
 import gc
 import weakref
 from pathlib import Path
+from threading import Event
 
 import pytest
 
@@ -87,7 +88,7 @@ def test_what_a_load_left_is_freed_once_memory_has_grown(grow, moment, blocks, i
     left = weakref.ref(Cycle())
     collector.end_load()
     grow(blocks)
-    getattr(collector, moment)()
+    getattr(collector, moment)(*([100] if moment == "after_close" else []))
     assert (left() is None) == is_freed
     assert gc.isenabled()
 
@@ -97,7 +98,7 @@ def test_a_closed_file_is_freed_at_the_next_pause(grow):
     collector.begin_load()
     left = weakref.ref(Cycle())
     collector.end_load()
-    collector.after_close()
+    collector.after_close(100)
     collector.when_quiet()
     assert left() is None
 
@@ -109,8 +110,7 @@ def test_closing_a_large_file_frees_the_shapes_of_its_lines(grow, lines, is_free
     diagnostics(document)
     shape = weakref.ref(document.units[0].function.chunks[-1].shapes[-2])
     del document
-    collector.note_close(lines)
-    collector.after_close()
+    collector.after_close(lines)
     collector.when_quiet()
     assert (shape() is None) == is_freed
 
@@ -151,7 +151,8 @@ def test_no_cache_outlives_its_document(text):
     assert [part() for part in parts if part()] == []
 
 
-def test_closing_a_document_frees_it(grow):
+@pytest.mark.parametrize("has_job", [False, True])
+def test_closing_a_document_frees_it(grow, has_job):
     server = Server(diagnostics_of)
     protocol, scheduler, sent = server.protocol, server.protocol.scheduler, []
     protocol.send_message = sent.append
@@ -162,14 +163,23 @@ def test_closing_a_document_frees_it(grow):
         scheduler.in_background("stop", scheduler.stop)
         scheduler.run()
 
-    options = {"allocation": {"enabled": False}, "llc": {"enabled": False}}
+    options = {"allocation": {"enabled": has_job}, "llc": {"enabled": False}}
     handle("initialize", {"capabilities": {}, "initializationOptions": options}, id=1)
     item = {"uri": "untitled:a", "languageId": "mir", "version": 0, "text": EXAMPLE}
     handle("textDocument/didOpen", {"textDocument": item})
     assert sent[-1]["method"] == "textDocument/publishDiagnostics"
     context = weakref.ref(server.buffers["untitled:a"].document.units[0].context)
-    handle("textDocument/didClose", {"textDocument": {"uri": "untitled:a"}})
-    scheduler.when_quiet()
+    # Memory has grown so much that the close does not wait for a pause.
+    grow(160)
+    closing = {"method": "textDocument/didClose", "params": {"textDocument": {"uri": "untitled:a"}}}
+    protocol.handle_message({"jsonrpc": "2.0", **closing})
+    scheduler.stop()
+    scheduler.run()
+    released = Event()
+    server.worker.release(released.set)
+    assert released.wait(60)
+    scheduler.in_background("stop", scheduler.stop)
+    scheduler.run()
     assert context() is None
 
 
