@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import commands, editing, kernels, running, scaling
+from benchmarks import (
+    background,
+    commands,
+    editing,
+    kernels,
+    memory,
+    running,
+    scaling,
+    shapes,
+    start,
+)
 from benchmarks.figures import Figure, report
 from conformance import corpus
 
@@ -16,7 +26,7 @@ _Benchmark = Callable[[], Iterator[Figure]]
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="default: all but `*-scaling`")
     parser.add_argument("--corpus", type=Path, help="adds `largest` and `corpus`, on these tests")
     parser.add_argument("--kernel", type=Path, help="adds `recording`, on this .ll file")
     parser.add_argument("--program", type=Path, help="adds `program`, which runs this MIR")
@@ -28,11 +38,19 @@ def main() -> int:
         parser.error(f"no benchmark {unknown[0]}; there are {', '.join(benchmarks)}")
     # An installed mir-ls has its bytecode.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    return report(figure for name in options.names or benchmarks for figure in benchmarks[name]())
+    names = options.names or [name for name in benchmarks if not name.endswith("-scaling")]
+    return report(figure for name in names for figure in benchmarks[name]())
 
 
 def _benchmarks(tests: Path | None, kernel: Path | None) -> dict[str, _Benchmark]:
     found: dict[str, _Benchmark] = {n: partial(editing.on_kernel, n) for n in kernels.SHAPES}
+    found["background"] = background.while_jobs_run
+    found["functions"] = shapes.many_functions
+    found["dump"] = shapes.large_dump
+    found["hovers"] = shapes.under_hovers
+    found["blocks"] = memory.many_blocks
+    found["closing"] = memory.after_closing
+    found["start"] = start.to_first_hints
     found["small"] = commands.small_file
     found["running"] = running.generated
     found |= {f"{shape}-scaling": partial(scaling.on_shape, shape) for shape in ("flow", "flat")}

@@ -24,7 +24,7 @@ _SMALL = Path(__file__).parents[1] / "examples" / "dot-product.mir"
 def small_file() -> Iterator[Figure]:
     ours = command_seconds([*MIR_LS, "check", str(_SMALL)], 15)
     llc = command_seconds([LLC, "-mtriple=amdgcn", "-mcpu=gfx90a", *LOAD, str(_SMALL)], 15)
-    yield ratio("check, a small file", ours, llc, 6)
+    yield ratio("check, a small file", ours, llc, 5)
 
 
 def all_files(cases: Sequence[Case]) -> Iterator[Figure]:

@@ -1,14 +1,19 @@
 """A measurement with its goal, and how time is taken."""
 
+import math
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 LOAD = ("-run-pass=none", "-filetype=null")
 MIR_LS = [sys.executable, "-m", "mir_ls.cli"]
+NO_GOAL = math.inf
 
 
 class Figure(NamedTuple):
@@ -23,7 +28,8 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         detail = f" ({self.detail})" if self.detail else ""
-        return f"{self.name}: {self.value:.3g}{detail}, goal {self.goal:.3g}"
+        goal = "no goal" if self.goal == NO_GOAL else f"goal {self.goal:.3g}"
+        return f"{self.name}: {self.value:.3g}{detail}, {goal}"
 
 
 def ratio(name: str, seconds: float, reference: float, goal: float) -> Figure:
@@ -56,3 +62,11 @@ def command_seconds(command: list[str], rounds: int, *, must_succeed: bool = Tru
         subprocess.run(command, stdout=nowhere, stderr=nowhere, check=must_succeed)
 
     return statistics.median(timed(run) for _ in range(rounds))
+
+
+@contextmanager
+def scratch_file(lines: list[str]) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "scratch.mir")
+        path.write_text("\n".join([*lines, ""]))
+        yield path

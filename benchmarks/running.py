@@ -71,9 +71,7 @@ end:
 
 
 def generated() -> Iterator[Figure]:
-    vectors = {"f32": {"count": 4 * 4096, "step": 1e-5}}
-    launch = {"group_size": 64, "dynamic_lds": 32768, "args": [vectors, {"i32": 0}, {"i32": 8}]}
-    yield _speed("flow-5k", kernels.path("flow-5k").read_text(), launch_from(launch))
+    yield _speed("flow-5k", kernels.path("flow-5k").read_text(), launch_from(kernels.LAUNCH))
     command = [LLC, *_MATMUL_TARGET, "-stop-before=machine-scheduler", "-o", "-"]
     matmul = subprocess.check_output(command, input=_MATMUL, text=True)
     tiles = {"f16": {"count": 8 * 256 * _TRIPS, "step": 1e-5}}
