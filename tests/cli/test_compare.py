@@ -77,7 +77,7 @@ def test_only_the_given_input_is_tried(run):
         (["a.mir", "empty.mir"], "empty.mir: no machine function to compare"),
         (["-", "-"], "only one input can be standard input"),
         (["a.mir", "b.mir", "--function", "g"], "no machine function named g"),
-        (["a.mir", "b.mir", "--input", "empty.mir"], "empty.mir: line 1 is not JSON"),
+        (["a.mir", "b.mir", "--input", "empty.mir"], "empty.mir: it is empty"),
         (["a.mir", "b.mir", "--save-input", "b.mir"], "would overwrite it"),
         (["a.mir", "b.mir", "--save-input", "no/in.json"], "cannot write"),
     ],
