@@ -49,8 +49,8 @@ def loops(blocks: int) -> list[str]:
 
 
 def with_error(function: list[str]) -> list[str]:
-    """A chain with a wrong class in its last block, which only the verifier finds."""
-    return [*function[:-2], "    %wrong:sreg_32 = V_MOV_B32_e32 0, implicit $exec", *function[-2:]]
+    """A chain whose last block reads an undefined register, which takes the whole verifier."""
+    return [*function[:-2], "    S_NOP 0, implicit %none:sreg_32", *function[-2:]]
 
 
 def _function(code: list[str]) -> list[str]:

@@ -59,7 +59,7 @@ def test_llc_and_mir_ls_accept_the_generated_files(llc, make):
 def test_a_chain_has_its_blocks_and_its_error(chain):
     document = Document("\n".join(texts.with_error(chain(6))))
     assert len(document.units[0].function.blocks) == 1 + 6
-    assert [found.code for found in diagnostics(document)] == ["register-class"]
+    assert [found.code for found in diagnostics(document)] == ["undefined-virtual-register"]
 
 
 SMALL_RUNS = {
