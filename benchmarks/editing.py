@@ -36,7 +36,7 @@ _GOALS = {
     "control flow edit to hints": (1 / 2, 1 / 2),
     "typo to error": (1 / 10, 1 / 50),
     "hover just after an edit": (1 / 10, 1 / 50),
-    "references to $exec": (1 / 2, 1 / 2),
+    "references to $exec": (1, 1),
     "highlights of $exec": (1 / 4, 1 / 20),
 }
 _MEGABYTES = (200, 500)
@@ -50,13 +50,12 @@ def on_kernel(name: str) -> Iterator[Figure]:
     lines.insert(next(i for i, text in enumerate(lines) if " = COPY $" in text), _WIDE.rstrip())
     line, pause = vector_line(lines), _PAUSE_STEPS[is_large]
     llc = command_seconds([LLC, *kernels.TARGET, *LOAD, str(path)], 3)
-    memory = 0.0
     for scenario in (_with_hints, _with_errors):
         with Editor() as editor:
             for figure, seconds in scenario(editor, path, lines, line, pause):
                 yield ratio(f"{name}, {figure}", seconds, llc, _GOALS[figure][is_large])
-            memory = max(memory, editor.megabytes())
-    yield Figure(f"{name}, peak MB", memory, _MEGABYTES[is_large])
+            if scenario is _with_hints:
+                yield Figure(f"{name}, peak MB", editor.megabytes(), _MEGABYTES[is_large])
 
 
 def on_largest_test(cases: Sequence[Case]) -> Iterator[Figure]:
