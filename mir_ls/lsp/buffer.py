@@ -39,8 +39,8 @@ class Buffer:
         self.at_next_change: list[Callable[[], None]] = []
         #: Our errors in a saved text that llc loaded. Unlike the findings, this outlasts edits.
         self.overruled = Overruling()
-        #: Whether a whole list of diagnostics has been made since it was opened.
-        self.is_diagnosed = False
+        #: Whether it has been searched for the errors that can be shown early.
+        self.has_had_first_look = False
         self._count_units = codec.client_num_units
         self._line_end = "\n"
         self._note_line_end(item.text)

@@ -24,12 +24,16 @@ _LONG = 500
 def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
     """Each list takes the place of the one before.
 
-    In a long text, errors do not wait for hints, nor on opening for the whole verification. Later
-    on, a partial list would make the other diagnostics flicker.
+    In a long text, errors do not wait for hints, nor on opening for the whole verification. Only
+    the first list may be partial: a later one would take away diagnostics that are shown.
     """
     document = buffer.document
-    if not buffer.is_diagnosed and (early := early_errors(document)):
-        yield [as_json(buffer, entry) for entry in buffer.overruled.applied(document, early)]
+    if not buffer.has_had_first_look:
+        errors = buffer.overruled.applied(document, early_errors(document))
+        early = [as_json(buffer, entry) for entry in errors]
+        buffer.has_had_first_look = True
+        if early:
+            yield early
     ours = buffer.overruled.applied(document, diagnostics(document))
     # Several runs may have met the same failure.
     sources: dict[Diagnostic, str] = {}
@@ -38,7 +42,6 @@ def diagnostics_of(buffer: Buffer) -> Iterator[list[Json]]:
         sources |= dict.fromkeys(rest, source)
     found = [as_json(buffer, entry) for entry in ours]
     found += (as_json(buffer, entry) | {"source": source} for entry, source in sources.items())
-    buffer.is_diagnosed = True
     is_long = sum(len(unit.section.body.texts) for unit in document.units) > _LONG
     if is_long:
         yield found

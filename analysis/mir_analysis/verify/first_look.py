@@ -39,7 +39,7 @@ def first_errors(facts: FunctionFacts) -> list[Problem]:
     if any(problem.is_error for part in parts for problem in part.parser):
         return []
     errors = [problem for problem in reported(facts, parts) if problem.is_error]
-    return [] if errors and any(check_indentation(facts)) else errors
+    return [] if errors and (any(check_indentation(facts)) or _has_two_types(facts)) else errors
 
 
 def _is_well_formed(facts: FunctionFacts) -> bool:
@@ -49,6 +49,17 @@ def _is_well_formed(facts: FunctionFacts) -> bool:
         return False
     shapes = set().union(*(chunk.shapes for chunk in function.chunks))
     return not any(shape.mistake for shape in shapes) and all(map(target.opcode, facts.opcodes))
+
+
+def _has_two_types(facts: FunctionFacts) -> bool:
+    """Whether the text gives one register two types, which need not make a new combination."""
+    given = {
+        (names[place], type_)
+        for chunk in facts.function.chunks
+        for _, names, sample in chunk.sketches
+        for place, type_ in sample.types
+    }
+    return len(given) > len(dict(given))
 
 
 class _Forms(dict[Sample, str]):
