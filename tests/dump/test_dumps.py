@@ -125,3 +125,10 @@ def test_a_report_of_an_undefined_register_comes_with_its_cause(llc, first, code
     assert found.keys() == {code, "bad-machine-code"}
     assert words in found[code].message
     assert found[code].range.end == found["bad-machine-code"].range.end
+
+
+@pytest.mark.parametrize("name", ['"a b"', '"g\\22"', '"g\\FF"', '"g\\7F\\C2\\85"', '"g\\C3\\A9"'])
+def test_a_converted_dump_declares_a_global_whatever_its_bytes(llc, name):
+    body = f"bb.0:\n  $sgpr0 = S_MOV_B32 @{name}\n  S_ENDPGM 0\n"
+    dump = f"# Machine code for function f: NoPHIs\n\n{body}\n# End machine code for function f.\n"
+    assert f"S_MOV_B32 @{name}" in loaded(llc, dump).stderr

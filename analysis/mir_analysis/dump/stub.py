@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from mir_analysis.ir.printer import ir_name, ir_string
 from mir_analysis.syntax.llvm_ir import IrFunction, IrModule
 from mir_analysis.syntax.llvm_ir_text import NAME, unquote
 
 _GLOBAL = re.compile(rf'"[^"]*+"|;.*|intrinsic\(@|@({NAME})')
 _ADDRESSED_BLOCK = re.compile(rf"%ir-block\.({NAME})")
-_PLAIN = re.compile(r"[A-Za-z$._][-\w$.]*+", re.ASCII)
 _ADDRESS_SPACE = re.compile(r"addrspace\([0-9]++\)")
 _KEYWORDS = ("convergent", "minsize", "naked", "nounwind", "optsize", "strictfp")
 
@@ -26,7 +26,7 @@ def stub_ir(
         yield f"define {_signature(name, convention, function)} {{"
         yield "  unreachable"
         for block in dict.fromkeys(_ADDRESSED_BLOCK.findall("\n".join(body))):
-            yield from (f"{_spelt(unquote(block))}:", "  unreachable")
+            yield from (f"{ir_name(unquote(block))}:", "  unreachable")
         yield "}"
 
 
@@ -47,26 +47,16 @@ def _declaration(name: str, is_called: bool, module: IrModule | None) -> str:
         return f"declare {_signature(name, convention, None)}"
     line = symbol.source[symbol.offset : symbol.offset + 500].partition("\n")[0] if symbol else ""
     space = _ADDRESS_SPACE.search(re.split(r" (?:global|constant) ", line)[0])
-    return f"@{_spelt(name)} = external {f'{space[0]} ' if space else ''}global i8"
+    return f"@{ir_name(name)} = external {f'{space[0]} ' if space else ''}global i8"
 
 
 def _signature(name: str, convention: str, function: IrFunction | None) -> str:
     attributes = function.attributes if function else {}
     # Of the attributes that are strings, only those that bear on code are told from keywords.
     words = [
-        key if key in _KEYWORDS else f"{_string(key)}={_string(value)}"
+        key if key in _KEYWORDS else f"{ir_string(key)}={ir_string(value)}"
         for key, value in attributes.items()
         if key in _KEYWORDS or "-" in key
     ]
-    head = f"void @{_spelt(name)}()"
+    head = f"void @{ir_name(name)}()"
     return " ".join([head, *words] if convention == "ccc" else [convention, head, *words])
-
-
-def _spelt(name: str) -> str:
-    return name if _PLAIN.fullmatch(name) else _string(name)
-
-
-def _string(text: str) -> str:
-    data = text.encode(errors="surrogateescape" if text.isprintable() else "replace")
-    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in data)
-    return f'"{"".join(plain)}"'

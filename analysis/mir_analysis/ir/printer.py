@@ -12,11 +12,17 @@ def spelt(name: str, subreg: str = "") -> str:
 
 
 def ir_name(name: str) -> str:
-    """As the IR spells it after a sigil. A byte that is not UTF-8 is a surrogate in `name`."""
-    if re.fullmatch(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*", name):
-        return name
-    escaped = re.sub(r'["\\\x00-\x1f\udc80-\udcff]', lambda m: f"\\{ord(m[0]) & 0xFF:02X}", name)
-    return f'"{escaped}"'
+    """As the IR spells it after a sigil."""
+    return name if re.fullmatch(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*", name) else ir_string(name)
+
+
+def ir_string(text: str) -> str:
+    """In quotes, as the IR spells it. A byte that is not UTF-8 is a surrogate in `text`."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return "".join(f"\\{byte:02X}" for byte in found[0].encode(errors="surrogateescape"))
+
+    return '"' + re.sub(r'["\\\x00-\x1f\x7f-\x9f\udc80-\udcff]', escaped, text) + '"'
 
 
 def register_text(
