@@ -34,7 +34,8 @@ def compiled(ir: str, options: argparse.Namespace, settings: Options) -> Compile
         pipeline = view.pipeline(llc, options.time_limit)
         if pipeline.passes and pipeline.name(_LAST_PASS) not in pipeline.passes:
             raise Failure(f"{llc} is to stop after {_LAST_PASS}, but does not run it, as at -O0")
-        text = view.text(llc, options.time_limit)
+        # The estimate learns from the RUN line that the code is scheduled.
+        text = view.text(llc, options.time_limit, f"-start-after={_LAST_PASS}")
     except Missing as missing:
         why = f"only llc can turn LLVM IR into machine IR, and {missing}; name one with --llc-path"
         raise Unreadable(why) from None

@@ -57,12 +57,13 @@ class LlcView(NamedTuple):
     def title(self) -> str:
         return f"{self.side.title()} {self.passes}"
 
-    def text(self, llc: Llc, seconds: float) -> str:
+    def text(self, llc: Llc, seconds: float, passes_flag: str = "-run-pass=none") -> str:
+        """`passes_flag` goes on the result's RUN line."""
         arguments, text = self.call
         pipeline = self.pipeline(llc, seconds)
         finished = llc.run(pipeline.arguments(arguments), text, seconds=seconds)
         title = self._replace(passes=pipeline.names(self.passes)).title
-        command = shlex.join(["llc", *self.target, "-run-pass=none", "-o", "-", "%s"])
+        command = shlex.join(["llc", *self.target, passes_flag, "-o", "-", "%s"])
         return f"# RUN: {command}\n# {title}, by {llc}\n{printed_mir(llc, finished)}"
 
     def pipeline(self, llc: Llc, seconds: float) -> Pipeline:

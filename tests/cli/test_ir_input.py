@@ -18,6 +18,11 @@ def test_allocate_says_where_llc_stopped(run, llc):
     assert "-stop-after=machine-scheduler" in err
 
 
+def test_the_estimate_knows_that_the_code_is_scheduled(run, llc):
+    out = run("allocate", "--summary", "--llc-path", llc, str(CROWDED))[1]
+    assert ("mir-ls estimate" in out, "schedul" in out) == (True, False)
+
+
 def test_pressure_reads_ir_as_it_is_saved_on_windows(run, llc, tmp_path):
     saved = tmp_path / "k.ll"
     saved.write_bytes(b"\xef\xbb\xbf" + CROWDED.read_bytes().replace(b"\n", b"\r\n"))
