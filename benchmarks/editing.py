@@ -24,6 +24,8 @@ _PAUSE_STEPS = (0.1, 0.3)
 _WIDE = "    %wide:vreg_1024 = IMPLICIT_DEF\n"
 _WIDE_USE = "    S_NOP 0, implicit %wide\n"
 _WRONG_CLASS = "    %wrong:sreg_32 = V_MOV_B32_e32 0, implicit $exec"
+# No rule about one instruction finds this, so it takes the whole verification.
+_UNDEFINED_USE = "    S_NOP 0, implicit %undefined:vgpr_32"
 # The new block loops, so that the register is live through all of it.
 _NEW_LOOP = f"  bb.9999:\n{_WIDE_USE}    S_CBRANCH_EXECZ %bb.9999, implicit $exec\n  bb.9998:\n"
 
@@ -31,6 +33,7 @@ _NEW_LOOP = f"  bb.9999:\n{_WIDE_USE}    S_CBRANCH_EXECZ %bb.9999, implicit $exe
 _GOALS = {
     "open to hints": (2, 1.25),
     "open to verifier error": (2.5, 1.25),
+    "open to all errors": (4, 3),
     "local edit to hints": (1 / 20, 1 / 100),
     "long live range edit to hints": (1 / 10, 1 / 20),
     "control flow edit to hints": (1 / 2, 1 / 2),
@@ -113,10 +116,12 @@ def _with_errors(
     editor: Editor, path: Path, lines: list[str], line: int, pause: float
 ) -> Iterator[_Timing]:
     start = time.perf_counter()
-    editor.open(path, "\n".join([*lines[:line], _WRONG_CLASS, *lines[line:]]))
+    editor.open(path, "\n".join([*lines[:line], _WRONG_CLASS, _UNDEFINED_USE, *lines[line:]]))
     editor.await_errors(lambda errors: line in errors)
     yield "open to verifier error", time.perf_counter() - start
-    editor.replace_lines(line, line + 1, "")
+    editor.await_errors(lambda errors: line + 1 in errors)
+    yield "open to all errors", time.perf_counter() - start
+    editor.replace_lines(line, line + 2, "")
     text, errors, hovers = lines[line], [], []
     for turn in range(_ROUNDS):
         editor.await_errors(lambda found: not found)

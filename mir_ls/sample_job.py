@@ -25,4 +25,4 @@ def sample_at(index: int, path: Path | None, document: Document) -> SampleRun | 
             run = sample_run(document, document.units[index], launch_beside(path))
     except Unreadable as error:
         return error
-    return replace(run, instructions=PackedList(run.instructions))  # type: ignore[arg-type]
+    return replace(run, instructions=PackedList(run.instructions))

@@ -18,10 +18,10 @@ from pygls.uris import to_fs_path
 from mir_analysis.ide.comparing.editor_view import CODE
 from mir_analysis.ide.running.sample_view import is_runnable
 from mir_analysis.text import Unreadable
+from mir_ls.comparison_job import ComparedEdit, EarlierVersion, compare_edit, has_text
 from mir_ls.launches import NumpyMissing
 from mir_ls.lsp.buffer import Buffer
 from mir_ls.lsp.commands import action, buffer_and_line, heading_at
-from mir_ls.lsp.comparison_job import ComparedEdit, EarlierVersion, compare_edit, has_text
 from mir_ls.lsp.diagnostics import as_json
 from mir_ls.lsp.protocol import Json
 from mir_ls.lsp.running import NEEDS_NUMPY

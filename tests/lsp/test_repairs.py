@@ -86,12 +86,12 @@ REPAIRS = {
     "image load": (
         "gfx900",
         PHYSICAL + f"$vgpr0 = IMAGE_LOAD_V1_V1 $vgpr0, {IMAGE}, implicit $exec ; texel",
-        "implicit $exec :: (load (s32)) ; texel",
+        "implicit $exec :: (load (s32), addrspace 8) ; texel",
     ),
     "image store": (
         "gfx900",
         PHYSICAL + f"IMAGE_STORE_V1_V1 $vgpr1, $vgpr0, {IMAGE}, implicit $exec",
-        "implicit $exec :: (store (s32))",
+        "implicit $exec :: (store (s32), addrspace 8)",
     ),
     "scalar store": (
         "gfx803",

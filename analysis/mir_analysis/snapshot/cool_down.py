@@ -8,14 +8,14 @@ megabytes. Guarded by tests/lsp/test_memory.py.
 import sys
 from functools import lru_cache
 
-from mir_analysis.syntax import line
+from mir_analysis.syntax.line import forget_shapes
 
 _CACHE = type(lru_cache(len))
 
 
 def cool_down() -> None:
     """Open documents stay valid: a cache with a bound may lose any entry at any time."""
-    line._shapes.clear()
+    forget_shapes()
     modules = [each for name, each in list(sys.modules.items()) if name.startswith("mir_analysis.")]
     for cached in [value for module in modules for value in list(vars(module).values())]:
         if isinstance(cached, _CACHE) and cached.cache_info().maxsize:

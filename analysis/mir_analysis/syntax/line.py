@@ -49,6 +49,10 @@ def shapes_of(texts: Sequence[str]) -> list[LineShape]:
     return [known(key) or _new_shape(text, key) for text, key in zip(texts, keys, strict=False)]
 
 
+def forget_shapes() -> None:
+    _shapes.clear()
+
+
 def _new_shape(text: str, key: bytes) -> LineShape:
     if not has_content(text):
         return BLANK

@@ -1,5 +1,6 @@
 """What a run gives, as plain data. Importing this does not load NumPy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mir_analysis.execution.launch import Dimensions, KernelArgument
@@ -73,4 +74,4 @@ class SampledInstr:
 class SampleRun:
     result: RunResult
     has_launch_file: bool
-    instructions: tuple[SampledInstr, ...] = ()
+    instructions: Sequence[SampledInstr] = ()
