@@ -29,7 +29,7 @@ def test_every_feature_answers_on_whole_and_damaged_files():
     (figure,) = sweep(FILES, 0, faults)
     assert faults == []
     assert f"on {len(FILES)} files" in figure.detail
-    for sent in ("resolve", "runFunction", "compareEdit", "extractFunction", "startTest"):
+    for sent in ("convertDump", "runFunction", "compareEdit", "extractFunction", "startTest"):
         assert sent in figure.detail
 
 
