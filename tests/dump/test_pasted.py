@@ -177,3 +177,8 @@ def test_a_whole_file_only_loses_its_prefix(prefix):
 @pytest.mark.parametrize("prefix", ["# ", "# CHECK: "])
 def test_a_file_in_comments_stays_so(prefix):
     assert diagnostics(Document(prefixed(FILE.partition("\n")[2], prefix))) == []
+
+
+def test_a_quoted_body_above_the_only_name_is_no_quoted_file():
+    found = diagnostics(Document("> body: |\n> ---\n> name: f\n"))
+    assert not any("prefix on each line" in each.message for each in found)

@@ -36,6 +36,8 @@ def quoted_file(lines: list[str]) -> QuotedFile | None:
         return None
     first = next(row for row, text in inside.items() if text.startswith(_FIRST_LINES))
     texts = [inside.get(row, lines[row]) for row in range(first, max(inside) + 1)]
+    if not any(text.startswith("body:") for text in texts):
+        return None
     start = len(lines[first]) - len(lines[first].lstrip())
     span = Span(None, first, start, len(lines[first][: ends[first]].rstrip()))
     return QuotedFile("".join(f"{text}\n" for text in texts[: _end_of_file(texts)]), span)
