@@ -15,11 +15,15 @@ from mir_analysis.execution.machine import Execution, StandIn
 from mir_analysis.execution.memory import ByteRows, Memory
 from mir_analysis.execution.places import Storage
 from mir_analysis.execution.seeds import seeded_words
-from mir_analysis.execution.stops import RunStatus
+from mir_analysis.execution.stops import LimitReached, RunStatus
 from mir_analysis.execution.values import Array, LaneSet, Value, constant, lane_mask, ones, words_of
 from mir_analysis.execution.wave import Wave
 from mir_analysis.ir.operands import MachineOperand
 from mir_analysis.ir.printer import spelt
+
+# Unlike a plain run, a comparison keeps each work-group after it has ended.
+_MOST_KEPT_BYTES = 256 << 20
+_BYTES_OF_REGISTERS = 32 << 10
 
 
 class StandIns(Enum):
@@ -63,6 +67,8 @@ class RunOutcome:
         self.lanes_at_return: dict[Wave, int] = defaultdict(int)
         self.edges: set[tuple[int | None, int]] = set()
         self._block: dict[Wave, int] = {}
+        self._last_group: list[Wave] = []
+        self._kept_bytes = 0
         self._entry = program.entry
         self._handing_on = program.entry.decoder.shared(_handing_on)
         self._returns = program.entry.decoder.shared(_returns)
@@ -72,6 +78,9 @@ class RunOutcome:
         return self
 
     def observe(self, wave: Wave, number: int) -> None:
+        if wave.group.waves is not self._last_group:
+            self._count_ended_group()
+            self._last_group = wave.group.waves
         code = wave.frame.code
         if code is not self._entry:
             self._block.setdefault(wave, 0)
@@ -85,6 +94,18 @@ class RunOutcome:
         if number in self._handing_on and not wave.callers:
             for operand in self._handing_on[number]:
                 self.handed[wave] += _words(wave, operand, code.decoder)
+
+    def _count_ended_group(self) -> None:
+        """Each byte of memory has another beside it, for its undefined bits."""
+        for wave in self._last_group:
+            lds = wave.group.shared_memory.regions if wave.index == 0 else []
+            size = wave.private_memory.data.size + sum(len(region.data) for region in lds)
+            self._kept_bytes += 2 * size + _BYTES_OF_REGISTERS
+        if self._kept_bytes > _MOST_KEPT_BYTES:
+            raise LimitReached(
+                f"a comparison keeps at most {_MOST_KEPT_BYTES >> 20} MiB of registers, LDS and"
+                " private memory; launch fewer work-groups"
+            )
 
     @property
     def status(self) -> RunStatus:
