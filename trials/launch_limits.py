@@ -94,7 +94,7 @@ PAST = (
     _case("too many lanes", "64 lanes", {"registers": {"$vgpr0": _counting("u8", 255 * _MIB)}}),
     _case("a huge .npy", "256 MiB in all", _with_npy((1 << 33,), 1 << 35)),
     _case("a .npy that lies", "is not a .npy file", _with_npy((1 << 40,), 16)),
-    _case("nested JSON", "nested too deeply", lambda _: "[" * 10_000),
+    _case("nested JSON", "nested too deeply", lambda _: "[" * 99_000),
     _case("very many lists", "lists and objects", lambda _: "[" + "[],{}," * 5_000_000 + "0]"),
     _case("a long number", "too long a number", lambda _: "9" * 10_000_000),
     _case("too many work-groups", "65,536 work-groups", {"groups": [1 << 20] * 3}),
