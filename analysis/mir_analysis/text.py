@@ -1,7 +1,7 @@
 """Places in a text. Lines and columns start at 0, and a column counts code points."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 
@@ -49,8 +49,3 @@ def has_content(line: str, comment_marks: str = "#;") -> bool:
     """Whether a line is neither blank nor a comment. YAML's mark is `#`, and a body's `;`."""
     code = line.lstrip()
     return bool(code) and code[0] not in comment_marks
-
-
-def common_length(first: Sequence[str], second: Sequence[str]) -> int:
-    differences = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differences, min(len(first), len(second)))

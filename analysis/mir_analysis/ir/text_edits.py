@@ -19,9 +19,10 @@ from mir_analysis.ir.machine import (
 )
 from mir_analysis.ir.printer import instruction_text, placed
 from mir_analysis.problems import Edit
+from mir_analysis.syntax.changes import common_ends
 from mir_analysis.syntax.chunk import Chunk
 from mir_analysis.syntax.nodes import Brace, Instruction, LiveIns, Statement, Successors
-from mir_analysis.text import Span, common_length
+from mir_analysis.text import Span
 
 _COMMENT = re.compile(r";|/\*")
 
@@ -215,8 +216,7 @@ def _edit(chunk: Chunk, row: int, line: str | None) -> Edit:
     old = chunk.texts[row]
     if line is None:
         return Edit(Span(chunk, row, 0, len(old) + 1), "")
-    head = common_length(old, line)
-    tail = common_length(old[head:][::-1], line[head:][::-1])
+    head, tail = common_ends(old, line)
     return Edit(Span(chunk, row, head, len(old) - tail), line[head : len(line) - tail])
 
 

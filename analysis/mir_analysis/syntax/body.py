@@ -13,11 +13,11 @@ from itertools import accumulate, pairwise
 from math import isqrt
 
 from mir_analysis.cancel import checkpoint
+from mir_analysis.syntax.changes import common_ends
 from mir_analysis.syntax.chunk import Chunk, work_done
 from mir_analysis.syntax.line import shapes_of
 from mir_analysis.syntax.nodes import Brace, Label, Statement
 from mir_analysis.syntax.shapes import LineShape
-from mir_analysis.text import common_length
 
 LEAST_CHUNK_LINES = 48
 _LINES_BETWEEN_CHECKPOINTS = 512
@@ -58,8 +58,7 @@ class Body:
         old = self.texts[start:end]
         if old == texts:
             return
-        head = common_length(old, texts)
-        tail = common_length(old[head:][::-1], texts[head:][::-1])
+        head, tail = common_ends(old, texts)
         start, end, texts = start + head, end - tail, texts[head : len(texts) - tail]
         self.texts[start:end] = texts
         chunks = self._chunks

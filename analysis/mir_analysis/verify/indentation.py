@@ -29,6 +29,7 @@ def check_indentation(facts: FunctionFacts) -> Iterator[Problem]:
 def _scan(chunk: Chunk, indent: int, ender: Span | None) -> tuple[Problem | None, Span | None]:
     """`ender` is the `#` comment, left of the body, that has ended it for YAML."""
     spaces = " " * max(1, indent)
+    # Nearly every chunk has only well-indented lines, which two counts show without the loop.
     joined = "\n".join(["", *filter(None, chunk.texts)])
     if not ender and "#" not in joined and joined.count(f"\n{spaces}") == joined.count("\n"):
         return None, None
